@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(roam VERSION 0.1.0 LANGUAGES C CXX)
+
+include(CTest)
+include(GNUInstallDirs)
+include(cmake/Options.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/RoamLibrary.cmake)
+include(cmake/Embed.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(core)
+add_subdirectory(envserver)
+add_subdirectory(actor)
+add_subdirectory(learner)
+add_subdirectory(cli)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()
+
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs/ TYPE DOC)
+install(DIRECTORY configs proto/roam DESTINATION ${CMAKE_INSTALL_DATADIR}/roam)

@@ -1,0 +1,15 @@
+# roam_embed(TARGET OUTPUT files...) writes OUTPUT, a list of {"stem", R"(content)"} initialisers
+# that TARGET's sources can #include.
+function(roam_embed target output)
+  set(text "")
+  foreach(path IN LISTS ARGN)
+    cmake_path(GET path STEM stem)
+    file(READ ${path} content)
+    string(APPEND text "{\"${stem}\", R\"roam(${content})roam\"},\n")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+  file(WRITE ${folder}/${output}.new "${text}")
+  file(COPY_FILE ${folder}/${output}.new ${folder}/${output} ONLY_IF_DIFFERENT)
+  target_include_directories(${target} PRIVATE ${folder})
+endfunction()

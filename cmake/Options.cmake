@@ -1,0 +1,13 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
+# Binaries find their libraries without an activated environment, also once installed.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+# Without fused multiply-adds, roam's own arithmetic rounds alike wherever it is inlined.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fvect-cost-model=dynamic)
+add_link_options(-Wl,--build-id)

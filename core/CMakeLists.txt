@@ -1,0 +1,46 @@
+roam_library(roam_base FOLDER core/base
+  SOURCES
+    base/config/difference.cc
+    base/config/document.cc
+    base/config/key_error.cc
+    base/config/presets.cc
+    base/config/run_config.cc
+    base/config/settings.cc
+    base/config/unknown_key.cc
+    base/config/yaml.cc
+    base/env/batched_env.cc
+    base/env/spec.cc
+    base/env/spec_json.cc
+    base/formats/csv.cc
+    base/formats/npy.cc
+    base/formats/safetensors.cc
+    base/formats/table.cc
+    base/json.cc
+    base/policy/architecture.cc
+    base/policy/policy_file.cc
+    base/random.cc
+    base/rollout/plan.cc
+    base/rollout/trajectories.cc
+    base/system/files.cc
+    base/system/log.cc
+    base/system/machine.cc
+    base/system/thread_pool.cc
+    base/text.cc
+  PUBLIC
+    absl::crc32c absl::status absl::statusor absl::str_format absl::strings absl::synchronization
+    absl::time nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE yaml-cpp::yaml-cpp)
+set_source_files_properties(base/system/machine.cc
+  PROPERTIES COMPILE_DEFINITIONS ROAM_VERSION="${PROJECT_VERSION}")
+set(presets slope multigrid gridworld gridworld-200d mountain-car)
+list(TRANSFORM presets REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/configs/\\1.yaml")
+roam_embed(roam_base presets.inc ${presets})
+
+roam_library(roam_nn FOLDER core/nn
+  SOURCES nn/action_head.cc nn/mlp.cc nn/mlp_policy.cc
+  PUBLIC roam_base LibTorch::LibTorch)
+
+roam_library(roam_rpc FOLDER core/rpc
+  SOURCES rpc/address.cc rpc/chunks.cc rpc/connection.cc rpc/messages.cc rpc/metrics.cc rpc/status.cc
+  PUBLIC roam_base roam_proto prometheus-cpp::core
+  PRIVATE prometheus-cpp::pull)

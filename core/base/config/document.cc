@@ -1,0 +1,124 @@
+#include "core/base/config/document.h"
+
+#include <filesystem>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "core/base/config/key_error.h"
+#include "core/base/config/presets.h"
+#include "core/base/config/yaml.h"
+#include "core/base/status.h"
+#include "core/base/system/files.h"
+#include "core/base/text.h"
+
+namespace roam {
+namespace {
+
+constexpr int64_t kMaxConfigBytes = 8'000'000;
+
+absl::StatusOr<Document> LoadPreset(const Preset& preset) {
+  return Document::Parse(preset.text, absl::StrCat("preset ", preset.name));
+}
+
+}  // namespace
+
+absl::StatusOr<Document> Document::Load(const std::string& file_or_preset) {
+  std::error_code ignored;
+  const auto status = std::filesystem::status(file_or_preset, ignored);
+  const bool is_file = std::filesystem::exists(status) && !std::filesystem::is_directory(status);
+  if (const Preset* preset = FindPreset(file_or_preset); preset != nullptr && !is_file) {
+    return LoadPreset(*preset);
+  }
+  if (status.type() == std::filesystem::file_type::not_found) {
+    return BadInput(Quoted(file_or_preset), " is neither a file nor a preset; ",
+                    Suggestion(file_or_preset, PresetNames()));
+  }
+  ROAM_ASSIGN_OR_RETURN(const std::string text, ReadFile(file_or_preset, kMaxConfigBytes));
+  return Parse(text, file_or_preset);
+}
+
+absl::StatusOr<Document> Document::Parse(std::string_view text, const std::string& source) {
+  ROAM_ASSIGN_OR_RETURN(ParsedYaml parsed, ParseYaml(text, source));
+  if (!parsed.root.is_object()) {
+    return BadInput(source, ":1: expected 'key: value' settings, such as 'extends: slope'");
+  }
+  Document document;
+  if (parsed.root.contains("extends")) {
+    const Json& value = parsed.root["extends"];
+    const std::string name = value.is_string() ? value.get<std::string>() : value.dump();
+    const Preset* preset = FindPreset(name);
+    if (preset == nullptr) {
+      return BadInput(source, ":", parsed.lines["extends"], ": extends: unknown preset ",
+                      Quoted(name), "; ", Suggestion(name, PresetNames()));
+    }
+    ROAM_ASSIGN_OR_RETURN(document, LoadPreset(*preset));
+    parsed.root.erase("extends");
+    Json merged = document.root();
+    merged.erase("name");
+    merged.update(parsed.root, /*merge_objects=*/true);
+    parsed.root = std::move(merged);
+  }
+  document.root_ = std::make_shared<const Json>(std::move(parsed.root));
+  document.source_ = source;
+  for (const auto& [key, line] : parsed.lines) {
+    document.origins_[key] = absl::StrCat(source, ":", line);
+  }
+  return document;
+}
+
+absl::Status Document::Set(std::string_view assignment, const std::string& origin) {
+  const std::pair<std::string_view, std::string_view> sides =
+      absl::StrSplit(assignment, absl::MaxSplits('=', 1));
+  const std::vector<std::string> names =
+      absl::StrSplit(sides.first, absl::ByAnyChar(".[] "), absl::SkipEmpty());
+  if (!absl::StrContains(assignment, '=') || names.empty() || names.size() > kMaxNesting ||
+      !IsUtf8(sides.first)) {
+    return BadInput(origin, ": expected KEY=VALUE, such as algorithm.alpha=0.5");
+  }
+  ROAM_ASSIGN_OR_RETURN(ParsedYaml value, ParseYaml(sides.second, origin));
+
+  Json root = *root_;
+  Json* node = &root;
+  std::string key;
+  for (const std::string& name : names) {
+    size_t index = 0;
+    const bool is_index = absl::SimpleAtoi(name, &index);
+    if (node->is_array() || (node->is_null() && is_index)) {
+      if (!is_index || index > node->size()) {
+        return BadInput(origin, ": ", key, " is a list of ", node->size(),
+                        "; expected an index from 0 to ", node->size(), ", got ", Quoted(name));
+      }
+      node = &(*node)[index];
+      key = ChildKey(key, index);
+    } else if (node->is_object() || node->is_null()) {
+      node = &(*node)[name];
+      key = ChildKey(key, name);
+    } else {
+      return BadInput(origin, ": ", key, " is a single value and has no key ", Quoted(name));
+    }
+    if (node->is_null()) origins_[key] = origin;
+  }
+  *node = std::move(value.root);
+  root_ = std::make_shared<const Json>(std::move(root));
+  std::erase_if(origins_, [&](const auto& entry) {
+    return entry.first.starts_with(key + ".") || entry.first.starts_with(key + "[");
+  });
+  origins_[key] = origin;
+  return absl::OkStatus();
+}
+
+absl::Status Document::Locate(const absl::Status& status) const {
+  std::optional<std::string> key = BlamedKey(status);
+  if (!key) return status;
+  // A key that was left to its default is blamed on the nearest section that was written.
+  while (!origins_.contains(*key)) {
+    const size_t cut = key->find_last_of(".[");
+    if (cut == std::string::npos) return InContext(source_, status);
+    key->resize(cut);
+  }
+  return InContext(origins_.at(*key), status);
+}
+
+}  // namespace roam

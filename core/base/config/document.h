@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/base/json.h"
+
+namespace roam {
+
+// A config as the user wrote it, from a file, a preset and the command line, which remembers where
+// each value came from.
+class Document {
+ public:
+  // Loads a YAML file or, if there is no such file, a preset.
+  static absl::StatusOr<Document> Load(const std::string& file_or_preset);
+
+  // A top-level `extends: PRESET` lays the text over that preset: sections merge, lists replace.
+  static absl::StatusOr<Document> Parse(std::string_view text, const std::string& source);
+
+  // Applies "KEY=VALUE", where KEY is like `env.cmps[0].weight` or `env.cmps.0.weight` and VALUE is
+  // YAML. Errors about that value will be led by `origin`.
+  absl::Status Set(std::string_view assignment, const std::string& origin);
+
+  // Leads a KeyError() with the file and line of its key. Other statuses pass unchanged.
+  absl::Status Locate(const absl::Status& status) const;
+
+  const Json& root() const { return *root_; }
+  const std::string& source() const { return source_; }
+
+ private:
+  Document() = default;
+
+  std::shared_ptr<const Json> root_;
+  std::string source_;
+  std::map<std::string, std::string> origins_;
+};
+
+}  // namespace roam

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/policy/architecture.h"
+
+namespace roam {
+
+class Document;
+
+// The version of the run folder and of the config that it holds.
+inline constexpr int kRunFormat = 1;
+
+// The keys, their defaults and their limits are in run_config.cc and docs/configuration.md.
+
+struct RolloutConfig {
+  int trajectories = 0;
+  int horizon = 0;
+  int group_size = 0;
+  int shard_size = 0;
+};
+
+struct PrefitConfig {
+  int steps = 0;
+  int states = 0;
+  double learning_rate = 0;
+  std::vector<double> target;  // One value per action axis, or one for all.
+};
+
+struct PolicyConfig {
+  std::vector<int> hidden;
+  Activation activation = Activation::kRelu;
+  double log_std = 0;
+  PrefitConfig prefit;
+};
+
+enum class NeighbourBackend : uint8_t { kAuto, kKdTree, kFaiss };
+
+struct AlgorithmConfig {
+  std::string name;
+  double alpha = 1;
+  int k = 0;
+  double learning_rate = 0;
+  double kl_threshold = 0;
+  int max_steps = 0;
+  int max_backtracks = 0;
+  double min_radius = 0;
+  std::vector<std::string> features;  // Names or indices; empty for the environment's choice.
+  std::vector<double> feature_scales;
+  NeighbourBackend neighbours = NeighbourBackend::kAuto;
+};
+
+struct LearnerConfig {
+  int activation_cache_mb = 0;
+  double step_deadline_seconds = 0;
+  double lease_timeout_seconds = 0;
+};
+
+struct LoggingConfig {
+  int keep_checkpoints = 0;
+  int heatmap_every = 0;
+  int heatmap_episodes = 0;
+};
+
+struct RunConfig {
+  std::string name;
+  int64_t seed = 0;
+  int epochs = 0;
+  int actors = 0;
+  std::optional<int> threads;  // Nothing for all usable cores.
+  std::string device;
+  std::string env_settings;  // JSON that only an env server understands.
+  RolloutConfig rollout;
+  PolicyConfig policy;
+  AlgorithmConfig algorithm;
+  LearnerConfig learner;
+  LoggingConfig logging;
+
+  std::string resolved;  // All of the above as JSON, defaults filled in.
+};
+
+// Errors name the file, line and key. What depends on the environment is not checked here.
+absl::StatusOr<RunConfig> ReadRunConfig(const Document& document);
+
+inline constexpr double kDefaultMinRadius = 1e-8;
+inline constexpr int kMaxThreads = 1024;
+
+}  // namespace roam

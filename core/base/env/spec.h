@@ -1,0 +1,94 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/base/env/space.h"
+
+namespace roam {
+
+// A closed interval; a single value if its ends meet.
+struct Interval {
+  double low = 0;
+  double high = 0;
+
+  double length() const { return high - low; }
+  double middle() const { return (low + high) / 2; }
+  bool Contains(double value) const { return low <= value && value <= high; }
+  bool operator==(const Interval&) const = default;
+};
+
+// A parameter of a CMP, drawn uniformly from its range for every group.
+struct CmpParameter {
+  std::string name;
+  Interval range;
+  bool operator==(const CmpParameter&) const = default;
+};
+
+// A rectangle in the two features that the heatmap shows.
+struct Wall {
+  Interval horizontal;
+  Interval vertical;
+  bool operator==(const Wall&) const = default;
+};
+
+// One CMP of a class, or one bin of a family that is given by parameter ranges.
+struct CmpSpec {
+  std::string name;
+  double weight = 1;  // Relative chance of being drawn. At 0 it is only evaluated.
+  std::vector<CmpParameter> parameters = {};
+  std::vector<Wall> walls = {};
+  bool operator==(const CmpSpec&) const = default;
+};
+
+struct HeatmapAxis {
+  int feature = 0;
+  Interval range;
+  int bins = 0;
+  bool operator==(const HeatmapAxis&) const = default;
+};
+
+// The grid behind heatmaps and the discretised entropy.
+struct HeatmapSpec {
+  HeatmapAxis horizontal;
+  HeatmapAxis vertical;
+  bool vertical_points_down = false;
+  bool operator==(const HeatmapSpec&) const = default;
+};
+
+// How the domain scores a policy, whatever that was trained with.
+struct EvaluationSpec {
+  int episodes = 0;  // Per CMP, unless the user says otherwise.
+  int group_size = 0;
+  int horizon = 0;
+  int k = 0;
+  std::vector<int> features;  // Also the default for training.
+  bool operator==(const EvaluationSpec&) const = default;
+};
+
+// The fixed facts about an environment. Only an env server can work them out.
+struct EnvSpec {
+  std::string settings;  // The settings that it was made from, as JSON, with defaults filled in.
+  Space observation;
+  Space action;
+  std::vector<std::string> features;
+  std::vector<CmpSpec> cmps;
+  std::optional<HeatmapSpec> heatmap;
+  EvaluationSpec evaluation;
+  std::vector<std::string> tasks;
+  std::string model_hash;  // Of any files that the simulation is read from.
+
+  int feature_width() const { return static_cast<int>(features.size()); }
+
+  // Checks all that the rest of roam relies on, since a spec may come from anyone's server.
+  absl::Status Validate() const;
+  bool operator==(const EnvSpec&) const = default;
+};
+
+// Limits on a spec.
+inline constexpr int kMaxCmps = 100'000;
+inline constexpr int kMaxWidth = 1 << 20;
+
+}  // namespace roam

@@ -1,0 +1,88 @@
+#include "core/base/env/spec_json.h"
+
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "core/base/config/difference.h"
+#include "core/base/json.h"
+#include "core/base/status.h"
+
+namespace roam {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Interval, low, high)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CmpParameter, name, range)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wall, horizontal, vertical)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CmpSpec, name, weight, parameters, walls)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatmapAxis, feature, range, bins)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatmapSpec, horizontal, vertical, vertical_points_down)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EvaluationSpec, episodes, group_size, horizon, k, features)
+
+namespace {
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// JSON has no infinity: an open bound is written as null.
+Json SpaceToJson(const Space& space) {
+  if (space.discrete()) return {{"choices", space.choices}};
+  return {{"shape", space.shape}, {"low", space.low}, {"high", space.high}};
+}
+
+Space SpaceFromJson(const Json& json) {
+  if (json.contains("choices")) return Space::Discrete(json.at("choices"));
+  const auto bounds = [&](const char* key, float open) {
+    std::vector<float> values;
+    for (const Json& bound : json.at(key)) {
+      values.push_back(bound.is_null() ? open : bound.get<float>());
+    }
+    return values;
+  };
+  return {.shape = json.at("shape"),
+          .low = bounds("low", -kInfinity),
+          .high = bounds("high", kInfinity)};
+}
+
+Json ToJson(const EnvSpec& spec) {
+  return {{"settings", ParseJson(spec.settings).value_or(nullptr)},
+          {"observation", SpaceToJson(spec.observation)},
+          {"action", SpaceToJson(spec.action)},
+          {"features", spec.features},
+          {"cmps", spec.cmps},
+          {"heatmap", spec.heatmap ? Json(*spec.heatmap) : Json()},
+          {"evaluation", spec.evaluation},
+          {"tasks", spec.tasks},
+          {"model_hash", spec.model_hash}};
+}
+
+}  // namespace
+
+std::string SpecToJson(const EnvSpec& spec) { return ToJson(spec).dump(1) + "\n"; }
+
+absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
+  ROAM_ASSIGN_OR_RETURN(const Json json, ParseJson(text));
+  EnvSpec spec;
+  try {
+    spec.settings = json.at("settings").dump();
+    spec.observation = SpaceFromJson(json.at("observation"));
+    spec.action = SpaceFromJson(json.at("action"));
+    json.at("features").get_to(spec.features);
+    json.at("cmps").get_to(spec.cmps);
+    if (!json.at("heatmap").is_null()) spec.heatmap = json.at("heatmap").get<HeatmapSpec>();
+    json.at("evaluation").get_to(spec.evaluation);
+    json.at("tasks").get_to(spec.tasks);
+    json.at("model_hash").get_to(spec.model_hash);
+  } catch (const Json::exception& error) {
+    return BadInput("not an environment spec: ", error.what());
+  }
+  ROAM_RETURN_IF_ERROR(spec.Validate());
+  return spec;
+}
+
+std::optional<std::string> SpecDifference(const EnvSpec& of_run, const EnvSpec& of_server) {
+  const std::optional<Difference> difference =
+      FirstDifference(ToJson(of_run), ToJson(of_server), {"tasks"});
+  if (!difference) return std::nullopt;
+  return absl::StrCat(difference->key, " is ", difference->before, " in this run, but ",
+                      difference->after, " on the env server");
+}
+
+}  // namespace roam

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/base/env/spec.h"
+
+namespace roam {
+
+// The content of a run folder's spec.json.
+std::string SpecToJson(const EnvSpec& spec);
+absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text);
+
+// Names the first place where a server's spec departs from the run's. Tasks are not compared, so
+// that a run outlives the addition of one.
+std::optional<std::string> SpecDifference(const EnvSpec& of_run, const EnvSpec& of_server);
+
+}  // namespace roam

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace roam {
+
+struct NamedTensor {
+  std::vector<int64_t> shape;
+  std::vector<float> values;  // Row-major.
+  bool operator==(const NamedTensor&) const = default;
+};
+
+// A safetensors file of float32 tensors.
+struct TensorFile {
+  std::map<std::string, std::string> metadata;
+  std::map<std::string, NamedTensor> tensors;
+  bool operator==(const TensorFile&) const = default;
+};
+
+// Equal files give equal bytes.
+std::string EncodeSafetensors(const TensorFile& file);
+
+// InvalidArgument on anything malformed. Allocates no more than the size of `bytes`.
+absl::StatusOr<TensorFile> DecodeSafetensors(std::string_view bytes);
+
+}  // namespace roam

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/base/env/batched_env.h"
+#include "core/base/env/spec.h"
+#include "core/base/random.h"
+
+namespace roam {
+
+// Keeps apart the random streams of batches that share a seed and an epoch.
+enum class Stage : uint8_t { kTraining = 1, kEvaluation = 2, kHeatmap = 3 };
+
+// Which trajectories are wanted. With a policy, a plan decides every one of them to the byte.
+//
+// Consecutive trajectories form groups, each in one CMP, and, independently, shards, each stepped
+// as one batch.
+struct RolloutPlan {
+  uint64_t seed = 0;
+  Stage stage = Stage::kTraining;
+  int64_t epoch = 0;
+  int trajectories = 0;
+  int horizon = 0;
+  int group_size = 0;
+  int shard_size = 0;
+  std::vector<int> cmps = {};  // Groups take these in turn; if empty, they draw by weight.
+  std::string task = {};
+
+  int groups() const { return trajectories / group_size; }
+  int shards() const { return (trajectories - 1) / shard_size + 1; }
+  int FirstOfShard(int shard) const { return shard * shard_size; }
+  int SizeOfShard(int shard) const;
+
+  // The seed of one stream. `index` counts trajectories, or groups for Purpose::kCmp.
+  uint64_t Seed(Purpose purpose, int index, int episode = 0) const;
+
+  CmpDraw DrawCmp(const EnvSpec& spec, int group) const;
+
+  absl::Status Validate(const EnvSpec& spec) const;
+  bool operator==(const RolloutPlan&) const = default;
+};
+
+inline constexpr int kMaxTrajectories = 100'000'000;
+inline constexpr int kMaxHorizon = 100'000'000;
+
+}  // namespace roam

@@ -1,0 +1,42 @@
+#include "core/base/rollout/trajectories.h"
+
+#include <algorithm>
+
+namespace roam {
+
+Trajectories::Trajectories(const EnvSpec& spec, int count, int horizon)
+    : count(count),
+      horizon(horizon),
+      observation_width(spec.observation.width()),
+      action_width(spec.action.width()),
+      feature_width(spec.feature_width()),
+      observations(steps() * observation_width),
+      actions(steps() * action_width),
+      features(steps() * feature_width),
+      rewards(steps()),
+      endings(steps()) {}
+
+int64_t Trajectories::BytesPerStep(const EnvSpec& spec) {
+  const int64_t floats = spec.observation.width() + spec.action.width() + spec.feature_width() + 1;
+  return floats * int64_t{sizeof(float)} + int64_t{sizeof(Ending)};
+}
+
+TrajectoryView Trajectories::View(int first, int size) const {
+  const int64_t length = horizon;
+  return {.count = size,
+          .horizon = horizon,
+          .observations = Rows(observations, length * observation_width, first, size),
+          .actions = Rows(actions, length * action_width, first, size),
+          .endings = Rows(endings, length, first, size)};
+}
+
+void Trajectories::Place(int first, const Trajectories& shard) {
+  const int64_t row = int64_t{first} * horizon;
+  std::ranges::copy(shard.observations, observations.begin() + row * observation_width);
+  std::ranges::copy(shard.actions, actions.begin() + row * action_width);
+  std::ranges::copy(shard.features, features.begin() + row * feature_width);
+  std::ranges::copy(shard.rewards, rewards.begin() + row);
+  std::ranges::copy(shard.endings, endings.begin() + row);
+}
+
+}  // namespace roam

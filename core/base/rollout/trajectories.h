@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/base/env/batched_env.h"
+#include "core/base/env/spec.h"
+#include "core/base/floats.h"
+
+namespace roam {
+
+// Whole trajectories, as a policy sees them. Borrows its data.
+struct TrajectoryView {
+  int count = 0;
+  int horizon = 0;
+  std::span<const float> observations;
+  std::span<const float> actions;
+  std::span<const Ending> endings;
+
+  int64_t steps() const { return int64_t{count} * horizon; }
+};
+
+// Trajectories of equal length. Every array has one row per step, trajectory after trajectory.
+//
+// A trajectory whose episode ends goes on from a reset: the next row's observation starts the new
+// episode. The features of a diverged step are those of that new start.
+struct Trajectories {
+  int count = 0;
+  int horizon = 0;
+  int observation_width = 0;
+  int action_width = 0;
+  int feature_width = 0;
+
+  Floats observations;  // Of s_t, for t from 0.
+  Floats actions;       // a_t as sampled, before any clipping.
+  Floats features;      // Of s_(t+1).
+  Floats rewards;
+  std::vector<Ending> endings;
+
+  Trajectories() = default;
+  Trajectories(const EnvSpec& spec, int count, int horizon);
+
+  static int64_t BytesPerStep(const EnvSpec& spec);
+
+  int64_t steps() const { return int64_t{count} * horizon; }
+  TrajectoryView View(int first, int size) const;
+
+  // Overwrites the trajectories from `first` on with those of `shard`.
+  void Place(int first, const Trajectories& shard);
+
+  bool operator==(const Trajectories&) const = default;
+};
+
+}  // namespace roam

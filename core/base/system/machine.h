@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace roam {
+
+// Cores that this process may use, given its affinity and its container's quota.
+int UsableCores();
+
+// Memory that this process may use, given its container's limit.
+int64_t UsableMemoryBytes();
+
+// The processor's maker and widest vector instructions, which decide how matrix products round.
+std::string InstructionSet();
+
+// "host:pid", to tell processes apart in logs.
+std::string ProcessName();
+
+// The release number, such as "0.1.0".
+std::string Version();
+
+// The release number and the linker's hash of this binary.
+std::string BuildId();
+
+}  // namespace roam

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <utility>
+
+namespace roam {
+
+// Measures wall time on a clock that never jumps.
+class Stopwatch {
+ public:
+  double Seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+  // Returns the seconds so far and starts again.
+  double Lap() {
+    const Clock::time_point now = Clock::now();
+    return std::chrono::duration<double>(now - std::exchange(start_, now)).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace roam

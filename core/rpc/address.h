@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace roam {
+
+struct Address {
+  std::string host;  // A name, an IPv4 address, or an IPv6 address in brackets.
+  int port = 0;
+
+  // Reads "HOST:PORT". ":PORT" and "PORT" mean loopback.
+  static absl::StatusOr<Address> Parse(std::string_view text);
+
+  bool IsLoopback() const;
+  std::string ToString() const;
+};
+
+}  // namespace roam

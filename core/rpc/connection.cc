@@ -1,0 +1,71 @@
+#include "core/rpc/connection.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <array>
+#include <chrono>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace roam {
+namespace {
+
+// gRPC sends no pings by default. With these, a dead peer is noticed within 12 s.
+constexpr std::array<std::pair<const char*, int>, 5> kKeepalive = {{
+    {GRPC_ARG_KEEPALIVE_TIME_MS, 4000},
+    {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 8000},
+    {"grpc.http2.ping_timeout_ms", 8000},
+    {GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1},
+    {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
+}};
+constexpr auto kShutdownGrace = std::chrono::seconds(1);
+
+}  // namespace
+
+std::shared_ptr<grpc::Channel> Dial(const Address& address) {
+  grpc::ChannelArguments arguments;
+  for (const auto& [name, value] : kKeepalive) arguments.SetInt(name, value);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 2000);
+  // A proxy set for downloads must not capture traffic between roam's own processes.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  arguments.SetLoadBalancingPolicyName("round_robin");
+  return grpc::CreateCustomChannel("dns:///" + address.ToString(),
+                                   grpc::InsecureChannelCredentials(), arguments);
+}
+
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Address address,
+                                                            grpc::Service& service) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::ServerBuilder builder;
+  for (const auto& [name, value] : kKeepalive) builder.AddChannelArgument(name, value);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1000);
+  // Otherwise a second server would silently share the port, and half the clients.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  builder.RegisterService(&service);
+  const std::string requested = address.ToString();
+  builder.AddListeningPort(requested, grpc::InsecureServerCredentials(), &address.port);
+  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+  if (server == nullptr) {
+    return absl::UnavailableError(absl::StrCat(
+        "cannot listen on ", requested, ": the port is in use, or the address is not this host's"));
+  }
+  return std::unique_ptr<RpcServer>(new RpcServer(std::move(address), std::move(server)));
+}
+
+RpcServer::RpcServer(Address address, std::unique_ptr<grpc::Server> server)
+    : address_(std::move(address)), server_(std::move(server)) {}
+
+RpcServer::~RpcServer() {
+  server_->GetHealthCheckService()->Shutdown();
+  server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+}
+
+}  // namespace roam

@@ -1,0 +1,226 @@
+#include "core/rpc/messages.h"
+
+#include "core/base/config/key_error.h"
+#include "core/base/formats/bytes.h"
+#include "core/base/json.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace roam {
+namespace {
+
+template <typename Repeated>
+auto ToVector(const Repeated& field) {
+  return std::vector(field.begin(), field.end());
+}
+
+template <typename Values, typename Repeated>
+void Assign(const Values& values, Repeated* field) {
+  field->Assign(values.begin(), values.end());
+}
+
+void Write(const Interval& interval, v1::Interval* message) {
+  message->set_low(interval.low);
+  message->set_high(interval.high);
+}
+
+Interval Read(const v1::Interval& message) { return {.low = message.low(), .high = message.high()}; }
+
+void Write(const Space& space, v1::Space* message) {
+  message->set_choices(space.choices);
+  Assign(space.shape, message->mutable_shape());
+  Assign(space.low, message->mutable_low());
+  Assign(space.high, message->mutable_high());
+}
+
+Space Read(const v1::Space& message) {
+  if (message.choices() > 0) return Space::Discrete(message.choices());
+  return {.shape = ToVector(message.shape()),
+          .low = ToVector(message.low()),
+          .high = ToVector(message.high())};
+}
+
+void Write(const HeatmapAxis& axis, v1::Heatmap::Axis* message) {
+  message->set_feature(axis.feature);
+  Write(axis.range, message->mutable_range());
+  message->set_bins(axis.bins);
+}
+
+HeatmapAxis Read(const v1::Heatmap::Axis& message) {
+  return {.feature = message.feature(), .range = Read(message.range()), .bins = message.bins()};
+}
+
+void Write(const CmpSpec& cmp, v1::Cmp* message) {
+  message->set_name(cmp.name);
+  message->set_weight(cmp.weight);
+  for (const CmpParameter& parameter : cmp.parameters) {
+    v1::Cmp::Parameter* added = message->add_parameters();
+    added->set_name(parameter.name);
+    Write(parameter.range, added->mutable_range());
+  }
+  for (const Wall& wall : cmp.walls) {
+    v1::Cmp::Wall* added = message->add_walls();
+    Write(wall.horizontal, added->mutable_horizontal());
+    Write(wall.vertical, added->mutable_vertical());
+  }
+}
+
+CmpSpec Read(const v1::Cmp& message) {
+  CmpSpec cmp{.name = message.name(), .weight = message.weight()};
+  for (const auto& parameter : message.parameters()) {
+    cmp.parameters.push_back({.name = parameter.name(), .range = Read(parameter.range())});
+  }
+  for (const auto& wall : message.walls()) {
+    cmp.walls.push_back({.horizontal = Read(wall.horizontal()), .vertical = Read(wall.vertical())});
+  }
+  return cmp;
+}
+
+template <typename Array>
+absl::Status ReadArray(std::string_view name, std::string_view bytes, Array& values) {
+  if (FromBytes(bytes, values)) return absl::OkStatus();
+  return BadInput("expected ", AsBytes(values).size(), " bytes of ", name, ", got ", bytes.size());
+}
+
+}  // namespace
+
+v1::EnvSpec ToProto(const EnvSpec& spec) {
+  v1::EnvSpec message;
+  message.set_settings_json(spec.settings);
+  Write(spec.observation, message.mutable_observation());
+  Write(spec.action, message.mutable_action());
+  Assign(spec.features, message.mutable_features());
+  for (const CmpSpec& cmp : spec.cmps) Write(cmp, message.add_cmps());
+  if (spec.heatmap) {
+    v1::Heatmap* heatmap = message.mutable_heatmap();
+    Write(spec.heatmap->horizontal, heatmap->mutable_horizontal());
+    Write(spec.heatmap->vertical, heatmap->mutable_vertical());
+    heatmap->set_vertical_points_down(spec.heatmap->vertical_points_down);
+  }
+  v1::Evaluation* evaluation = message.mutable_evaluation();
+  evaluation->set_episodes(spec.evaluation.episodes);
+  evaluation->set_group_size(spec.evaluation.group_size);
+  evaluation->set_horizon(spec.evaluation.horizon);
+  evaluation->set_k(spec.evaluation.k);
+  Assign(spec.evaluation.features, evaluation->mutable_features());
+  Assign(spec.tasks, message.mutable_tasks());
+  message.set_model_hash(spec.model_hash);
+  return message;
+}
+
+absl::StatusOr<EnvSpec> FromProto(const v1::EnvSpec& message) {
+  const absl::StatusOr<Json> settings = ParseJson(message.settings_json());
+  if (!settings.ok() || !settings->is_object()) {
+    return BadInput("the spec's settings are not a JSON object");
+  }
+  EnvSpec spec;
+  spec.settings = settings->dump();
+  spec.observation = Read(message.observation());
+  spec.action = Read(message.action());
+  spec.features = ToVector(message.features());
+  for (const v1::Cmp& cmp : message.cmps()) spec.cmps.push_back(Read(cmp));
+  if (message.has_heatmap()) {
+    spec.heatmap = {.horizontal = Read(message.heatmap().horizontal()),
+                    .vertical = Read(message.heatmap().vertical()),
+                    .vertical_points_down = message.heatmap().vertical_points_down()};
+  }
+  const v1::Evaluation& evaluation = message.evaluation();
+  spec.evaluation = {.episodes = evaluation.episodes(),
+                     .group_size = evaluation.group_size(),
+                     .horizon = evaluation.horizon(),
+                     .k = evaluation.k(),
+                     .features = ToVector(evaluation.features())};
+  spec.tasks = ToVector(message.tasks());
+  spec.model_hash = message.model_hash();
+  ROAM_RETURN_IF_ERROR(InContext("the spec is invalid", spec.Validate()));
+  return spec;
+}
+
+v1::RolloutPlan ToProto(const RolloutPlan& plan) {
+  v1::RolloutPlan message;
+  message.set_seed(plan.seed);
+  message.set_stage(static_cast<v1::Stage>(plan.stage));
+  message.set_epoch(plan.epoch);
+  message.set_trajectories(plan.trajectories);
+  message.set_horizon(plan.horizon);
+  message.set_group_size(plan.group_size);
+  message.set_shard_size(plan.shard_size);
+  Assign(plan.cmps, message.mutable_cmps());
+  message.set_task(plan.task);
+  return message;
+}
+
+absl::StatusOr<RolloutPlan> FromProto(const v1::RolloutPlan& message, const EnvSpec& spec) {
+  if (!v1::Stage_IsValid(message.stage()) || message.stage() == v1::STAGE_UNSPECIFIED) {
+    return BadInput("a plan has the unknown stage ", static_cast<int>(message.stage()));
+  }
+  RolloutPlan plan{.seed = message.seed(),
+                   .stage = static_cast<Stage>(message.stage()),
+                   .epoch = message.epoch(),
+                   .trajectories = message.trajectories(),
+                   .horizon = message.horizon(),
+                   .group_size = message.group_size(),
+                   .shard_size = message.shard_size(),
+                   .cmps = ToVector(message.cmps()),
+                   .task = message.task()};
+  ROAM_RETURN_IF_ERROR(plan.Validate(spec));
+  return plan;
+}
+
+v1::SimulateRequest::Reset ToProto(std::span<const SlotReset> resets) {
+  v1::SimulateRequest::Reset message;
+  for (const SlotReset& reset : resets) {
+    v1::SimulateRequest::Reset::Slot* slot = message.add_slots();
+    slot->set_slot(reset.slot);
+    slot->set_cmp(reset.draw.cmp);
+    Assign(reset.draw.parameters, slot->mutable_parameters());
+    slot->set_seed(reset.seed);
+  }
+  return message;
+}
+
+std::vector<SlotReset> FromProto(const v1::SimulateRequest::Reset& message) {
+  std::vector<SlotReset> resets;
+  for (const auto& slot : message.slots()) {
+    resets.push_back({.slot = slot.slot(),
+                      .draw = {.cmp = slot.cmp(), .parameters = ToVector(slot.parameters())},
+                      .seed = slot.seed()});
+  }
+  return resets;
+}
+
+v1::SimulateResponse::States ToProto(const SlotStates& states) {
+  v1::SimulateResponse::States message;
+  message.set_observations(AsBytes(states.observations));
+  message.set_features(AsBytes(states.features));
+  message.set_rewards(AsBytes(states.rewards));
+  message.set_endings(AsBytes(states.endings));
+  return message;
+}
+
+absl::Status FromProto(const v1::SimulateResponse::States& message, SlotStates& states) {
+  ROAM_RETURN_IF_ERROR(ReadArray("observations", message.observations(), states.observations));
+  ROAM_RETURN_IF_ERROR(ReadArray("features", message.features(), states.features));
+  ROAM_RETURN_IF_ERROR(ReadArray("rewards", message.rewards(), states.rewards));
+  ROAM_RETURN_IF_ERROR(ReadArray("endings", message.endings(), states.endings));
+  return CheckEndings(states.endings);
+}
+
+v1::Failure ToProto(const absl::Status& error) {
+  v1::Failure message;
+  message.set_code(error.raw_code());
+  message.set_message(IsUtf8(error.message()) ? error.message() : Quoted(error.message()));
+  message.set_key(BlamedKey(error).value_or(""));
+  return message;
+}
+
+absl::Status FromProto(const v1::Failure& message) {
+  const auto code = static_cast<absl::StatusCode>(message.code());
+  absl::Status error(code == absl::StatusCode::kOk ? absl::StatusCode::kUnknown : code,
+                     message.message());
+  return message.key().empty() ? error : Blame(message.key(), error);
+}
+
+}  // namespace roam

@@ -1,0 +1,25 @@
+# What `./run` installs for the default flavour. Keep the pins in step with cuda.yml.
+channels: [conda-forge, nodefaults]
+dependencies:
+  # A newer LibTorch pulls MKL 2026, which FAISS links against and then fails to load.
+  - libtorch=2.10=cpu_mkl*
+  - libfaiss=1.10=cpu_mkl*
+  - mkl=2025
+  - nanoflann=1.6
+  - libgrpc=1.80
+  - libprotobuf=6.33
+  - libabseil=20260107
+  - prometheus-cpp=1.3
+  - yaml-cpp=0.8
+  - nlohmann_json=3.12
+  - cli11=2
+  - indicators=2.3
+  - libgd=2.3
+  - zlib=1.3
+  - gtest=1.17
+  - gmock=1.17
+  - benchmark=1.9
+  - gxx=15
+  - cmake=4
+  - ninja=1
+  - ccache=4
