@@ -1,0 +1,35 @@
+#include "actor/embedded_source.h"
+
+#include "actor/rollout.h"
+#include "core/base/status.h"
+
+namespace roam {
+
+absl::StatusOr<EnvSpec> EmbeddedSource::Describe(std::stop_token /*stop*/) {
+  ROAM_ASSIGN_OR_RETURN(spec_, envs_.Describe(env_settings_));
+  return spec_;
+}
+
+absl::StatusOr<Trajectories> EmbeddedSource::Collect(const RolloutPlan& plan,
+                                                     const PolicyWeights& weights,
+                                                     std::stop_token stop) {
+  ROAM_RETURN_IF_ERROR(plan.Validate(spec_));
+  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Policy> policy, MakePolicy(weights));
+  const StepListener unless_stopped = [&](int /*steps*/) {
+    return stop.stop_requested() ? Interrupted() : absl::OkStatus();
+  };
+  Trajectories batch(spec_, plan.trajectories, plan.horizon);
+  ROAM_RETURN_IF_ERROR(pool_.ForEach(plan.shards(), [&](int64_t index) -> absl::Status {
+    const int shard = static_cast<int>(index);
+    ROAM_ASSIGN_OR_RETURN(
+        const std::unique_ptr<BatchedEnv> env,
+        envs_.Open({.settings = env_settings_, .slots = plan.SizeOfShard(shard), .task = plan.task}));
+    ROAM_ASSIGN_OR_RETURN(const Trajectories part,
+                          RollOutShard(plan, shard, *policy, *env, unless_stopped));
+    batch.Place(plan.FirstOfShard(shard), part);
+    return absl::OkStatus();
+  }));
+  return batch;
+}
+
+}  // namespace roam

@@ -1,0 +1,168 @@
+#include "actor/remote_envs.h"
+
+#include <grpcpp/completion_queue.h>
+
+#include <chrono>
+#include <functional>
+#include <utility>
+
+#include "core/base/config/key_error.h"
+#include "core/base/formats/bytes.h"
+#include "core/base/status.h"
+#include "core/rpc/messages.h"
+#include "core/rpc/status.h"
+#include "roam/v1/environment.grpc.pb.h"
+
+namespace roam {
+namespace {
+
+using Clock = std::chrono::system_clock;
+
+Clock::time_point After(double seconds) {
+  return Clock::now() +
+         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
+// Names the server, except in an error about the user's settings.
+absl::Status FromServer(const Address& address, const absl::Status& status) {
+  return BlamedKey(status) ? status : InContext("env server " + address.ToString(), status);
+}
+
+// The synchronous API has no deadline for a single read, so this drives the asynchronous one.
+class RemoteEnv final : public BatchedEnv {
+ public:
+  explicit RemoteEnv(RemoteEnvs::Options options)
+      : options_(std::move(options)),
+        cancel_on_stop_(options_.stop, [this] { context_.TryCancel(); }),
+        stream_(v1::EnvironmentService::Stub(options_.channel)
+                    .PrepareAsyncSimulate(&context_, &queue_)) {}
+
+  ~RemoteEnv() override {
+    if (ending_.ok()) {
+      stream_->WritesDone(this);
+      Await(1, kGoodbyeSeconds);
+      Finish(kGoodbyeSeconds).IgnoreError();
+    }
+    queue_.Shutdown();
+    void* tag = nullptr;
+    for (bool ok = false; queue_.Next(&tag, &ok);) {
+    }
+  }
+  RemoteEnv(const RemoteEnv&) = delete;
+  RemoteEnv& operator=(const RemoteEnv&) = delete;
+
+  absl::Status Open(const EnvRequest& wanted) {
+    stream_->StartCall(this);
+    if (!Await(1, options_.deadline_seconds)) return Finish(options_.deadline_seconds);
+    v1::SimulateRequest request;
+    request.mutable_open()->set_settings_json(wanted.settings);
+    request.mutable_open()->set_slots(wanted.slots);
+    request.mutable_open()->set_task(wanted.task);
+    ROAM_RETURN_IF_ERROR(Exchange(request));
+    absl::StatusOr<EnvSpec> spec = FromProto(response_.spec());
+    ROAM_RETURN_IF_ERROR(FromServer(options_.address, spec.status()));
+    spec_ = *std::move(spec);
+    states_ = SlotStates(spec_, wanted.slots);
+    return absl::OkStatus();
+  }
+
+  const EnvSpec& spec() const override { return spec_; }
+  const SlotStates& states() const override { return states_; }
+
+  absl::Status Reset(std::span<const SlotReset> resets) override {
+    v1::SimulateRequest request;
+    *request.mutable_reset() = ToProto(resets);
+    return Advance(request);
+  }
+
+  absl::Status Step(std::span<const float> actions) override {
+    v1::SimulateRequest request;
+    request.mutable_step()->set_actions(AsBytes(actions));
+    return Advance(request);
+  }
+
+ private:
+  static constexpr double kGoodbyeSeconds = 1;
+
+  absl::Status Advance(const v1::SimulateRequest& request) {
+    ROAM_RETURN_IF_ERROR(Exchange(request));
+    return FromServer(options_.address, FromProto(response_.states(), states_));
+  }
+
+  absl::Status Exchange(const v1::SimulateRequest& request) {
+    ROAM_RETURN_IF_ERROR(ending_);
+    stream_->Write(request, this);
+    stream_->Read(&response_, this);
+    return Await(2, options_.deadline_seconds) ? absl::OkStatus() : Finish(options_.deadline_seconds);
+  }
+
+  // Waits for operations to complete, and cancels the stream if they are late. True if all worked.
+  bool Await(int operations, double seconds) {
+    const Clock::time_point deadline = After(seconds);
+    bool all_ok = true;
+    for (int i = 0; i < operations; ++i) {
+      void* tag = nullptr;
+      bool ok = false;
+      if (queue_.AsyncNext(&tag, &ok, deadline) == grpc::CompletionQueue::TIMEOUT) {
+        late_ = true;
+        context_.TryCancel();
+        queue_.Next(&tag, &ok);
+      }
+      all_ok = all_ok && ok && !late_;
+    }
+    return all_ok;
+  }
+
+  absl::Status Finish(double seconds) {
+    grpc::Status status;
+    stream_->Finish(&status, this);
+    Await(1, seconds);
+    absl::Status error = FromGrpc(status, context_);
+    if (late_) {
+      error = absl::DeadlineExceededError(absl::StrCat("no answer within ", options_.deadline_seconds,
+                                                       " s (learner.step_deadline_seconds)"));
+    }
+    // A server that shuts down cancels its streams.
+    if (error.ok() || (absl::IsCancelled(error) && !options_.stop.stop_requested())) {
+      error = absl::UnavailableError("it closed the stream");
+    }
+    ending_ = FromServer(options_.address, error);
+    return ending_;
+  }
+
+  RemoteEnvs::Options options_;
+  grpc::CompletionQueue queue_;
+  grpc::ClientContext context_;
+  std::stop_callback<std::function<void()>> cancel_on_stop_;
+  std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::SimulateRequest, v1::SimulateResponse>> stream_;
+  bool late_ = false;
+  absl::Status ending_;
+  v1::SimulateResponse response_;
+  EnvSpec spec_;
+  SlotStates states_;
+};
+
+}  // namespace
+
+absl::StatusOr<EnvSpec> RemoteEnvs::Describe(const std::string& settings) {
+  grpc::ClientContext context;
+  context.set_deadline(After(options_.deadline_seconds));
+  const std::stop_callback cancel_on_stop(options_.stop, [&] { context.TryCancel(); });
+  v1::DescribeRequest request;
+  request.set_settings_json(settings);
+  v1::DescribeResponse response;
+  const grpc::Status status =
+      v1::EnvironmentService::Stub(options_.channel).Describe(&context, request, &response);
+  ROAM_RETURN_IF_ERROR(FromServer(options_.address, FromGrpc(status, context)));
+  absl::StatusOr<EnvSpec> spec = FromProto(response.spec());
+  ROAM_RETURN_IF_ERROR(FromServer(options_.address, spec.status()));
+  return spec;
+}
+
+absl::StatusOr<std::unique_ptr<BatchedEnv>> RemoteEnvs::Open(const EnvRequest& request) {
+  auto env = std::make_unique<RemoteEnv>(options_);
+  ROAM_RETURN_IF_ERROR(env->Open(request));
+  return env;
+}
+
+}  // namespace roam

@@ -1,0 +1,117 @@
+#include "actor/rollout.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+
+namespace roam {
+namespace {
+
+class ShardRollout {
+ public:
+  ShardRollout(const RolloutPlan& plan, int shard, const Policy& policy, BatchedEnv& env)
+      : plan_(plan),
+        first_(plan.FirstOfShard(shard)),
+        slots_(plan.SizeOfShard(shard)),
+        env_(env),
+        session_(policy.StartSession(slots_)),
+        result_(env.spec(), slots_, plan.horizon),
+        actions_(int64_t{slots_} * result_.action_width),
+        episodes_(slots_) {
+    for (int slot = 0; slot < slots_; ++slot) {
+      draws_.push_back(plan.DrawCmp(env.spec(), (first_ + slot) / plan.group_size));
+      noise_.emplace_back(plan.Seed(Purpose::kActionNoise, first_ + slot));
+    }
+  }
+
+  absl::StatusOr<Trajectories> Run(const StepListener& on_step) && {
+    for (int slot = 0; slot < slots_; ++slot) QueueReset(slot);
+    ROAM_RETURN_IF_ERROR(ApplyResets());
+    for (int t = 0; t < plan_.horizon; ++t) {
+      ROAM_RETURN_IF_ERROR(Step(t));
+      ROAM_RETURN_IF_ERROR(on_step(t + 1));
+    }
+    ROAM_RETURN_IF_ERROR(CheckFinite("feature", result_.features, result_.feature_width, plan_.horizon));
+    ROAM_RETURN_IF_ERROR(CheckFinite("reward", result_.rewards, 1, plan_.horizon));
+    return std::move(result_);
+  }
+
+ private:
+  absl::Status Step(int t) {
+    const std::span<const float> observations = env_.states().observations;
+    ROAM_RETURN_IF_ERROR(CheckFinite("observation", observations, result_.observation_width, 1));
+    ROAM_RETURN_IF_ERROR(session_->Act(observations, noise_, actions_));
+    if (FirstNonFinite(actions_)) return absl::InternalError("the policy's output is not finite");
+    for (int slot = 0; slot < slots_; ++slot) {
+      Store(observations, result_.observation_width, slot, t, result_.observations);
+      Store(actions_, result_.action_width, slot, t, result_.actions);
+    }
+
+    ROAM_RETURN_IF_ERROR(env_.Step(actions_));
+    const SlotStates& after = env_.states();
+    for (int slot = 0; slot < slots_; ++slot) {
+      const Ending ending = after.endings[slot];
+      Store(after.features, result_.feature_width, slot, t, result_.features);
+      result_.rewards[Row(slot, t)] = ending == Ending::kDiverged ? 0 : after.rewards[slot];
+      result_.endings[Row(slot, t)] = ending;
+      if (ending != Ending::kNone) QueueReset(slot);
+    }
+    if (resets_.empty()) return absl::OkStatus();
+
+    ROAM_RETURN_IF_ERROR(ApplyResets());
+    for (int slot = 0; slot < slots_; ++slot) {
+      // A diverged state would score as exploration, so the fresh start takes its place.
+      if (result_.endings[Row(slot, t)] != Ending::kDiverged) continue;
+      Store(env_.states().features, result_.feature_width, slot, t, result_.features);
+    }
+    return absl::OkStatus();
+  }
+
+  void QueueReset(int slot) {
+    resets_.push_back({.slot = slot,
+                       .draw = draws_[slot],
+                       .seed = plan_.Seed(Purpose::kEnvironment, first_ + slot, episodes_[slot]++)});
+    session_->Forget(slot);
+  }
+
+  absl::Status ApplyResets() { return env_.Reset(std::exchange(resets_, {})); }
+
+  int64_t Row(int slot, int t) const { return int64_t{slot} * plan_.horizon + t; }
+
+  void Store(std::span<const float> by_slot, int width, int slot, int t, Floats& by_step) const {
+    std::ranges::copy(Rows(by_slot, width, slot), Rows(by_step, width, Row(slot, t)).begin());
+  }
+
+  absl::Status CheckFinite(std::string_view what, std::span<const float> values, int width,
+                           int rows_per_slot) const {
+    const std::optional<int64_t> bad = FirstNonFinite(values);
+    if (!bad) return absl::OkStatus();
+    const int64_t slot = *bad / width / rows_per_slot;
+    return absl::InternalError(absl::StrCat(
+        "the environment gave ", values[*bad], " as ", what, " ", *bad % width, " in CMP ",
+        Quoted(env_.spec().cmps[draws_[slot].cmp].name), ", trajectory ", first_ + slot));
+  }
+
+  const RolloutPlan& plan_;
+  int first_;
+  int slots_;
+  BatchedEnv& env_;
+  std::unique_ptr<PolicySession> session_;
+  Trajectories result_;
+  std::vector<float> actions_;
+  std::vector<int> episodes_;
+  std::vector<CmpDraw> draws_;
+  std::vector<Rng> noise_;
+  std::vector<SlotReset> resets_;
+};
+
+}  // namespace
+
+absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard, const Policy& policy,
+                                          BatchedEnv& env, const StepListener& on_step) {
+  return ShardRollout(plan, shard, policy, env).Run(on_step);
+}
+
+}  // namespace roam

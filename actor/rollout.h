@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "absl/status/statusor.h"
+#include "core/base/env/batched_env.h"
+#include "core/base/rollout/plan.h"
+#include "core/base/rollout/trajectories.h"
+#include "core/nn/policy.h"
+
+namespace roam {
+
+// Hears how many steps of a shard are done, after each. An error ends the rollout.
+using StepListener = std::function<absl::Status(int steps)>;
+
+// Rolls out one shard of `plan` in `env`, which has a slot for each of the shard's trajectories.
+// The result depends on the plan, the shard, the policy and the environment's settings alone.
+absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard, const Policy& policy,
+                                          BatchedEnv& env, const StepListener& on_step);
+
+}  // namespace roam

@@ -1,0 +1,179 @@
+#include "actor/session.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "actor/rollout.h"
+#include "core/base/env/spec_json.h"
+#include "core/base/formats/bytes.h"
+#include "core/base/policy/policy_file.h"
+#include "core/base/status.h"
+#include "core/base/system/machine.h"
+#include "core/base/system/stopwatch.h"
+#include "core/rpc/chunks.h"
+#include "core/rpc/connection.h"
+#include "core/rpc/messages.h"
+#include "core/rpc/status.h"
+#include "roam/v1/learner.grpc.pb.h"
+
+namespace roam {
+namespace {
+
+absl::Status StreamEnded() { return absl::UnavailableError("the learner closed the stream"); }
+
+class Session {
+ public:
+  Session(const std::shared_ptr<grpc::Channel>& learner, RemoteEnvs::Options envs,
+          ActorMetrics& metrics)
+      : env_options_(std::move(envs)),
+        metrics_(metrics),
+        stream_(v1::LearnerService::Stub(learner).Work(&context_)) {}
+
+  absl::Status Run() {
+    const std::stop_callback cancel_on_stop(env_options_.stop, [this] { context_.TryCancel(); });
+    const absl::Status own_error = Catching("the actor", [this] { return Converse(); });
+    if (!own_error.ok()) {
+      v1::WorkRequest request;
+      *request.mutable_failure() = ToProto(own_error);
+      stream_->Write(request);
+    }
+    stream_->WritesDone();
+    // gRPC gives the status only once everything sent has been read.
+    while (Read()) {
+    }
+    const absl::Status verdict = FromGrpc(stream_->Finish(), context_);
+    if (finished_) return absl::OkStatus();
+    if (!verdict.ok()) return verdict;
+    return absl::AbortedError(own_error.ok() ? StreamEnded().message() : own_error.message());
+  }
+
+ private:
+  // False once the stream or the run is over.
+  bool Read() {
+    if (!stream_->Read(&response_)) return false;
+    finished_ = finished_ || response_.has_finish();
+    return !finished_;
+  }
+
+  absl::Status Write(const v1::WorkRequest& request) {
+    return stream_->Write(request) ? absl::OkStatus() : StreamEnded();
+  }
+
+  absl::Status Converse() {
+    v1::WorkRequest request;
+    v1::Hello* hello = request.mutable_hello();
+    hello->set_protocol_version(kProtocolVersion);
+    hello->set_name(ProcessName());
+    hello->set_build(BuildId());
+    hello->set_instruction_set(InstructionSet());
+    ROAM_RETURN_IF_ERROR(Write(request));
+    if (!Read()) return absl::OkStatus();
+    if (!response_.has_welcome()) return BadInput("the learner did not answer with Welcome");
+    welcome_ = response_.welcome();
+
+    env_options_.deadline_seconds = welcome_.step_deadline_seconds();
+    ROAM_ASSIGN_OR_RETURN(spec_, RemoteEnvs(env_options_).Describe(welcome_.env_settings_json()));
+    *request.mutable_spec() = ToProto(spec_);
+    ROAM_RETURN_IF_ERROR(Write(request));
+
+    const GaugeHold connected(metrics_.connected);
+    while (Read()) {
+      ROAM_RETURN_IF_ERROR(response_.has_lease() ? Serve(response_.lease())
+                                                 : ReceivePolicy(response_.chunk()));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReceivePolicy(const v1::Chunk& chunk) {
+    ROAM_RETURN_IF_ERROR(AppendChunk(chunk, UsableMemoryBytes() / 4, incoming_policy_));
+    if (!chunk.last()) return absl::OkStatus();
+    const std::string bytes = std::exchange(incoming_policy_, {});
+    ROAM_ASSIGN_OR_RETURN(PolicyWeights weights, DecodePolicy(bytes));
+    ROAM_ASSIGN_OR_RETURN(policy_, MakePolicy(std::move(weights)));
+    policy_checksum_ = Checksum(bytes);
+    metrics_.policies.Increment();
+    return absl::OkStatus();
+  }
+
+  absl::Status Serve(const v1::Lease& lease) {
+    const Stopwatch stopwatch;
+    ROAM_ASSIGN_OR_RETURN(const Trajectories trajectories, RollOut(lease));
+    const std::string bytes = PackTrajectories(trajectories);
+    v1::WorkRequest request;
+    *request.mutable_answer()->mutable_ticket() = lease.ticket();
+    request.mutable_answer()->set_checksum(Checksum(bytes));
+    ROAM_RETURN_IF_ERROR(Write(request));
+    if (!SendChunks(bytes, [&](v1::Chunk chunk) {
+          *request.mutable_chunk() = std::move(chunk);
+          return stream_->Write(request);
+        })) {
+      return StreamEnded();
+    }
+    metrics_.shards.Increment();
+    metrics_.shard_seconds.Observe(stopwatch.Seconds());
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Trajectories> RollOut(const v1::Lease& lease) {
+    if (policy_ == nullptr || policy_checksum_ != lease.ticket().policy_checksum()) {
+      return absl::DataLossError("the policy that arrived does not match its checksum");
+    }
+    ROAM_ASSIGN_OR_RETURN(const RolloutPlan plan, FromProto(lease.plan(), spec_));
+    const int shard = lease.ticket().shard();
+    if (shard < 0 || shard >= plan.shards()) return BadInput("the plan has no shard ", shard);
+    const int slots = plan.SizeOfShard(shard);
+    ROAM_ASSIGN_OR_RETURN(
+        const std::unique_ptr<BatchedEnv> env,
+        RemoteEnvs(env_options_)
+            .Open({.settings = welcome_.env_settings_json(), .slots = slots, .task = plan.task}));
+    // One address may stand for several servers.
+    if (env->spec() != spec_) {
+      if (const std::optional<std::string> difference = SpecDifference(spec_, env->spec())) {
+        return BadInput(*difference);
+      }
+    }
+
+    Stopwatch since_report;
+    return RollOutShard(plan, shard, *policy_, *env, [&](int steps) {
+      metrics_.steps.Increment(slots);
+      if (since_report.Seconds() < welcome_.progress_interval_seconds()) return absl::OkStatus();
+      since_report.Lap();
+      v1::WorkRequest request;
+      request.mutable_progress()->set_steps(steps);
+      return Write(request);
+    });
+  }
+
+  RemoteEnvs::Options env_options_;
+  ActorMetrics& metrics_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::WorkRequest, v1::WorkResponse>> stream_;
+  v1::WorkResponse response_;
+  bool finished_ = false;
+
+  v1::Welcome welcome_;
+  EnvSpec spec_;
+  std::string incoming_policy_;
+  std::unique_ptr<Policy> policy_;
+  uint32_t policy_checksum_ = 0;
+};
+
+}  // namespace
+
+ActorMetrics::ActorMetrics(Metrics& metrics)
+    : connected(metrics.Gauge("roam_actor_connected", "1 while in a session with a learner.")),
+      steps(metrics.Counter("roam_actor_steps_total", "Environment steps taken, over all slots.")),
+      shards(metrics.Counter("roam_actor_shards_total", "Shards delivered.")),
+      policies(metrics.Counter("roam_actor_policies_total", "Policy versions received.")),
+      broken_sessions(
+          metrics.Counter("roam_actor_broken_sessions_total", "Sessions that ended in an error.")),
+      shard_seconds(
+          metrics.Seconds("roam_actor_shard_seconds", "Time from a lease to its delivery.")) {}
+
+absl::Status RunSession(const std::shared_ptr<grpc::Channel>& learner, RemoteEnvs::Options envs,
+                        ActorMetrics& metrics) {
+  return Session(learner, std::move(envs), metrics).Run();
+}
+
+}  // namespace roam

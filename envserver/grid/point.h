@@ -1,0 +1,17 @@
+#pragma once
+
+#include <array>
+
+namespace roam {
+
+// (x, y). In a slope grid's pictures x points down (south) and y right (east).
+using Point = std::array<double, 2>;
+
+// Positions are kept to float32, so that the agent observes exactly where it is.
+inline Point Rounded(Point point) {
+  return {static_cast<float>(point[0]), static_cast<float>(point[1])};
+}
+
+inline double Sign(double value) { return static_cast<int>(value > 0) - static_cast<int>(value < 0); }
+
+}  // namespace roam

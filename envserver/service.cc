@@ -1,0 +1,104 @@
+#include "envserver/service.h"
+
+#include <vector>
+
+#include "core/base/formats/bytes.h"
+#include "core/base/status.h"
+#include "core/base/system/stopwatch.h"
+#include "core/rpc/messages.h"
+#include "core/rpc/metrics.h"
+#include "core/rpc/status.h"
+#include "roam/v1/environment.grpc.pb.h"
+
+namespace roam {
+namespace {
+
+class EnvService final : public v1::EnvironmentService::Service {
+ public:
+  EnvService(EnvProvider& envs, Metrics& metrics)
+      : envs_(envs),
+        streams_(metrics.Gauge("roam_envserver_streams", "Open simulation streams.")),
+        steps_(metrics.Counter("roam_envserver_steps_total", "Steps simulated, over all slots.")),
+        resets_(metrics.Counter("roam_envserver_resets_total", "Episodes started.")),
+        errors_(metrics.Counter("roam_envserver_errors_total", "Calls that ended in an error.")),
+        step_seconds_(metrics.Seconds("roam_envserver_step_seconds", "Time to step one batch.")) {}
+
+  grpc::Status Describe(grpc::ServerContext* context, const v1::DescribeRequest* request,
+                        v1::DescribeResponse* response) override {
+    return Reply(*context, [&]() -> absl::Status {
+      ROAM_ASSIGN_OR_RETURN(const EnvSpec spec, envs_.Describe(request->settings_json()));
+      *response->mutable_spec() = ToProto(spec);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Simulate(
+      grpc::ServerContext* context,
+      grpc::ServerReaderWriter<v1::SimulateResponse, v1::SimulateRequest>* stream) override {
+    const GaugeHold open(streams_);
+    return Reply(*context, [&]() -> absl::Status {
+      std::unique_ptr<BatchedEnv> env;
+      for (v1::SimulateRequest request; stream->Read(&request);) {
+        ROAM_ASSIGN_OR_RETURN(const v1::SimulateResponse response, Answer(request, env));
+        if (!stream->Write(response)) break;
+      }
+      return absl::OkStatus();
+    });
+  }
+
+ private:
+  template <typename Body>
+  grpc::Status Reply(grpc::ServerContext& context, const Body& body) {
+    const absl::Status status = Catching("the environment", body);
+    if (!status.ok()) errors_.Increment();
+    return ToGrpc(status, context);
+  }
+
+  absl::StatusOr<v1::SimulateResponse> Answer(const v1::SimulateRequest& request,
+                                              std::unique_ptr<BatchedEnv>& env) {
+    if (request.has_open() != (env == nullptr)) {
+      return absl::FailedPreconditionError("a stream starts with Open, and has only one");
+    }
+    v1::SimulateResponse response;
+    if (request.has_open()) {
+      ROAM_ASSIGN_OR_RETURN(env, envs_.Open({.settings = request.open().settings_json(),
+                                             .slots = request.open().slots(),
+                                             .task = request.open().task()}));
+      *response.mutable_spec() = ToProto(env->spec());
+      return response;
+    }
+    if (request.has_reset()) {
+      ROAM_RETURN_IF_ERROR(env->Reset(FromProto(request.reset())));
+      resets_.Increment(request.reset().slots_size());
+    } else {
+      ROAM_RETURN_IF_ERROR(Step(request.step().actions(), *env));
+    }
+    *response.mutable_states() = ToProto(env->states());
+    return response;
+  }
+
+  absl::Status Step(std::string_view bytes, BatchedEnv& env) {
+    std::vector<float> actions(bytes.size() / sizeof(float));
+    if (!FromBytes(bytes, actions)) return BadInput("the actions are not whole float32 values");
+    const Stopwatch stopwatch;
+    ROAM_RETURN_IF_ERROR(env.Step(actions));
+    step_seconds_.Observe(stopwatch.Seconds());
+    steps_.Increment(static_cast<double>(env.states().endings.size()));
+    return absl::OkStatus();
+  }
+
+  EnvProvider& envs_;
+  prometheus::Gauge& streams_;
+  prometheus::Counter& steps_;
+  prometheus::Counter& resets_;
+  prometheus::Counter& errors_;
+  prometheus::Histogram& step_seconds_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::Service> MakeEnvService(EnvProvider& envs, Metrics& metrics) {
+  return std::make_shared<EnvService>(envs, metrics);
+}
+
+}  // namespace roam
