@@ -23,7 +23,8 @@ absl::StatusOr<Trajectories> EmbeddedSource::Collect(const RolloutPlan& plan,
     const int shard = static_cast<int>(index);
     ROAM_ASSIGN_OR_RETURN(
         const std::unique_ptr<BatchedEnv> env,
-        envs_.Open({.settings = env_settings_, .slots = plan.SizeOfShard(shard), .task = plan.task}));
+        envs_.Open(
+            {.settings = env_settings_, .slots = plan.SizeOfShard(shard), .task = plan.task}));
     ROAM_ASSIGN_OR_RETURN(const Trajectories part,
                           RollOutShard(plan, shard, *policy, *env, unless_stopped));
     batch.Place(plan.FirstOfShard(shard), part);

@@ -1,10 +1,11 @@
 #include "actor/remote_envs.h"
 
-#include <grpcpp/completion_queue.h>
-
 #include <chrono>
 #include <functional>
 #include <utility>
+
+#include <grpcpp/channel.h>
+#include <grpcpp/completion_queue.h>
 
 #include "core/base/config/key_error.h"
 #include "core/base/formats/bytes.h"
@@ -34,8 +35,8 @@ class RemoteEnv final : public BatchedEnv {
   explicit RemoteEnv(RemoteEnvs::Options options)
       : options_(std::move(options)),
         cancel_on_stop_(options_.stop, [this] { context_.TryCancel(); }),
-        stream_(v1::EnvironmentService::Stub(options_.channel)
-                    .PrepareAsyncSimulate(&context_, &queue_)) {}
+        stream_(v1::EnvironmentService::NewStub(options_.channel)
+                    ->PrepareAsyncSimulate(&context_, &queue_)) {}
 
   ~RemoteEnv() override {
     if (ending_.ok()) {
@@ -93,7 +94,8 @@ class RemoteEnv final : public BatchedEnv {
     ROAM_RETURN_IF_ERROR(ending_);
     stream_->Write(request, this);
     stream_->Read(&response_, this);
-    return Await(2, options_.deadline_seconds) ? absl::OkStatus() : Finish(options_.deadline_seconds);
+    return Await(2, options_.deadline_seconds) ? absl::OkStatus()
+                                               : Finish(options_.deadline_seconds);
   }
 
   // Waits for operations to complete, and cancels the stream if they are late. True if all worked.
@@ -119,8 +121,8 @@ class RemoteEnv final : public BatchedEnv {
     Await(1, seconds);
     absl::Status error = FromGrpc(status, context_);
     if (late_) {
-      error = absl::DeadlineExceededError(absl::StrCat("no answer within ", options_.deadline_seconds,
-                                                       " s (learner.step_deadline_seconds)"));
+      error = absl::DeadlineExceededError(absl::StrCat(
+          "no answer within ", options_.deadline_seconds, " s (learner.step_deadline_seconds)"));
     }
     // A server that shuts down cancels its streams.
     if (error.ok() || (absl::IsCancelled(error) && !options_.stop.stop_requested())) {
@@ -152,7 +154,7 @@ absl::StatusOr<EnvSpec> RemoteEnvs::Describe(const std::string& settings) {
   request.set_settings_json(settings);
   v1::DescribeResponse response;
   const grpc::Status status =
-      v1::EnvironmentService::Stub(options_.channel).Describe(&context, request, &response);
+      v1::EnvironmentService::NewStub(options_.channel)->Describe(&context, request, &response);
   ROAM_RETURN_IF_ERROR(FromServer(options_.address, FromGrpc(status, context)));
   absl::StatusOr<EnvSpec> spec = FromProto(response.spec());
   ROAM_RETURN_IF_ERROR(FromServer(options_.address, spec.status()));

@@ -33,7 +33,8 @@ class ShardRollout {
       ROAM_RETURN_IF_ERROR(Step(t));
       ROAM_RETURN_IF_ERROR(on_step(t + 1));
     }
-    ROAM_RETURN_IF_ERROR(CheckFinite("feature", result_.features, result_.feature_width, plan_.horizon));
+    ROAM_RETURN_IF_ERROR(
+        CheckFinite("feature", result_.features, result_.feature_width, plan_.horizon));
     ROAM_RETURN_IF_ERROR(CheckFinite("reward", result_.rewards, 1, plan_.horizon));
     return std::move(result_);
   }
@@ -70,9 +71,10 @@ class ShardRollout {
   }
 
   void QueueReset(int slot) {
-    resets_.push_back({.slot = slot,
-                       .draw = draws_[slot],
-                       .seed = plan_.Seed(Purpose::kEnvironment, first_ + slot, episodes_[slot]++)});
+    resets_.push_back(
+        {.slot = slot,
+         .draw = draws_[slot],
+         .seed = plan_.Seed(Purpose::kEnvironment, first_ + slot, episodes_[slot]++)});
     session_->Forget(slot);
   }
 

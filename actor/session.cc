@@ -1,5 +1,7 @@
 #include "actor/session.h"
 
+#include <grpcpp/channel.h>
+
 #include <optional>
 #include <string>
 #include <utility>
@@ -28,7 +30,7 @@ class Session {
           ActorMetrics& metrics)
       : env_options_(std::move(envs)),
         metrics_(metrics),
-        stream_(v1::LearnerService::Stub(learner).Work(&context_)) {}
+        stream_(v1::LearnerService::NewStub(learner)->Work(&context_)) {}
 
   absl::Status Run() {
     const std::stop_callback cancel_on_stop(env_options_.stop, [this] { context_.TryCancel(); });

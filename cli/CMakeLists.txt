@@ -1,0 +1,20 @@
+roam_library(roam_cli FOLDER cli
+  SOURCES
+    arguments.cc
+    commands/entropy.cc
+    commands/eval.cc
+    commands/list.cc
+    commands/network.cc
+    commands/services.cc
+    commands/train.cc
+    output.cc
+    process/child.cc
+    process/local_actors.cc
+    process/signals.cc
+    progress.cc
+  PUBLIC roam_actor roam_envserver roam_learner
+  PRIVATE CLI11::CLI11)
+
+add_executable(roam main.cc)
+target_link_libraries(roam PRIVATE roam_cli absl::log_globals absl::log_initialize)
+install(TARGETS roam)

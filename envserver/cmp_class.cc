@@ -41,10 +41,12 @@ CmpClass ReadCmpClass(Settings env, const CmpEntryReader& read_entry) {
   std::vector<Settings> entries = env.Sections("cmps");
   for (int i = 0; i < std::ssize(entries); ++i) {
     Settings& entry = entries[i];
-    CmpSpec cmp{.name = entry.Text("name", entries.size() == 1 ? "default" : absl::StrCat("cmp-", i)),
-                .weight = entry.Number("weight", 1, AtLeast(0))};
+    CmpSpec cmp{
+        .name = entry.Text("name", entries.size() == 1 ? "default" : absl::StrCat("cmp-", i)),
+        .weight = entry.Number("weight", 1, AtLeast(0))};
     if (!names.insert(cmp.name).second) {
-      entry.Reject("name", absl::StrCat("expected a unique name, got ", Quoted(cmp.name), " again"));
+      entry.Reject("name",
+                   absl::StrCat("expected a unique name, got ", Quoted(cmp.name), " again"));
     }
     read_entry(entry, cmp);
 

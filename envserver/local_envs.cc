@@ -32,7 +32,8 @@ absl::StatusOr<std::unique_ptr<BatchedEnv>> LocalEnvs::Open(const EnvRequest& re
   return OpenSlots(std::move(described), request.slots, request.task);
 }
 
-absl::StatusOr<std::shared_ptr<const DescribedDomain>> LocalEnvs::Load(const std::string& settings) {
+absl::StatusOr<std::shared_ptr<const DescribedDomain>> LocalEnvs::Load(
+    const std::string& settings) {
   const absl::MutexLock lock(mutex_);
   if (last_domain_ != nullptr && settings == last_settings_) return last_domain_;
 

@@ -1,0 +1,31 @@
+roam_library(roam_learner FOLDER learner
+  SOURCES
+    algorithms/algorithm.cc
+    algorithms/memory.cc
+    algorithms/mepol.cc
+    algorithms/prefit.cc
+    entropy/estimator.cc
+    entropy/particles.cc
+    entropy/risk.cc
+    entropy/visitation.cc
+    fleet/actor_session.cc
+    fleet/fleet.cc
+    fleet/roster.cc
+    fleet/shard_board.cc
+    knn/backends.cc
+    knn/faiss_search.cc
+    knn/kd_tree_search.cc
+    knn/search.cc
+    run/checkpoints.cc
+    run/epoch_report.cc
+    run/heatmap.cc
+    run/run_folder.cc
+    training/evaluation.cc
+    training/learning_metrics.cc
+    training/trainer.cc
+    update/adam.cc
+    update/cpu_engine.cc
+    update/gradient_sum.cc
+    update/trust_region.cc
+  PUBLIC roam_nn roam_rpc
+  PRIVATE nanoflann::nanoflann ${FAISS_LIBRARY} ${GD_LIBRARY})

@@ -1,7 +1,8 @@
 #include "core/base/json.h"
 
-#include <nlohmann/json.hpp>
 #include <stdexcept>
+
+#include <nlohmann/json.hpp>
 
 #include "core/base/status.h"
 

@@ -20,8 +20,8 @@
 #define ROAM_JOIN_EXPANDED(a, b) a##b
 #define ROAM_JOIN(a, b) ROAM_JOIN_EXPANDED(a, b)
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
-#define ROAM_ASSIGN_OR_RETURN(target, ...)                                                   \
-  auto ROAM_JOIN(roam_result_, __LINE__) = (__VA_ARGS__);                                    \
+#define ROAM_ASSIGN_OR_RETURN(target, ...)                                                        \
+  auto ROAM_JOIN(roam_result_, __LINE__) = (__VA_ARGS__);                                         \
   if (!ROAM_JOIN(roam_result_, __LINE__).ok()) return ROAM_JOIN(roam_result_, __LINE__).status(); \
   target = *std::move(ROAM_JOIN(roam_result_, __LINE__))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,9 +1,10 @@
 #include "core/base/text.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <numeric>
 #include <vector>
+
+#include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -50,7 +51,8 @@ bool IsUtf8(std::string_view text) {
 
 std::string Quoted(std::string_view text) {
   const std::string_view shown = text.substr(0, kLongestQuote);
-  return absl::StrCat("'", IsUtf8(shown) ? absl::Utf8SafeCHexEscape(shown) : absl::CHexEscape(shown),
+  return absl::StrCat("'",
+                      IsUtf8(shown) ? absl::Utf8SafeCHexEscape(shown) : absl::CHexEscape(shown),
                       shown.size() < text.size() ? "..." : "", "'");
 }
 

@@ -14,12 +14,13 @@ class ActionHead {
  public:
   virtual ~ActionHead() = default;
 
-  virtual void Sample(std::span<const float> outputs, Rng& noise, std::span<float> action) const = 0;
+  virtual void Sample(std::span<const float> outputs, Rng& noise,
+                      std::span<float> action) const = 0;
 
   virtual double LogProb(std::span<const float> outputs, std::span<const float> action) const = 0;
 
-  // Differentiates coefficient * LogProb(): writes `by_outputs`, and adds to `by_own`, which has one
-  // value for each of the head's own parameters.
+  // Differentiates coefficient * LogProb(): writes `by_outputs`, and adds to `by_own`, which has
+  // one value for each of the head's own parameters.
   virtual void Differentiate(std::span<const float> outputs, std::span<const float> action,
                              double coefficient, std::span<float> by_outputs,
                              std::span<double> by_own) const = 0;

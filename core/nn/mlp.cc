@@ -1,13 +1,14 @@
 #include "core/nn/mlp.h"
 
+#include <algorithm>
+#include <array>
+
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/mm.h>
 #include <c10/core/InferenceMode.h>
 
-#include <algorithm>
-#include <array>
-
 #include "core/base/status.h"
+#include "core/nn/threading.h"
 #include "core/nn/torch_interop.h"
 
 namespace roam {

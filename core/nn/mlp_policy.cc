@@ -31,7 +31,8 @@ class MlpPolicy final : public Policy {
   const PolicyWeights& weights() const override { return weights_; }
 
   absl::Status SetParameters(std::span<const float> parameters) override {
-    ROAM_RETURN_IF_ERROR(CheckSize("parameters", parameters.size(), std::ssize(weights_.parameters)));
+    ROAM_RETURN_IF_ERROR(
+        CheckSize("parameters", parameters.size(), std::ssize(weights_.parameters)));
     std::ranges::copy(parameters, weights_.parameters.begin());
     head_ = MakeHead();
     return absl::OkStatus();
@@ -68,7 +69,8 @@ class MlpPolicy final : public Policy {
     ROAM_RETURN_IF_ERROR(CheckRows(steps.steps(), steps.observations, steps.actions));
     ROAM_RETURN_IF_ERROR(CheckSize("coefficients", coefficients.size(), steps.steps()));
     ROAM_RETURN_IF_ERROR(CheckSize("gradient", gradient.size(), std::ssize(weights_.parameters)));
-    ROAM_RETURN_IF_ERROR(CheckSize("taped outputs", activations.empty() ? 0 : activations.back().size(),
+    ROAM_RETURN_IF_ERROR(CheckSize("taped outputs",
+                                   activations.empty() ? 0 : activations.back().size(),
                                    steps.steps() * outputs));
     Floats by_outputs(steps.steps() * outputs);
     std::vector<double> by_head(head_size_);

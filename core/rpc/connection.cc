@@ -1,13 +1,13 @@
 #include "core/rpc/connection.h"
 
+#include <array>
+#include <chrono>
+#include <utility>
+
 #include <grpcpp/create_channel.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-
-#include <array>
-#include <chrono>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 

@@ -1,12 +1,12 @@
 #include "core/rpc/messages.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/config/key_error.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/json.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-
-#include <nlohmann/json.hpp>
 
 namespace roam {
 namespace {
@@ -26,7 +26,9 @@ void Write(const Interval& interval, v1::Interval* message) {
   message->set_high(interval.high);
 }
 
-Interval Read(const v1::Interval& message) { return {.low = message.low(), .high = message.high()}; }
+Interval Read(const v1::Interval& message) {
+  return {.low = message.low(), .high = message.high()};
+}
 
 void Write(const Space& space, v1::Space* message) {
   message->set_choices(space.choices);

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <memory>
+#include <string>
+
 #include <prometheus/counter.h>
 #include <prometheus/family.h>
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
-
-#include <memory>
-#include <string>
 
 #include "absl/status/statusor.h"
 #include "core/rpc/address.h"
@@ -32,7 +32,8 @@ class Metrics {
   // Serves /metrics, and returns the address with any port 0 filled in.
   absl::StatusOr<Address> Serve(Address address);
 
-  prometheus::Family<prometheus::Counter>& Counters(const std::string& name, const std::string& help);
+  prometheus::Family<prometheus::Counter>& Counters(const std::string& name,
+                                                    const std::string& help);
   prometheus::Family<prometheus::Gauge>& Gauges(const std::string& name, const std::string& help);
   prometheus::Counter& Counter(const std::string& name, const std::string& help);
   prometheus::Gauge& Gauge(const std::string& name, const std::string& help);

@@ -1,9 +1,9 @@
 #include "core/rpc/status.h"
 
+#include <string>
+
 #include <grpcpp/client_context.h>
 #include <grpcpp/server_context.h>
-
-#include <string>
 
 #include "core/base/config/key_error.h"
 

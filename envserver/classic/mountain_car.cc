@@ -62,7 +62,8 @@ class MountainCar final : public Domain {
     spec.cmps = cmps_;
     spec.heatmap = {.horizontal = {.feature = 0, .range = kTrack, .bins = 12},
                     .vertical = {.feature = 1, .range = kSpeeds, .bins = 11}};
-    spec.evaluation = {.episodes = 100, .group_size = 20, .horizon = 400, .k = 4, .features = {0, 1}};
+    spec.evaluation = {
+        .episodes = 100, .group_size = 20, .horizon = 400, .k = 4, .features = {0, 1}};
     return spec;
   }
 

@@ -12,6 +12,8 @@ inline Point Rounded(Point point) {
   return {static_cast<float>(point[0]), static_cast<float>(point[1])};
 }
 
-inline double Sign(double value) { return static_cast<int>(value > 0) - static_cast<int>(value < 0); }
+inline double Sign(double value) {
+  return static_cast<int>(value > 0) - static_cast<int>(value < 0);
+}
 
 }  // namespace roam

@@ -122,7 +122,8 @@ class SlopeGrid final : public Domain {
             "] and y in [", start_box.y.low, ", ", start_box.y.high,
             "], is inside a wall; expected free cells there, or cells marked 'S' in the map");
         const bool start_given = env.Has("start");
-        (entry.Has("map") && !start_given ? entry : env).Reject(start_given ? "start" : "map", problem);
+        (entry.Has("map") && !start_given ? entry : env)
+            .Reject(start_given ? "start" : "map", problem);
       }
       Settings slope = entry.Section("slope");
       cmp.parameters = {{.name = "strength", .range = slope.Range("strength", {}, Between(0, 1))},
@@ -150,7 +151,8 @@ class SlopeGrid final : public Domain {
     spec.heatmap = {.horizontal = {.feature = 1, .range = kSide, .bins = heatmap_bins_},
                     .vertical = {.feature = 0, .range = kSide, .bins = heatmap_bins_},
                     .vertical_points_down = true};
-    spec.evaluation = {.episodes = 200, .group_size = 5, .horizon = 400, .k = 30, .features = {0, 1}};
+    spec.evaluation = {
+        .episodes = 200, .group_size = 5, .horizon = 400, .k = 30, .features = {0, 1}};
     return spec;
   }
 

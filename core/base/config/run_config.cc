@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <limits>
+
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/match.h"
@@ -24,8 +25,8 @@ AlgorithmConfig ReadAlgorithm(Settings settings) {
   const bool risk_neutral = config.name == "mepol";
   config.alpha = settings.Number("alpha", risk_neutral ? 1 : 0.2, Positive(1));
   if (risk_neutral && config.alpha != 1) {
-    settings.Reject("alpha", absl::StrCat("expected 1 with algorithm.name mepol, got ", config.alpha,
-                                          "; alpha-mepol takes any alpha"));
+    settings.Reject("alpha", absl::StrCat("expected 1 with algorithm.name mepol, got ",
+                                          config.alpha, "; alpha-mepol takes any alpha"));
   }
   config.k = settings.Integer("k", 30, AtLeast(1));
   config.learning_rate = settings.Number("learning_rate", 1e-5, Positive());
@@ -43,7 +44,8 @@ RolloutConfig ReadRollout(Settings settings, bool one_group) {
   RolloutConfig config;
   config.trajectories = settings.Integer("trajectories", 200, Between(1, kMaxTrajectories));
   config.horizon = settings.Integer("horizon", 400, Between(1, kMaxHorizon));
-  config.group_size = settings.Integer("group_size", one_group ? config.trajectories : 5, AtLeast(1));
+  config.group_size =
+      settings.Integer("group_size", one_group ? config.trajectories : 5, AtLeast(1));
   config.shard_size = settings.Integer("shard_size", 25, Between(1, kMaxSlots));
   if (config.trajectories % config.group_size != 0) {
     settings.Reject("trajectories",
@@ -84,7 +86,8 @@ std::string ReadDevice(Settings& settings) {
   int index = 0;
   if (device != "auto" && device != "cpu" && device != "cuda" &&
       !(device.starts_with("cuda:") && absl::SimpleAtoi(device.substr(5), &index) && index >= 0)) {
-    settings.Reject("device", absl::StrCat("expected auto, cpu, cuda or cuda:N, got ", Quoted(device)));
+    settings.Reject("device",
+                    absl::StrCat("expected auto, cpu, cuda or cuda:N, got ", Quoted(device)));
   }
   return device;
 }
@@ -95,8 +98,8 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
   SettingsReader reader(document.root(), "");
   Settings settings = reader.Root();
   if (const int format = settings.Integer("format", kRunFormat, AtLeast(1)); format > kRunFormat) {
-    settings.Reject("format", absl::StrCat("format ", format, " needs a newer roam; this one reads ",
-                                           kRunFormat));
+    settings.Reject("format", absl::StrCat("format ", format,
+                                           " needs a newer roam; this one reads ", kRunFormat));
   }
   ROAM_RETURN_IF_ERROR(document.Locate(reader.status()));
 
@@ -117,10 +120,12 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
   if (config.algorithm.k >= particles) {
     algorithm.Reject("k", absl::StrCat("expected fewer than the ", particles,
                                        " particles of a group (rollout.group_size x "
-                                       "rollout.horizon), got ", config.algorithm.k));
+                                       "rollout.horizon), got ",
+                                       config.algorithm.k));
   }
   if (particles > std::numeric_limits<int32_t>::max()) {
-    rollout.Reject("horizon", absl::StrCat("a group of ", particles, " particles cannot fit in "
+    rollout.Reject("horizon", absl::StrCat("a group of ", particles,
+                                           " particles cannot fit in "
                                            "memory; expected fewer than 2^31"));
   }
   config.policy = ReadPolicy(settings.Section("policy"));
@@ -131,9 +136,10 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
       .step_deadline_seconds = learner.Number("step_deadline_seconds", 60, Positive(kMaxSeconds)),
       .lease_timeout_seconds = learner.Number("lease_timeout_seconds", 90, Positive(kMaxSeconds))};
   Settings logging = settings.Section("logging");
-  config.logging = {.keep_checkpoints = logging.Integer("keep_checkpoints", 3, AtLeast(1)),
-                    .heatmap_every = logging.Integer("heatmap_every", 10, AtLeast(0)),
-                    .heatmap_episodes = logging.Integer("heatmap_episodes", 100, Between(1, 10000))};
+  config.logging = {
+      .keep_checkpoints = logging.Integer("keep_checkpoints", 3, AtLeast(1)),
+      .heatmap_every = logging.Integer("heatmap_every", 10, AtLeast(0)),
+      .heatmap_episodes = logging.Integer("heatmap_episodes", 100, Between(1, 10000))};
 
   ROAM_RETURN_IF_ERROR(document.Locate(reader.Finish()));
   config.resolved = reader.resolved().dump();

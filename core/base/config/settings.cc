@@ -1,8 +1,9 @@
 #include "core/base/config/settings.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <utility>
+
+#include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -134,7 +135,8 @@ int Settings::Integer(std::string_view key, std::optional<int> fallback, Bounds 
                    [&](const Json& given) { return ToInteger<int>(given, bounds); });
 }
 
-int64_t Settings::LongInteger(std::string_view key, std::optional<int64_t> fallback, Bounds bounds) {
+int64_t Settings::LongInteger(std::string_view key, std::optional<int64_t> fallback,
+                              Bounds bounds) {
   return Read<int64_t>(key, fallback, static_cast<int64_t>(bounds.low),
                        Expect("a whole number", bounds),
                        [&](const Json& given) { return ToInteger<int64_t>(given, bounds); });
@@ -201,18 +203,19 @@ std::vector<std::string> Settings::Texts(std::string_view key,
 std::vector<std::string> Settings::Lines(std::string_view key,
                                          const std::vector<std::string>& fallback) {
   using List = std::vector<std::string>;
-  return Read<List>(key, fallback, {}, "lines of text, after '|' or each in quotes",
-                    [](const Json& given) -> std::optional<List> {
-                      List lines;
-                      for (const Json& block : given) {
-                        if (given.is_object() || !block.is_string()) return std::nullopt;
-                        for (const std::string_view line : absl::StrSplit(
-                                 block.get_ref<const std::string&>(), '\n', absl::SkipWhitespace())) {
-                          lines.emplace_back(absl::StripAsciiWhitespace(line));
-                        }
-                      }
-                      return lines;
-                    });
+  return Read<List>(
+      key, fallback, {}, "lines of text, after '|' or each in quotes",
+      [](const Json& given) -> std::optional<List> {
+        List lines;
+        for (const Json& block : given) {
+          if (given.is_object() || !block.is_string()) return std::nullopt;
+          for (const std::string_view line :
+               absl::StrSplit(block.get_ref<const std::string&>(), '\n', absl::SkipWhitespace())) {
+            lines.emplace_back(absl::StripAsciiWhitespace(line));
+          }
+        }
+        return lines;
+      });
 }
 
 Interval Settings::Range(std::string_view key, Interval fallback, Bounds bounds) {
@@ -229,8 +232,8 @@ Interval Settings::Range(std::string_view key, Interval fallback, Bounds bounds)
 
 Settings Settings::Enter(const Json* given, std::string key, std::string pointer) {
   if (given != nullptr && !given->is_object()) {
-    reader_->bad_value_.Update(
-        KeyError(key, absl::StrCat("expected a section of 'key: value' lines, got ", Show(*given))));
+    reader_->bad_value_.Update(KeyError(
+        key, absl::StrCat("expected a section of 'key: value' lines, got ", Show(*given))));
     given = nullptr;
   }
   Settings section(reader_, given, std::move(key), std::move(pointer));

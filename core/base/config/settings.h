@@ -54,7 +54,8 @@ class Settings {
   // The enumerator whose name in `names` was chosen; the first is the default.
   template <typename Enum>
   Enum Option(std::string_view key, const std::vector<std::string>& names) {
-    return static_cast<Enum>(std::ranges::find(names, Choice(key, names[0], names)) - names.begin());
+    return static_cast<Enum>(std::ranges::find(names, Choice(key, names[0], names)) -
+                             names.begin());
   }
 
   // A list, or a single value standing for a list of one.

@@ -1,8 +1,9 @@
 #include "core/base/config/unknown_key.h"
 
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <vector>
+
+#include <nlohmann/json.hpp>
 
 #include "core/base/config/key_error.h"
 #include "core/base/status.h"

@@ -1,15 +1,15 @@
 #include "core/base/config/yaml.h"
 
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/emitter.h>
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/parser.h>
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <sstream>
 #include <vector>
+
+#include <yaml-cpp/emitter.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -53,7 +53,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
-    if (!IsUtf8(text)) Fail(mark, absl::StrCat(Quoted(text), " is not UTF-8; save the file as such"));
+    if (!IsUtf8(text))
+      Fail(mark, absl::StrCat(Quoted(text), " is not UTF-8; save the file as such"));
     if (ExpectsKey()) {
       SetKey(mark, text);
       return;
@@ -106,7 +107,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void SetKey(const YAML::Mark& mark, const std::string& name) {
     OpenNode& section = open_.back();
-    if (name.size() > kMaxKeyLength) Fail(mark, absl::StrCat("the key ", Quoted(name), " is too long"));
+    if (name.size() > kMaxKeyLength)
+      Fail(mark, absl::StrCat("the key ", Quoted(name), " is too long"));
     const std::string key = ChildKey(section.key, name);
     if (section.node.value.contains(name)) {
       Fail(mark, absl::StrCat(key, ": duplicate key, first given on line ", result_.lines[key],
@@ -205,7 +207,8 @@ void Emit(const Json& value, YAML::Emitter& out) {
     const std::string text = value;
     // YAML 1.1 readers take "no" and "y" for booleans and "007" for a number.
     const bool mistakable = !absl::ascii_isalpha(text[0]) || !TypedScalar(text).is_string();
-    if (bool flag = false; mistakable || absl::SimpleAtob(text, &flag) || text == "on" || text == "off") {
+    if (bool flag = false;
+        mistakable || absl::SimpleAtob(text, &flag) || text == "on" || text == "off") {
       out << YAML::DoubleQuoted;
     }
     out << text;
@@ -227,7 +230,8 @@ absl::StatusOr<ParsedYaml> ParseYaml(std::string_view text, std::string_view sou
     YAML::Parser parser(stream);
     TreeBuilder builder;
     parser.HandleNextDocument(builder);
-    if (TreeBuilder next; parser.HandleNextDocument(next) && !std::move(next).Take().root.is_null()) {
+    if (TreeBuilder next;
+        parser.HandleNextDocument(next) && !std::move(next).Take().root.is_null()) {
       return BadInput(source, ": expected one YAML document, but a second follows '---'");
     }
     return std::move(builder).Take();

@@ -16,7 +16,8 @@ SlotStates::SlotStates(const EnvSpec& spec, int slots)
 absl::Status CheckActions(const Space& space, std::span<const float> actions) {
   for (const double action : actions) {
     if (!std::isfinite(action)) return BadInput("an action is ", action, "; expected a finite one");
-    if (space.discrete() && (action != std::floor(action) || action < 0 || action >= space.choices)) {
+    if (space.discrete() &&
+        (action != std::floor(action) || action < 0 || action >= space.choices)) {
       return BadInput("an action is ", action, "; expected a choice from 0 to ", space.choices - 1);
     }
   }

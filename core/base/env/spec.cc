@@ -76,7 +76,8 @@ absl::Status EnvSpec::Validate() const {
   if (evaluation.features.empty() || !std::ranges::all_of(evaluation.features, is_feature)) {
     return BadInput("the evaluation needs features numbered from 0 to ", feature_width() - 1);
   }
-  if (std::min({evaluation.episodes, evaluation.group_size, evaluation.horizon, evaluation.k}) < 1 ||
+  if (std::min({evaluation.episodes, evaluation.group_size, evaluation.horizon, evaluation.k}) <
+          1 ||
       evaluation.k >= int64_t{evaluation.group_size} * evaluation.horizon) {
     return BadInput("the evaluation needs positive sizes, and k below the particles of a group");
   }

@@ -1,6 +1,7 @@
 #include "core/base/env/spec_json.h"
 
 #include <limits>
+
 #include <nlohmann/json.hpp>
 
 #include "core/base/config/difference.h"

@@ -120,11 +120,11 @@ class CsvReader {
     if (non_finite_lines_.empty()) return std::move(table_);
     const size_t total = non_finite_lines_.size();
     non_finite_lines_.resize(std::min(total, kMostLinesNamed));
-    return BadInput(file_name_, ":", non_finite_lines_[0], ": NaN or infinity in line ",
-                    absl::StrJoin(non_finite_lines_, ", line "),
-                    total > kMostLinesNamed ? absl::StrCat(" and ", total - kMostLinesNamed, " more")
-                                            : "",
-                    "; expected finite numbers");
+    return BadInput(
+        file_name_, ":", non_finite_lines_[0], ": NaN or infinity in line ",
+        absl::StrJoin(non_finite_lines_, ", line "),
+        total > kMostLinesNamed ? absl::StrCat(" and ", total - kMostLinesNamed, " more") : "",
+        "; expected finite numbers");
   }
 
  private:

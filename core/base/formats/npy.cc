@@ -30,10 +30,10 @@ constexpr NumberType TypeOf() {
 
 const NumberType* FindType(std::string_view code) {
   static const std::map<std::string_view, NumberType> kTypes = {
-      {"b1", TypeOf<uint8_t>()},  {"u1", TypeOf<uint8_t>()},  {"u2", TypeOf<uint16_t>()},
-      {"u4", TypeOf<uint32_t>()}, {"u8", TypeOf<uint64_t>()}, {"i1", TypeOf<int8_t>()},
-      {"i2", TypeOf<int16_t>()},  {"i4", TypeOf<int32_t>()},  {"i8", TypeOf<int64_t>()},
-      {"f2", TypeOf<_Float16>()}, {"f4", TypeOf<float>()},    {"f8", TypeOf<double>()},
+      {"b1", TypeOf<uint8_t>()},     {"u1", TypeOf<uint8_t>()},  {"u2", TypeOf<uint16_t>()},
+      {"u4", TypeOf<uint32_t>()},    {"u8", TypeOf<uint64_t>()}, {"i1", TypeOf<int8_t>()},
+      {"i2", TypeOf<int16_t>()},     {"i4", TypeOf<int32_t>()},  {"i8", TypeOf<int64_t>()},
+      {"f2", TypeOf<_Float16>()},    {"f4", TypeOf<float>()},    {"f8", TypeOf<double>()},
       {"f16", TypeOf<long double>()}};
   const auto found = kTypes.find(code);
   return found == kTypes.end() ? nullptr : &found->second;
@@ -67,8 +67,8 @@ absl::StatusOr<Header> ParseHeader(std::string_view dictionary) {
   }
   header.big_endian = code[0] == '>';
   header.column_major = ValueOf(dictionary, "fortran_order").starts_with("True");
-  for (const std::string_view side :
-       absl::StrSplit(shape.substr(0, shape.find(')')), absl::ByAnyChar("(, L"), absl::SkipEmpty())) {
+  for (const std::string_view side : absl::StrSplit(shape.substr(0, shape.find(')')),
+                                                    absl::ByAnyChar("(, L"), absl::SkipEmpty())) {
     if (!absl::SimpleAtoi(side, &header.shape.emplace_back()) || header.shape.back() < 0) {
       return BadInput("its .npy header is damaged");
     }

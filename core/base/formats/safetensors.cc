@@ -1,8 +1,10 @@
 #include "core/base/formats/safetensors.h"
 
 #include <array>
+
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/numbers.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/json.h"
 #include "core/base/status.h"
@@ -37,6 +39,15 @@ absl::StatusOr<NamedTensor> DecodeTensor(const Json& entry, std::string_view dat
 }
 
 }  // namespace
+
+absl::StatusOr<int64_t> TensorFile::Count(const std::string& key) const {
+  const auto found = metadata.find(key);
+  int64_t count = 0;
+  if (found == metadata.end() || !absl::SimpleAtoi(found->second, &count) || count < 0) {
+    return BadInput("its metadata lacks the number ", key);
+  }
+  return count;
+}
 
 std::string EncodeSafetensors(const TensorFile& file) {
   Json header = {{kMetadataKey, file.metadata}};

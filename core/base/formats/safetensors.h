@@ -20,6 +20,9 @@ struct NamedTensor {
 struct TensorFile {
   std::map<std::string, std::string> metadata;
   std::map<std::string, NamedTensor> tensors;
+
+  // The metadata under `key` as a whole number. InvalidArgument if it is missing or negative.
+  absl::StatusOr<int64_t> Count(const std::string& key) const;
   bool operator==(const TensorFile&) const = default;
 };
 

@@ -1,7 +1,5 @@
 #include "core/base/system/machine.h"
 
-#include <elf.h>
-#include <link.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -12,6 +10,9 @@
 #include <fstream>
 #include <thread>
 #include <vector>
+
+#include <elf.h>
+#include <link.h>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"

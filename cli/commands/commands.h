@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace roam {
+
+// What every process that can listen takes.
+struct NetworkFlags {
+  std::string metrics;  // Empty: not served.
+  bool insecure = false;
+};
+
+// A config key set on the command line.
+struct Override {
+  std::string assignment;  // "KEY=VALUE".
+  std::string origin;      // The flag, for messages.
+};
+
+// `roam train`, and `roam learner` if `listen` is set.
+struct TrainCommand {
+  std::string config;
+  std::string out;
+  std::vector<Override> overrides;
+  std::optional<std::string> listen;
+  bool strict = false;
+  NetworkFlags network;
+  std::vector<std::string> command_line;  // To say how to resume.
+};
+
+struct ActorCommand {
+  std::string learner;
+  std::string envserver;
+  NetworkFlags network;
+};
+
+struct EnvServerCommand {
+  std::string listen;
+  NetworkFlags network;
+};
+
+struct EvalCommand {
+  std::string run;
+  std::optional<int> episodes;
+  std::optional<int64_t> seed;
+  std::optional<int> threads;
+  bool json = false;
+};
+
+struct EntropyCommand {
+  std::string file;
+  int k = 4;
+  double min_radius = 0;
+  bool json = false;
+};
+
+struct ListCommand {
+  bool json = false;
+};
+
+using Command = std::variant<TrainCommand, ActorCommand, EnvServerCommand, EvalCommand,
+                             EntropyCommand, ListCommand>;
+
+// InvalidArgument stands for bad input, and Cancelled for an interruption through `stop`.
+absl::Status Run(const TrainCommand& command, const std::stop_token& stop);
+absl::Status Run(const ActorCommand& command, const std::stop_token& stop);
+absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop);
+absl::Status Run(const EvalCommand& command, const std::stop_token& stop);
+absl::Status Run(const EntropyCommand& command, const std::stop_token& stop);
+absl::Status Run(const ListCommand& command, const std::stop_token& stop);
+
+}  // namespace roam

@@ -1,0 +1,28 @@
+#include "cli/commands/network.h"
+
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/rpc/metrics.h"
+
+namespace roam {
+
+absl::StatusOr<Address> ListenAddress(const std::string& flag, const std::string& value,
+                                      const NetworkFlags& flags) {
+  absl::StatusOr<Address> address = Address::Parse(value);
+  ROAM_RETURN_IF_ERROR(InContext(flag, address.status()));
+  if (!address->IsLoopback() && !flags.insecure) {
+    return BadInput(flag, ": other machines could reach ", address->ToString(),
+                    ", with no authentication or encryption; add --insecure on a trusted network");
+  }
+  return address;
+}
+
+absl::Status ServeMetrics(const NetworkFlags& flags, Metrics& metrics) {
+  if (flags.metrics.empty()) return absl::OkStatus();
+  ROAM_ASSIGN_OR_RETURN(const Address wanted, ListenAddress("--metrics", flags.metrics, flags));
+  ROAM_ASSIGN_OR_RETURN(const Address bound, metrics.Serve(wanted));
+  Log("metrics on http://", bound.ToString(), "/metrics");
+  return absl::OkStatus();
+}
+
+}  // namespace roam

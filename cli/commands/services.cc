@@ -1,0 +1,54 @@
+#include <iostream>
+
+#include "actor/actor.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/network.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/system/wait.h"
+#include "core/rpc/connection.h"
+#include "core/rpc/metrics.h"
+#include "envserver/local_envs.h"
+#include "envserver/service.h"
+
+namespace roam {
+namespace {
+
+absl::StatusOr<Address> PeerAddress(const std::string& flag, const std::string& value) {
+  absl::StatusOr<Address> address = Address::Parse(value);
+  ROAM_RETURN_IF_ERROR(InContext(flag, address.status()));
+  if (address->port == 0)
+    return BadInput(flag, ": expected the port that the server logged, not 0");
+  return address;
+}
+
+}  // namespace
+
+absl::Status Run(const ActorCommand& command, const std::stop_token& stop) {
+  SetLogName("roam actor");
+  ActorOptions options;
+  ROAM_ASSIGN_OR_RETURN(options.learner, PeerAddress("--learner", command.learner));
+  ROAM_ASSIGN_OR_RETURN(options.envserver, PeerAddress("--envserver", command.envserver));
+  Metrics metrics("actor");
+  ROAM_RETURN_IF_ERROR(ServeMetrics(command.network, metrics));
+  return RunActor(options, metrics, stop);
+}
+
+absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop) {
+  SetLogName("roam envserver");
+  ROAM_ASSIGN_OR_RETURN(const Address address,
+                        ListenAddress("--listen", command.listen, command.network));
+  Metrics metrics("envserver");
+  LocalEnvs envs;
+  const std::shared_ptr<grpc::Service> service = MakeEnvService(envs, metrics);
+  ROAM_RETURN_IF_ERROR(ServeMetrics(command.network, metrics));
+  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
+                        RpcServer::Start(address, *service));
+  Log("listening on ", server->address().ToString());
+  std::cout << server->address().ToString() << '\n' << std::flush;
+  while (Pause(3600, stop)) {
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace roam

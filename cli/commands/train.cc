@@ -1,0 +1,128 @@
+#include <iostream>
+#include <optional>
+
+#include "actor/embedded_source.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/network.h"
+#include "cli/output.h"
+#include "cli/process/local_actors.h"
+#include "cli/progress.h"
+#include "core/base/config/document.h"
+#include "core/base/config/key_error.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/system/machine.h"
+#include "core/rpc/metrics.h"
+#include "envserver/local_envs.h"
+#include "learner/algorithms/algorithm.h"
+#include "learner/fleet/fleet.h"
+#include "learner/training/learning_metrics.h"
+#include "learner/training/trainer.h"
+
+namespace roam {
+namespace {
+
+// Wires the roles of one run together.
+class Training {
+ public:
+  Training(const TrainCommand& command, RunConfig config, RunFolder folder)
+      : command_(command),
+        config_(std::move(config)),
+        folder_(std::move(folder)),
+        pool_(config_.threads.value_or(UsableCores())),
+        display_(folder_.path().string(), config_.epochs),
+        learning_metrics_(MakeLearningMetrics(metrics_, config_.epochs)) {}
+
+  absl::Status Run(const std::stop_token& stop) {
+    const bool embedded = !command_.listen && config_.actors == 0;
+    if (!embedded) ROAM_RETURN_IF_ERROR(CheckBeforeActorsCome());
+    ROAM_RETURN_IF_ERROR(ServeMetrics(command_.network, metrics_));
+    EmbeddedSource own_source(envs_, config_.env_settings, pool_);
+    const absl::Status status = embedded ? TrainFrom(own_source, stop) : TrainWithActors(stop);
+    if (absl::IsCancelled(status)) SayHowToResume();
+    ROAM_RETURN_IF_ERROR(status);
+    Log("done; next: ", ShellCommand({command_.command_line[0], "eval", folder_.path()}));
+    std::cout << folder_.path().string() << '\n';
+    return absl::OkStatus();
+  }
+
+ private:
+  // The spec that counts comes through the first actor. But this binary knows the built-in
+  // environments too, and a mistake should not have to wait for a cluster to start.
+  absl::Status CheckBeforeActorsCome() {
+    const absl::StatusOr<EnvSpec> spec = envs_.Describe(config_.env_settings);
+    if (config_.actors == 0 && BlamedKey(spec.status()) == "env.type") {
+      Log("leaving it to the env servers to judge ", spec.status().message());
+      return absl::OkStatus();
+    }
+    ROAM_RETURN_IF_ERROR(spec.status());
+    ROAM_RETURN_IF_ERROR(folder_.CheckSameRun(config_, *spec));
+    return CheckAlgorithm(config_, *spec, pool_.threads());
+  }
+
+  absl::Status TrainFrom(TrajectorySource& source, const std::stop_token& stop) {
+    return Train({.config = config_,
+                  .folder = folder_,
+                  .source = source,
+                  .pool = pool_,
+                  .observers = {learning_metrics_.get(), &display_}},
+                 stop);
+  }
+
+  absl::Status TrainWithActors(const std::stop_token& stop) {
+    ROAM_ASSIGN_OR_RETURN(
+        const Address listen,
+        ListenAddress("--listen", command_.listen.value_or("127.0.0.1:0"), command_.network));
+    Fleet::Options options{
+        .listen = listen,
+        .env_settings = config_.env_settings,
+        .step_deadline_seconds = config_.learner.step_deadline_seconds,
+        .roster = {.strict = command_.strict},
+        .board = {.lease_timeout_seconds = config_.learner.lease_timeout_seconds}};
+    if (const auto& stored = folder_.stored()) options.roster.stored_spec = stored->spec;
+    ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Fleet> fleet, Fleet::Start(options, metrics_));
+    Log("listening on ", fleet->address().ToString());
+
+    std::stop_source give_up;
+    const std::stop_callback forward(stop, [&] { give_up.request_stop(); });
+    LocalActors actors(config_.actors, fleet->address(), give_up);
+    const absl::Status status = TrainFrom(*fleet, give_up.get_token());
+    if (status.ok() || !command_.listen) fleet->Dismiss();
+    ROAM_RETURN_IF_ERROR(actors.Stop());
+    return status;
+  }
+
+  void SayHowToResume() const {
+    const std::optional<int> saved = display_.epochs_saved();
+    Log("interrupted",
+        saved ? absl::StrCat("; epoch ", *saved, " is saved in ", folder_.path().string()) : "",
+        ". To resume, run the same command again:\n  ", ShellCommand(command_.command_line));
+  }
+
+  const TrainCommand& command_;
+  RunConfig config_;
+  RunFolder folder_;
+  ThreadPool pool_;
+  LocalEnvs envs_;
+  Metrics metrics_{"learner"};
+  ProgressDisplay display_;
+  std::unique_ptr<TrainingObserver> learning_metrics_;
+};
+
+}  // namespace
+
+absl::Status Run(const TrainCommand& command, const std::stop_token& stop) {
+  if (command.listen) SetLogName("roam learner");
+  ROAM_ASSIGN_OR_RETURN(Document document, Document::Load(command.config));
+  for (const auto& [assignment, origin] : command.overrides) {
+    ROAM_RETURN_IF_ERROR(document.Set(assignment, origin));
+  }
+  ROAM_ASSIGN_OR_RETURN(RunConfig config, ReadRunConfig(document));
+  ROAM_ASSIGN_OR_RETURN(
+      RunFolder folder,
+      RunFolder::Claim(command.out.empty() ? absl::StrCat("runs/", config.name, "-", config.seed)
+                                           : command.out));
+  return document.Locate(Training(command, std::move(config), std::move(folder)).Run(stop));
+}
+
+}  // namespace roam

@@ -1,0 +1,46 @@
+#include "cli/process/signals.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <ctime>
+
+namespace roam {
+namespace {
+
+constexpr time_t kGraceSeconds = 8;
+
+sigset_t StopSet() {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGINT);
+  sigaddset(&set, SIGTERM);
+  return set;
+}
+
+}  // namespace
+
+StopSignals::StopSignals() {
+  sigset_t set = StopSet();
+  sigaddset(&set, SIGPIPE);  // A closed pipe is an error to report, not a reason to die.
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  watcher_ = std::jthread([this](const std::stop_token& done) { Watch(done); });
+}
+
+void StopSignals::Watch(const std::stop_token& done) {
+  // NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread): it is blocked, and only ends the wait.
+  const std::stop_callback wake(done, [self = pthread_self()] { pthread_kill(self, SIGTERM); });
+  const sigset_t set = StopSet();
+  int received = 0;
+  sigwait(&set, &received);
+  if (done.stop_requested()) return;
+  signal_ = received;
+  source_.request_stop();
+
+  const timespec grace{.tv_sec = kGraceSeconds, .tv_nsec = 0};
+  sigtimedwait(&set, nullptr, &grace);
+  if (!done.stop_requested()) _exit(ExitCode());
+}
+
+}  // namespace roam

@@ -1,0 +1,86 @@
+#include "cli/progress.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "cli/output.h"
+#include "core/base/system/log.h"
+#include "core/base/text.h"
+
+namespace roam {
+namespace {
+
+constexpr size_t kMostCmpsShown = 10;
+constexpr int kBarWidth = 16;
+constexpr int kUsualTerminalWidth = 80;
+
+int TerminalWidth() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
+                                                                         : kUsualTerminalWidth;
+}
+
+}  // namespace
+
+ProgressDisplay::ProgressDisplay(std::string folder, int target_epochs)
+    : folder_(std::move(folder)), target_epochs_(target_epochs) {}
+
+void ProgressDisplay::OnStart(const EnvSpec& spec, int epochs_done, int64_t /*env_steps*/) {
+  spec_ = &spec;
+  epochs_saved_ = first_epoch_ = epochs_done;
+  stopwatch_.Lap();
+  if (epochs_done >= target_epochs_) {
+    Log(folder_, " has ", Counted(epochs_done, "epoch"), "; a higher --epochs trains on");
+    return;
+  }
+  Log(epochs_done == 0 ? "training into " : "resuming ", folder_,
+      epochs_done == 0 ? "" : absl::StrCat(" after epoch ", epochs_done));
+  if (isatty(STDERR_FILENO) != 0) DrawBar(epochs_done, "");
+}
+
+void ProgressDisplay::OnEpoch(const EpochReport& report) {
+  epochs_saved_ = report.epoch;
+  const double pace = stopwatch_.Seconds() / (report.epoch - first_epoch_);
+  const std::string left = FormatDuration(pace * (target_epochs_ - report.epoch));
+  if (isatty(STDERR_FILENO) != 0) {
+    DrawBar(report.epoch,
+            absl::StrFormat("%s left  CVaR %.2f%s", left, report.update.cvar, Entropies(report)));
+    return;
+  }
+  std::cerr << absl::StrFormat("epoch %d/%d  %.2fs  %s left  mean %.2f  CVaR %.2f%s  KL %.3g\n",
+                               report.epoch, target_epochs_, report.seconds, left,
+                               report.EntropyMean(), report.update.cvar, Entropies(report),
+                               report.update.kl);
+}
+
+// Of a large class, the worst CMPs.
+std::string ProgressDisplay::Entropies(const EpochReport& report) const {
+  const std::map<int, double> by_cmp = report.EntropyByCmp();
+  std::vector<std::pair<int, double>> shown(by_cmp.begin(), by_cmp.end());
+  if (spec_->cmps.size() > 2) std::ranges::stable_sort(shown, {}, &std::pair<int, double>::second);
+  shown.resize(std::min(shown.size(), kMostCmpsShown));
+  std::string text;
+  for (const auto& [cmp, entropy] : shown) {
+    absl::StrAppendFormat(&text, "  %s %.2f", Printable(spec_->cmps[cmp].name), entropy);
+  }
+  return text;
+}
+
+void ProgressDisplay::DrawBar(int epoch, const std::string& text) const {
+  const std::string done(int64_t{kBarWidth} * epoch / target_epochs_, '=');
+  std::string fitted =
+      absl::StrFormat("[%-*s] %d/%d  %s", kBarWidth, done, epoch, target_epochs_, text);
+  // A line that wraps cannot be redrawn, so drop whole entries from its end.
+  if (const size_t width = TerminalWidth() - 1; fitted.size() > width) {
+    fitted.resize(std::min(width, fitted.rfind("  ", width)));
+  }
+  std::cerr << "\r\033[K" + fitted + (epoch == target_epochs_ ? "\n" : "");
+}
+
+}  // namespace roam

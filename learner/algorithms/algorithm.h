@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/config/run_config.h"
+#include "core/base/formats/safetensors.h"
+#include "core/base/rollout/plan.h"
+#include "core/base/rollout/trajectories.h"
+#include "core/base/system/thread_pool.h"
+#include "learner/update/engine.h"
+
+namespace roam {
+
+// What one update saw and did.
+struct UpdateReport {
+  BatchScore batch;
+  double var = 0;
+  double cvar = 0;
+  double predicted_cvar = 0;  // Of the new policy, by importance sampling.
+  double kl = 0;              // From the old policy to the new.
+  int accepted_steps = 0;
+  int rejected_steps = 0;
+  PhaseSeconds phases;
+};
+
+// Says which trajectories it wants, then turns them into new parameters. It knows nothing of where
+// they come from, and all its randomness derives from the run's seed.
+//
+// Call Initialise() or Restore() first. Threads: one caller at a time.
+class Algorithm {
+ public:
+  virtual ~Algorithm() = default;
+
+  virtual absl::Status Initialise(const std::stop_token& stop) = 0;
+
+  // After Restore(Save()), a new algorithm continues exactly as this one would.
+  virtual TensorFile Save() const = 0;
+  virtual absl::Status Restore(const TensorFile& saved) = 0;
+
+  virtual const PolicyWeights& policy() const = 0;
+
+  // Epochs count from 1.
+  virtual RolloutPlan Plan(int epoch) const = 0;
+
+  // `batch` is what Plan() asked for, under policy(). An error, Cancelled too, changes nothing.
+  virtual absl::StatusOr<UpdateReport> Update(const Trajectories& batch,
+                                              const std::stop_token& stop) = 0;
+};
+
+// A KeyError() if the config does not fit the environment or this machine.
+absl::Status CheckAlgorithm(const RunConfig& config, const EnvSpec& spec, int threads);
+
+// The algorithm that the config names, after that check. `pool` must outlive it.
+absl::StatusOr<std::unique_ptr<Algorithm>> MakeAlgorithm(const RunConfig& config,
+                                                         const EnvSpec& spec, ThreadPool& pool);
+
+}  // namespace roam

@@ -1,0 +1,80 @@
+#include "learner/algorithms/memory.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/config/key_error.h"
+#include "core/base/rollout/trajectories.h"
+#include "core/base/text.h"
+#include "learner/update/cpu_engine.h"
+#include "learner/update/gradient_sum.h"
+
+namespace roam {
+namespace {
+
+constexpr double kLibraryBytes = 150e6;
+// The policy, its candidate, the moments, and their copies on the way to a checkpoint.
+constexpr double kParameterCopies = 16;
+
+struct Cost {
+  const char* key;
+  const char* what;
+  double bytes;
+};
+
+}  // namespace
+
+absl::Status CheckMemory(const RunConfig& config, const EnvSpec& spec, int dim, int threads,
+                         int64_t usable_bytes) {
+  const RolloutConfig& rollout = config.rollout;
+  const PolicyArchitecture architecture = PolicyArchitecture::For(
+      spec.observation, spec.action, config.policy.hidden, config.policy.activation);
+  const double horizon = rollout.horizon;
+  const double steps = rollout.trajectories * horizon;
+  const auto step_bytes = static_cast<double>(Trajectories::BytesPerStep(spec));
+  const double shard_steps = std::min(steps, 1.0 * threads * rollout.shard_size * horizon);
+  const double search_steps = std::min(steps, 1.0 * threads * rollout.group_size * horizon);
+  const double piece_steps = TrajectoriesPerPiece(rollout.group_size, rollout.horizon) * horizon;
+  const double activation_bytes =
+      sizeof(float) * std::accumulate(architecture.hidden.begin(), architecture.hidden.end(),
+                                      1.0 * architecture.observation_width + architecture.outputs);
+  const double lanes = std::min(1.0 * GradientSum::kMaxLanes, steps / piece_steps);
+
+  // Beside its data, a step has a volume, two log-probabilities and a coefficient in float64.
+  const std::array<Cost, 6> costs = {{
+      {.key = rollout.horizon > rollout.trajectories ? "rollout.horizon" : "rollout.trajectories",
+       .what = "the batch of rollout.trajectories x rollout.horizon steps",
+       .bytes = steps * (step_bytes + 4 * sizeof(double)) + shard_steps * step_bytes +
+                search_steps * (12.0 * dim + 40)},
+      {.key = config.algorithm.k > rollout.trajectories ? "algorithm.k" : "rollout.trajectories",
+       .what = "the algorithm.k neighbours of rollout.trajectories x rollout.horizon particles",
+       .bytes = steps * config.algorithm.k * sizeof(int32_t)},
+      {.key = "policy.hidden",
+       .what = "the policy, its gradients and its optimiser",
+       .bytes = static_cast<double>(architecture.ParameterCount()) * sizeof(float) *
+                (kParameterCopies + lanes)},
+      {.key = "rollout.horizon",
+       .what = "the activations of one trajectory on each thread",
+       .bytes = 2 * std::min(steps, threads * piece_steps) * activation_bytes},
+      {.key = "learner.activation_cache_mb",
+       .what = "the activation cache",
+       .bytes = std::min(1e6 * config.learner.activation_cache_mb, steps * activation_bytes)},
+      {.key = "logging.heatmap_episodes",
+       .what = "the heatmap's episodes",
+       .bytes = config.logging.heatmap_episodes * horizon * step_bytes},
+  }};
+  double total = kLibraryBytes;
+  for (const Cost& cost : costs) total += cost.bytes;
+  if (total <= static_cast<double>(usable_bytes)) return absl::OkStatus();
+
+  const Cost largest = std::ranges::max(costs, {}, &Cost::bytes);
+  return KeyError(
+      largest.key,
+      absl::StrCat("the job cannot fit in memory: it needs about ", ByteSize(total), ", of which ",
+                   ByteSize(largest.bytes), " for ", largest.what, "; expected at most the ",
+                   ByteSize(static_cast<double>(usable_bytes)), " of this machine"));
+}
+
+}  // namespace roam

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/rollout/trajectories.h"
+#include "learner/entropy/estimator.h"
+#include "learner/knn/search.h"
+
+namespace roam {
+
+// The space in which entropy is measured: some of an environment's features, each times a scale.
+struct ParticleSpace {
+  std::vector<int> features;
+  std::vector<double> scales = {};  // Empty for all 1.
+
+  int dim() const { return static_cast<int>(features.size()); }
+
+  // The particles of `count` trajectories from `first` on: [steps, dim].
+  std::vector<float> Extract(const Trajectories& batch, int first, int count) const;
+};
+
+// How a batch is cut into groups, and each group's entropy estimated.
+struct EntropyOptions {
+  ParticleSpace space;
+  int group_size = 0;
+  int k = 0;
+  double min_radius = 0;
+};
+
+// One estimator per group of `batch`.
+absl::StatusOr<std::vector<GroupEstimator>> EstimateGroups(const Trajectories& batch,
+                                                           const EntropyOptions& options,
+                                                           const NeighbourSearch& search,
+                                                           ThreadPool& pool);
+
+}  // namespace roam

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/base/env/spec.h"
+#include "core/base/rollout/trajectories.h"
+
+namespace roam {
+
+// Counts visits on a heatmap's grid. Bins are closed on the left, and values outside the range go
+// to the outermost bin.
+class Visitation {
+ public:
+  explicit Visitation(const HeatmapSpec& grid);
+
+  void Add(const Trajectories& batch);
+
+  // The share of all visits.
+  double Share(int horizontal_bin, int vertical_bin) const;
+
+  // The Shannon entropy of each episode's own histogram, averaged: thesis Figure 8.3a.
+  double MeanEntropy() const { return entropy_sum_ / static_cast<double>(episodes_); }
+  // That of all episodes together.
+  double PooledEntropy() const;
+
+ private:
+  HeatmapSpec grid_;
+  std::vector<int64_t> counts_;
+  int64_t visits_ = 0;
+  int64_t episodes_ = 0;
+  double entropy_sum_ = 0;
+};
+
+}  // namespace roam

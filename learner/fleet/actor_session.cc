@@ -1,0 +1,180 @@
+#include "learner/fleet/actor_session.h"
+
+#include <string>
+
+#include "core/base/formats/bytes.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/text.h"
+#include "core/rpc/chunks.h"
+#include "core/rpc/connection.h"
+#include "core/rpc/messages.h"
+
+namespace roam {
+namespace {
+
+// How soon an idle session notices a straggler, a lost actor or the end of the run.
+constexpr absl::Duration kIdlePoll = absl::Milliseconds(100);
+
+absl::Status ConnectionLost() { return absl::UnavailableError("the connection was lost"); }
+
+class ActorSession {
+ public:
+  ActorSession(FleetState& fleet, grpc::ServerContext& context, WorkStream& stream)
+      : fleet_(fleet), context_(context), stream_(stream), name_(context.peer()) {}
+
+  absl::Status Run() {
+    const absl::Status status = Converse();
+    if (fleet_.run_state == RunState::kFinished) {
+      v1::WorkResponse response;
+      response.mutable_finish();
+      stream_.Write(response);
+      return absl::OkStatus();
+    }
+    // An actor that merely waits for its env server comes back every second.
+    if (running() && (joined_ || !absl::IsUnavailable(status))) {
+      Warn(joined_ ? "dropped" : "refused", " actor ", name_, ": ", status.message());
+      fleet_.metrics.dropped_actors.Increment();
+    }
+    // An actor knows of its own failure, and must not mistake its code for a refusal.
+    if (joined_ && request_.has_failure()) return absl::OkStatus();
+    return status.ok() ? absl::UnavailableError("it is shutting down") : status;
+  }
+
+ private:
+  bool running() const { return fleet_.run_state == RunState::kRunning; }
+
+  absl::Status Read(v1::WorkRequest::RequestCase expected, std::string_view name) {
+    if (!stream_.Read(&request_)) return ConnectionLost();
+    return Expect(expected, name);
+  }
+
+  absl::Status Expect(v1::WorkRequest::RequestCase expected, std::string_view name) const {
+    if (request_.has_failure()) return FromProto(request_.failure());
+    if (request_.request_case() != expected) return BadInput("expected ", name, " from the actor");
+    return absl::OkStatus();
+  }
+
+  absl::Status Converse() {
+    ROAM_RETURN_IF_ERROR(Admit());
+    joined_ = true;
+    const GaugeHold counted(fleet_.metrics.actors);
+    Log("actor ", name_, " joined");
+    while (running()) {
+      if (context_.IsCancelled()) return ConnectionLost();
+      ShardBoard::Lease* lease = fleet_.board.Acquire(kIdlePoll, [this] { context_.TryCancel(); });
+      if (lease == nullptr) continue;
+      const Stopwatch stopwatch;
+      const absl::StatusOr<Trajectories> answer =
+          Catching("the learner", [&] { return Serve(lease); });
+      if (!answer.ok()) return fleet_.board.Fail(lease, answer.status());
+      fleet_.board.Deliver(lease, *answer);
+      fleet_.metrics.shard_seconds.Observe(stopwatch.Seconds());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Admit() {
+    ROAM_RETURN_IF_ERROR(Read(v1::WorkRequest::kHello, "Hello"));
+    const v1::Hello& hello = request_.hello();
+    name_ = Quoted(hello.name());
+    if (hello.protocol_version() != kProtocolVersion) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "it speaks protocol version ", hello.protocol_version(), ", not ", kProtocolVersion));
+    }
+    ROAM_RETURN_IF_ERROR(fleet_.roster.CheckBuild(name_, hello.build(), hello.instruction_set()));
+
+    v1::WorkResponse response;
+    *response.mutable_welcome() = fleet_.welcome;
+    if (!stream_.Write(response)) return ConnectionLost();
+    const absl::Status read = Read(v1::WorkRequest::kSpec, "a spec");
+    if (!read.ok() && !request_.has_failure()) return read;
+    absl::StatusOr<EnvSpec> spec = read.ok() ? FromProto(request_.spec()) : read;
+    ROAM_RETURN_IF_ERROR(fleet_.roster.CheckSpec(spec));
+    spec_ = *std::move(spec);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Trajectories> Serve(ShardBoard::Lease* lease) {
+    const Batch& batch = lease->batch();
+    fleet_.metrics.leases.Increment();
+    if (lease->repeated()) fleet_.metrics.repeated_leases.Increment();
+    ROAM_RETURN_IF_ERROR(SendPolicy(batch));
+
+    v1::WorkResponse response;
+    *response.mutable_lease()->mutable_plan() = ToProto(batch.plan);
+    v1::Ticket& ticket = *response.mutable_lease()->mutable_ticket();
+    ticket.set_run_id(fleet_.welcome.run_id());
+    ticket.set_epoch(batch.plan.epoch);
+    ticket.set_batch(batch.number);
+    ticket.set_shard(lease->shard());
+    ticket.set_policy_checksum(batch.policy_checksum);
+    if (!stream_.Write(response)) return ConnectionLost();
+
+    while (true) {
+      if (!running() || !stream_.Read(&request_)) return ConnectionLost();
+      if (!request_.has_progress()) break;
+      fleet_.board.ReportProgress(lease, std::min(request_.progress().steps(), batch.plan.horizon));
+    }
+    ROAM_RETURN_IF_ERROR(Expect(v1::WorkRequest::kAnswer, "Progress or an Answer"));
+    if (request_.answer().ticket().SerializeAsString() != ticket.SerializeAsString()) {
+      return BadInput("its answer is for another run, epoch, shard or policy");
+    }
+    return ReceiveShard(batch.plan.SizeOfShard(lease->shard()), batch.plan.horizon,
+                        request_.answer().checksum());
+  }
+
+  absl::Status SendPolicy(const Batch& batch) {
+    if (batch.policy_version == policy_version_) return absl::OkStatus();
+    const bool sent = SendChunks(batch.policy, [&](v1::Chunk chunk) {
+      v1::WorkResponse response;
+      *response.mutable_chunk() = std::move(chunk);
+      return stream_.Write(response);
+    });
+    if (!sent) return ConnectionLost();
+    policy_version_ = batch.policy_version;
+    fleet_.metrics.policies_sent.Increment();
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Trajectories> ReceiveShard(int count, int horizon, uint32_t checksum) {
+    const int64_t size = int64_t{count} * horizon * Trajectories::BytesPerStep(spec_);
+    std::string bytes;
+    for (bool last = false; !last; last = request_.chunk().last()) {
+      ROAM_RETURN_IF_ERROR(Read(v1::WorkRequest::kChunk, "a Chunk"));
+      ROAM_RETURN_IF_ERROR(AppendChunk(request_.chunk(), size, bytes));
+    }
+    if (Checksum(bytes) != checksum)
+      return BadInput("its trajectories do not match their checksum");
+    return UnpackTrajectories(bytes, spec_, count, horizon);
+  }
+
+  FleetState& fleet_;
+  grpc::ServerContext& context_;
+  WorkStream& stream_;
+  std::string name_;
+  v1::WorkRequest request_;
+  bool joined_ = false;
+  EnvSpec spec_;
+  std::optional<int64_t> policy_version_;
+};
+
+}  // namespace
+
+FleetMetrics::FleetMetrics(Metrics& metrics)
+    : actors(metrics.Gauge("roam_learner_actors", "Actors ready for work.")),
+      leases(metrics.Counter("roam_learner_leases_total", "Shards leased.")),
+      repeated_leases(metrics.Counter("roam_learner_repeated_leases_total",
+                                      "Leases of a shard that had been leased before.")),
+      dropped_actors(metrics.Counter("roam_learner_dropped_actors_total",
+                                     "Actors that were lost, failed or were refused.")),
+      policies_sent(
+          metrics.Counter("roam_learner_policies_sent_total", "Policies sent to actors.")),
+      shard_seconds(
+          metrics.Seconds("roam_learner_shard_seconds", "Time from a lease to its answer.")) {}
+
+absl::Status ServeActor(FleetState& fleet, grpc::ServerContext& context, WorkStream& stream) {
+  return ActorSession(fleet, context, stream).Run();
+}
+
+}  // namespace roam

@@ -1,0 +1,131 @@
+#include "learner/fleet/fleet.h"
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+#include "core/base/formats/bytes.h"
+#include "core/base/policy/policy_file.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/text.h"
+#include "core/rpc/connection.h"
+#include "core/rpc/status.h"
+#include "learner/fleet/actor_session.h"
+
+namespace roam {
+namespace {
+
+constexpr absl::Duration kPoll = absl::Milliseconds(50);
+constexpr double kFirstComplaintSeconds = 5;
+constexpr double kComplaintIntervalSeconds = 30;
+constexpr double kLongestProgressIntervalSeconds = 0.5;
+
+v1::Welcome MakeWelcome(const Fleet::Options& options) {
+  std::random_device random;
+  v1::Welcome welcome;
+  welcome.set_run_id(
+      absl::StrCat(absl::Hex(random(), absl::kZeroPad8), absl::Hex(random(), absl::kZeroPad8)));
+  welcome.set_env_settings_json(options.env_settings);
+  welcome.set_step_deadline_seconds(options.step_deadline_seconds);
+  welcome.set_progress_interval_seconds(
+      std::min(kLongestProgressIntervalSeconds, options.board.lease_timeout_seconds / 4));
+  return welcome;
+}
+
+class GrpcFleet final : public Fleet, private v1::LearnerService::Service {
+ public:
+  GrpcFleet(const Options& options, Metrics& metrics)
+      : state_{.welcome = MakeWelcome(options),
+               .roster = Roster(options.roster),
+               .board = ShardBoard(options.board),
+               .metrics = FleetMetrics(metrics)} {}
+
+  ~GrpcFleet() override {
+    if (state_.run_state == RunState::kRunning) state_.run_state = RunState::kStopping;
+    server_.reset();
+  }
+  GrpcFleet(const GrpcFleet&) = delete;
+  GrpcFleet& operator=(const GrpcFleet&) = delete;
+
+  absl::Status Listen(const Address& address) {
+    ROAM_ASSIGN_OR_RETURN(server_, RpcServer::Start(address, *this));
+    return absl::OkStatus();
+  }
+
+  const Address& address() const override { return server_->address(); }
+  void Dismiss() override { state_.run_state = RunState::kFinished; }
+
+  absl::StatusOr<EnvSpec> Describe(std::stop_token stop) override {
+    ROAM_ASSIGN_OR_RETURN(spec_,
+                          Wait<EnvSpec>(stop, [&] { return state_.roster.AwaitSpec(kPoll); }));
+    return spec_;
+  }
+
+  absl::StatusOr<Trajectories> Collect(const RolloutPlan& plan, const PolicyWeights& policy,
+                                       std::stop_token stop) override {
+    ROAM_RETURN_IF_ERROR(plan.Validate(spec_));
+    auto batch = std::make_shared<Batch>();
+    batch->number = last_batch_->number + 1;
+    batch->plan = plan;
+    batch->policy = EncodePolicy(policy);
+    batch->policy_checksum = Checksum(batch->policy);
+    batch->policy_version =
+        batch->policy == last_batch_->policy ? last_batch_->policy_version : batch->number;
+    last_batch_ = batch;
+    state_.board.Post(batch, Trajectories(spec_, plan.trajectories, plan.horizon));
+    absl::StatusOr<Trajectories> result =
+        Wait<Trajectories>(stop, [&] { return state_.board.Await(kPoll); });
+    if (plan.stage == Stage::kTraining) MentionIdleActors(plan);
+    return result;
+  }
+
+ private:
+  grpc::Status Work(grpc::ServerContext* context, WorkStream* stream) override {
+    return ToGrpc(ServeActor(state_, *context, *stream), *context);
+  }
+
+  int actors() const { return static_cast<int>(state_.metrics.actors.Value()); }
+
+  template <typename T, typename Poll>
+  absl::StatusOr<T> Wait(const std::stop_token& stop, const Poll& poll) {
+    Stopwatch alone;
+    double next_complaint = kFirstComplaintSeconds;
+    while (!stop.stop_requested()) {
+      if (std::optional<absl::StatusOr<T>> result = poll()) return *std::move(result);
+      if (actors() > 0) {
+        alone.Lap();
+        next_complaint = kFirstComplaintSeconds;
+      } else if (alone.Seconds() > next_complaint) {
+        next_complaint += kComplaintIntervalSeconds;
+        const std::string obstacle = state_.roster.LastObstacle();
+        Log("waiting for an actor on ", address().ToString(),
+            obstacle.empty() ? "" : "; the last could not join: ", obstacle);
+      }
+    }
+    return Interrupted();
+  }
+
+  void MentionIdleActors(const RolloutPlan& plan) {
+    const int idle = actors() - plan.shards();
+    if (idle <= 0 || std::exchange(mentioned_idle_, true)) return;
+    Warn("an epoch has only ", Counted(plan.shards(), "shard"), ", which leaves ",
+         Counted(idle, "actor"), " idle; a smaller rollout.shard_size would use more");
+  }
+
+  FleetState state_;
+  std::unique_ptr<RpcServer> server_;
+  EnvSpec spec_;
+  std::shared_ptr<const Batch> last_batch_ = std::make_shared<Batch>();
+  bool mentioned_idle_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Fleet>> Fleet::Start(const Options& options, Metrics& metrics) {
+  auto fleet = std::make_unique<GrpcFleet>(options, metrics);
+  ROAM_RETURN_IF_ERROR(fleet->Listen(options.listen));
+  return fleet;
+}
+
+}  // namespace roam

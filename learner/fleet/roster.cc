@@ -1,0 +1,61 @@
+#include "learner/fleet/roster.h"
+
+#include "core/base/config/key_error.h"
+#include "core/base/env/spec_json.h"
+#include "core/base/system/log.h"
+#include "core/base/system/machine.h"
+#include "core/base/text.h"
+
+namespace roam {
+
+absl::Status Roster::CheckBuild(const std::string& actor, const std::string& build,
+                                const std::string& instruction_set) {
+  if (build == BuildId() && instruction_set == InstructionSet()) return absl::OkStatus();
+  const std::string mismatch =
+      absl::StrCat("build ", Quoted(build), " on ", Quoted(instruction_set),
+                   " differs from the learner's ", BuildId(), " on ", InstructionSet());
+  if (options_.strict) return absl::FailedPreconditionError(mismatch + ", and --strict is set");
+  const absl::MutexLock lock(mutex_);
+  if (builds_warned_of_.insert(mismatch).second) {
+    Warn("actor ", actor, ": ", mismatch, ", so this run may not repeat to the byte");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Roster::CheckSpec(const absl::StatusOr<EnvSpec>& described) {
+  const absl::MutexLock lock(mutex_);
+  if (!described.ok()) {
+    last_obstacle_ = described.status().message();
+    if (!absl::IsInvalidArgument(described.status())) return described.status();
+    if (!spec_ && BlamedKey(described.status())) spec_ = described;
+    return absl::FailedPreconditionError(last_obstacle_);
+  }
+  const EnvSpec* expected = spec_ && spec_->ok() ? &**spec_ : nullptr;
+  // With other settings it is the config that departs from the run, which the run folder reports.
+  if (!spec_ && options_.stored_spec && options_.stored_spec->settings == described->settings) {
+    expected = &*options_.stored_spec;
+  }
+  if (expected != nullptr && *expected != *described) {
+    if (const std::optional<std::string> difference = SpecDifference(*expected, *described)) {
+      last_obstacle_ = *difference;
+      return absl::FailedPreconditionError(*difference);
+    }
+  }
+  if (!spec_) spec_ = described;
+  last_obstacle_.clear();
+  return absl::OkStatus();
+}
+
+std::optional<absl::StatusOr<EnvSpec>> Roster::AwaitSpec(absl::Duration timeout) {
+  const absl::MutexLock lock(mutex_);
+  const auto known = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return spec_.has_value(); };
+  mutex_.AwaitWithTimeout(absl::Condition(&known), timeout);
+  return spec_;
+}
+
+std::string Roster::LastObstacle() {
+  const absl::MutexLock lock(mutex_);
+  return last_obstacle_;
+}
+
+}  // namespace roam

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "core/base/rollout/plan.h"
+#include "core/base/rollout/trajectories.h"
+#include "core/base/system/stopwatch.h"
+
+namespace roam {
+
+// One request for trajectories.
+struct Batch {
+  int64_t number = 0;
+  RolloutPlan plan;
+  std::string policy;  // Encoded.
+  uint32_t policy_checksum = 0;
+  int64_t policy_version = 0;  // Consecutive batches of one policy share it.
+};
+
+// Tracks who works on which shard of the present batch. A shard is leased again when its holder
+// fails, falls silent or straggles; the first answer counts, and takes its place by index.
+//
+// Threads: all calls may overlap. The board must outlive its leases.
+class ShardBoard {
+ public:
+  struct Options {
+    // A holder whose steps do not advance for this long loses its lease.
+    double lease_timeout_seconds = 0;
+    // A shard goes to a second actor once it has taken four times the usual, and at least this.
+    double min_straggler_seconds = 1;
+    // A batch fails once one shard has met this many errors, or lost this many actors or servers.
+    int max_errors = 3;
+    int max_losses = 30;
+  };
+
+  // The right to answer one shard. It ends with Deliver() or Fail().
+  class Lease {
+   public:
+    const Batch& batch() const { return *batch_; }
+    int shard() const { return shard_; }
+    // Whether the shard was leased before.
+    bool repeated() const { return repeated_; }
+
+   private:
+    friend class ShardBoard;
+    std::shared_ptr<const Batch> batch_;
+    int shard_ = 0;
+    bool repeated_ = false;
+    bool revoked_ = false;
+    int steps_ = 0;
+    Stopwatch age_;
+    Stopwatch silence_;
+    std::function<void()> revoke_;
+  };
+
+  explicit ShardBoard(Options options) : options_(options) {}
+
+  // Replaces the batch. `storage` has room for all its trajectories.
+  void Post(std::shared_ptr<const Batch> batch, Trajectories storage);
+
+  // Waits up to `timeout` for the batch to be complete or to fail, and revokes silent leases.
+  std::optional<absl::StatusOr<Trajectories>> Await(absl::Duration timeout);
+
+  // Waits up to `timeout` for work; null if there was none. `revoke` is called under the board's
+  // lock if the holder falls silent, and must lead to a Fail().
+  Lease* Acquire(absl::Duration timeout, std::function<void()> revoke);
+
+  void ReportProgress(Lease* lease, int steps);
+  void Deliver(Lease* lease, const Trajectories& trajectories);
+  // Unavailable counts as a loss, anything else as an error. Returns what went wrong: `cause`,
+  // unless the lease was revoked.
+  absl::Status Fail(Lease* lease, absl::Status cause);
+
+ private:
+  struct Shard {
+    bool done = false;
+    bool ever_leased = false;
+    int holders = 0;
+    int errors = 0;
+    int losses = 0;
+  };
+
+  std::optional<int> FindStraggler() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Ends the lease. Null if its shard is no longer wanted.
+  Shard* Release(Lease* lease) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const Options options_;
+  absl::Mutex mutex_;
+  std::shared_ptr<const Batch> batch_ ABSL_GUARDED_BY(mutex_);
+  Trajectories result_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Shard> shards_ ABSL_GUARDED_BY(mutex_);
+  std::list<int> unleased_ ABSL_GUARDED_BY(mutex_);
+  std::list<Lease> leases_ ABSL_GUARDED_BY(mutex_);
+  int remaining_ ABSL_GUARDED_BY(mutex_) = 0;
+  absl::Status failure_ ABSL_GUARDED_BY(mutex_);
+  // A running mean over delivered shards; 0 before the first.
+  double usual_seconds_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
+}  // namespace roam

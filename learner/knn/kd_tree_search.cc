@@ -1,0 +1,113 @@
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <nanoflann.hpp>
+
+#include "core/base/status.h"
+#include "learner/knn/backends.h"
+#include "learner/knn/selection.h"
+
+namespace roam {
+namespace {
+
+constexpr int kLeafSize = 16;
+constexpr int64_t kQueriesPerTask = 1024;
+// Covers the rounding of the tree's running distance to a cell, and of the triangle inequality.
+constexpr double kSlack = 1 + 1e-9;
+
+// NOLINTBEGIN(readability-identifier-naming): nanoflann dictates these names.
+template <int kDim>
+struct Cloud {
+  std::vector<double> values;
+  int dynamic_dim;
+
+  int dim() const { return kDim > 0 ? kDim : dynamic_dim; }
+  const double* point(size_t index) const { return &values[index * dim()]; }
+  size_t kdtree_get_point_count() const { return values.size() / dim(); }
+  double kdtree_get_pt(size_t index, size_t axis) const { return point(index)[axis]; }
+  template <typename Box>
+  bool kdtree_get_bbox(Box& /*box*/) const {
+    return false;
+  }
+};
+
+// Adds up in the same order as SquaredDistance().
+template <int kDim>
+struct Metric {
+  using ElementType = double;
+  using DistanceType = double;
+  const Cloud<kDim>& cloud;
+
+  explicit Metric(const Cloud<kDim>& cloud) : cloud(cloud) {}
+  double evalMetric(const double* query, size_t index, size_t /*dim*/) const {
+    const double* point = cloud.point(index);
+    double sum = 0;
+    for (int axis = 0; axis < cloud.dim(); ++axis)
+      sum += accum_dist(query[axis], point[axis], axis);
+    return sum;
+  }
+  static double accum_dist(double a, double b, size_t /*axis*/) { return (a - b) * (a - b); }
+};
+
+struct ResultSet {
+  Selection& selection;
+  const std::vector<uint32_t>& ids;
+
+  bool addPoint(double squared_distance, uint32_t position) {
+    selection.Offer(squared_distance, static_cast<int32_t>(ids[position]));
+    return true;
+  }
+  // nanoflann passes only what is strictly nearer, and ties must get through.
+  double worstDist() const {
+    return selection.squared_bound() * kSlack + std::numeric_limits<double>::min();
+  }
+  static bool full() { return true; }
+  static void sort() {}
+};
+// NOLINTEND(readability-identifier-naming)
+
+template <int kDim>
+absl::StatusOr<Neighbours> SearchTree(Points points, int k, ThreadPool& pool) {
+  Cloud<kDim> cloud{.values = {points.values.begin(), points.values.end()},
+                    .dynamic_dim = points.dim};
+  nanoflann::KDTreeSingleIndexAdaptor<Metric<kDim>, Cloud<kDim>, kDim> tree(points.dim, cloud,
+                                                                            {kLeafSize});
+  // Stored leaf by leaf, the points of one query lie together in memory.
+  const std::vector<uint32_t> ids = tree.vAcc_;
+  std::iota(tree.vAcc_.begin(), tree.vAcc_.end(), 0);
+  for (int64_t i = 0; i < points.count(); ++i) {
+    std::ranges::copy(points[ids[i]], Rows(cloud.values, points.dim, i).begin());
+  }
+
+  Neighbours result(points.count(), k);
+  ROAM_RETURN_IF_ERROR(pool.ForEach(CeilDiv(points.count(), kQueriesPerTask), [&](int64_t task) {
+    Selection selection(k);
+    ResultSet found{.selection = selection, .ids = ids};
+    double reach = std::numeric_limits<double>::infinity();
+    const int64_t end = std::min(points.count(), (task + 1) * kQueriesPerTask);
+    for (int64_t i = task * kQueriesPerTask; i < end; ++i) {
+      selection.Start(static_cast<int32_t>(ids[i]), reach * reach * kSlack);
+      tree.findNeighbors(found, cloud.point(i));
+      reach = selection.Finish(result);
+      // The next query is close by, and this one's ball holds k points other than it.
+      if (i + 1 < end) reach += std::sqrt(tree.distance_.evalMetric(cloud.point(i), i + 1, 0));
+    }
+    return absl::OkStatus();
+  }));
+  return result;
+}
+
+class KdTreeSearch final : public NeighbourSearch {
+  absl::StatusOr<Neighbours> Search(Points points, int k, ThreadPool& pool) const override {
+    return Catching("nanoflann", [&] {
+      return points.dim == 2 ? SearchTree<2>(points, k, pool) : SearchTree<-1>(points, k, pool);
+    });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<NeighbourSearch> MakeKdTreeSearch() { return std::make_unique<KdTreeSearch>(); }
+
+}  // namespace roam

@@ -1,0 +1,59 @@
+#include "learner/run/epoch_report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/json.h"
+#include "learner/entropy/risk.h"
+
+namespace roam {
+
+double EpochReport::EntropyMean() const { return Mean(update.batch.entropies); }
+
+std::map<int, double> EpochReport::EntropyByCmp() const {
+  std::map<int, std::vector<double>> entropies;
+  for (size_t group = 0; group < draws.size(); ++group) {
+    entropies[draws[group].cmp].push_back(update.batch.entropies[group]);
+  }
+  std::map<int, double> means;
+  for (const auto& [cmp, values] : entropies) means[cmp] = Mean(values);
+  return means;
+}
+
+double EpochReport::CoincidentShare() const {
+  return static_cast<double>(update.batch.coincident) / static_cast<double>(steps);
+}
+
+std::string EpochReport::ToJsonLine(const EnvSpec& spec) const {
+  Json by_env = Json::object();
+  for (const auto& [cmp, entropy] : EntropyByCmp()) by_env[spec.cmps[cmp].name] = entropy;
+
+  Json groups = Json::array();
+  for (size_t i = 0; i < draws.size(); ++i) {
+    const CmpSpec& cmp = spec.cmps[draws[i].cmp];
+    Json group = {{"env", cmp.name}, {"entropy", update.batch.entropies[i]}};
+    for (size_t p = 0; p < cmp.parameters.size(); ++p) {
+      if (cmp.parameters[p].range.length() == 0) continue;
+      group["parameters"][cmp.parameters[p].name] = draws[i].parameters[p];
+    }
+    groups.push_back(std::move(group));
+  }
+
+  const Json line = {{"epoch", epoch},
+                     {"env_steps", env_steps},
+                     {"seconds", seconds},
+                     {"entropy_mean", EntropyMean()},
+                     {"entropy_var", update.var},
+                     {"entropy_cvar", update.cvar},
+                     {"entropy_by_env", by_env},
+                     {"predicted_cvar", update.predicted_cvar},
+                     {"kl", update.kl},
+                     {"accepted_steps", update.accepted_steps},
+                     {"rejected_steps", update.rejected_steps},
+                     {"coincident_particles", update.batch.coincident},
+                     {"diverged_steps", diverged},
+                     {"phase_seconds", update.phases},
+                     {"groups", groups}};
+  return line.dump() + "\n";
+}
+
+}  // namespace roam

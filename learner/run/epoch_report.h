@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/base/env/batched_env.h"
+#include "learner/algorithms/algorithm.h"
+
+namespace roam {
+
+// One finished epoch.
+struct EpochReport {
+  int epoch = 0;
+  int64_t env_steps = 0;  // Since the run began.
+  double seconds = 0;
+  int64_t steps = 0;  // Of this epoch, and so its particles.
+  int64_t diverged = 0;
+  std::vector<CmpDraw> draws;  // Of each group.
+  UpdateReport update;
+
+  double EntropyMean() const;
+  // For each CMP that was drawn, the mean entropy of its groups.
+  std::map<int, double> EntropyByCmp() const;
+  double CoincidentShare() const;
+
+  // Its line of metrics.jsonl.
+  std::string ToJsonLine(const EnvSpec& spec) const;
+};
+
+}  // namespace roam

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/env/spec.h"
+#include "learner/entropy/visitation.h"
+
+namespace roam {
+
+struct HeatmapPanel {
+  int cmp;
+  Visitation visitation;
+};
+
+// The CMPs that a heatmap shows: all of a small class, and an even spread of a large one.
+std::vector<int> CmpsToDraw(const EnvSpec& spec);
+
+// A PNG with the panels, their walls and axes, and a shared logarithmic scale.
+absl::StatusOr<std::string> DrawHeatmap(const std::string& title, const EnvSpec& spec,
+                                        const HeatmapSpec& grid,
+                                        std::span<const HeatmapPanel> panels);
+
+}  // namespace roam

@@ -1,0 +1,187 @@
+#include "learner/run/run_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/config/difference.h"
+#include "core/base/config/document.h"
+#include "core/base/config/key_error.h"
+#include "core/base/config/yaml.h"
+#include "core/base/env/spec_json.h"
+#include "core/base/policy/policy_file.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/system/machine.h"
+
+namespace roam {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kConfigFile = "config.yaml";
+constexpr const char* kSpecFile = "spec.json";
+constexpr const char* kMetricsFile = "metrics.jsonl";
+constexpr const char* kPolicyFile = "policy.safetensors";
+constexpr const char* kHeatmapFile = "heatmap.png";
+constexpr const char* kCheckpointFolder = "checkpoints";
+
+bool Exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+template <typename T>
+absl::StatusOr<T> ReadAs(const fs::path& path, absl::StatusOr<T> (*decode)(std::string_view)) {
+  ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, UsableMemoryBytes() / 4));
+  absl::StatusOr<T> value = decode(bytes);
+  ROAM_RETURN_IF_ERROR(InContext(path.string(), value.status()));
+  return value;
+}
+
+// The environment's defaults are known only to its server, which returns them in the spec.
+Json CompleteConfig(const RunConfig& config, const EnvSpec& spec) {
+  Json json = Json::parse(config.resolved);
+  json["env"] = Json::parse(spec.settings);
+  return json;
+}
+
+// Whether a folder without a config holds no more than a start that was cut short leaves, or what
+// a freshly mounted volume has.
+bool IsVacant(const fs::path& folder) {
+  return std::ranges::all_of(fs::directory_iterator(folder), [](const fs::directory_entry& entry) {
+    const std::string name = entry.path().filename();
+    return name.starts_with('.') || name == "lost+found" || name.ends_with(kUnfinishedSuffix) ||
+           name.ends_with(".log") || name.ends_with(".out") ||
+           (name == kSpecFile && ReadAs(entry.path(), SpecFromJson).ok());
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<StoredRun> ReadRun(const fs::path& folder) {
+  for (const char* file : {kConfigFile, kSpecFile}) {
+    if (Exists(folder / file)) continue;
+    return BadInput(folder.string(), " is not a run folder: ",
+                    Exists(folder) ? absl::StrCat("it has no ", file) : "it does not exist");
+  }
+  ROAM_ASSIGN_OR_RETURN(const Document document, Document::Load(folder / kConfigFile));
+  StoredRun run;
+  ROAM_ASSIGN_OR_RETURN(run.config, ReadRunConfig(document));
+  ROAM_ASSIGN_OR_RETURN(run.spec, ReadAs(folder / kSpecFile, SpecFromJson));
+  return run;
+}
+
+absl::StatusOr<PolicyWeights> ReadPolicy(const fs::path& folder) {
+  return ReadAs(folder / kPolicyFile, DecodePolicy);
+}
+
+absl::StatusOr<RunFolder> RunFolder::Claim(const fs::path& path) {
+  RunFolder folder(path);
+  if (Exists(path)) ROAM_RETURN_IF_ERROR(folder.LockAndRead());
+  return folder;
+}
+
+absl::Status RunFolder::LockAndRead() {
+  lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock_.is_open()) {
+    return BadInput("cannot use ", path_.string(),
+                    " as the run folder: ", std::generic_category().message(errno));
+  }
+  if (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno == EWOULDBLOCK) return BadInput(path_.string(), " is in use by another learner");
+    Warn("the file system of ", path_.string(), " has no locks; start only one learner on it");
+  }
+  if (Exists(path_ / kConfigFile)) {
+    ROAM_ASSIGN_OR_RETURN(stored_, ReadRun(path_));
+  } else if (!IsVacant(path_)) {
+    return BadInput(path_.string(), " holds files but no run; give --out a new or empty folder");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunFolder::CheckSameRun(const RunConfig& config, const EnvSpec& spec) const {
+  if (!stored_) return absl::OkStatus();
+  const std::optional<Difference> difference =
+      FirstDifference(CompleteConfig(stored_->config, stored_->spec), CompleteConfig(config, spec),
+                      {"name", "epochs", "actors", "threads", "device", "learner", "logging"});
+  if (difference) {
+    return KeyError(difference->key,
+                    absl::StrCat(path_.string(), " holds a different run, in which this is ",
+                                 difference->before, ", not ", difference->after,
+                                 "; use --out to start another"));
+  }
+  if (const std::optional<std::string> other = SpecDifference(stored_->spec, spec)) {
+    return KeyError("env", absl::StrCat(path_.string(), " holds a different run: ", *other));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<Checkpoint>> RunFolder::Begin(const RunConfig& config,
+                                                           const EnvSpec& spec) {
+  if (!lock_.is_open()) {
+    if (std::error_code error; !fs::create_directories(path_, error) && error) {
+      return BadInput("cannot create ", path_.string(), ": ", error.message());
+    }
+    ROAM_RETURN_IF_ERROR(LockAndRead());
+  }
+  ROAM_RETURN_IF_ERROR(CheckSameRun(config, spec));
+  keep_checkpoints_ = config.logging.keep_checkpoints;
+  ROAM_ASSIGN_OR_RETURN(std::optional<Checkpoint> checkpoint,
+                        LoadNewestCheckpoint(path_ / kCheckpointFolder));
+  if (!checkpoint && Exists(path_ / kPolicyFile)) {
+    return BadInput(path_.string(),
+                    " has a policy but no checkpoint, so the run cannot resume; "
+                    "use --out to start another");
+  }
+
+  const int done = checkpoint ? checkpoint->epoch : 0;
+  Json complete = CompleteConfig(config, spec);
+  complete["epochs"] = std::max(config.epochs, done);  // So that the file repeats this very run.
+  // The config comes second: it is what makes the folder a run.
+  if (!stored_) ROAM_RETURN_IF_ERROR(WriteFileAtomically(path_ / kSpecFile, SpecToJson(spec)));
+  ROAM_RETURN_IF_ERROR(WriteFileAtomically(path_ / kConfigFile, ToYaml(complete)));
+  ROAM_RETURN_IF_ERROR(CutMetricsAfter(done));
+  return checkpoint;
+}
+
+absl::Status RunFolder::CutMetricsAfter(int epoch) {
+  std::string kept;
+  int lines = 0;
+  std::ifstream file(path_ / kMetricsFile);
+  for (std::string line; std::getline(file, line);) {
+    const Json json = ParseJson(line).value_or(nullptr);
+    if (!json.contains("epoch") || json["epoch"] > epoch) continue;
+    absl::StrAppend(&kept, line, "\n");
+    ++lines;
+  }
+  if (lines < epoch) {
+    Warn((path_ / kMetricsFile).string(), " has only ", lines, " of the ", epoch, " epochs so far");
+  }
+  return WriteFileAtomically(path_ / kMetricsFile, kept);
+}
+
+// The checkpoint decides whether the epoch counts: metrics before it are cut back to it, and the
+// policy after it is written again from it.
+absl::Status RunFolder::Commit(std::string_view metrics_line, Checkpoint checkpoint,
+                               const PolicyWeights& policy) {
+  ROAM_RETURN_IF_ERROR(AppendToFile(path_ / kMetricsFile, metrics_line));
+  ROAM_RETURN_IF_ERROR(
+      SaveCheckpoint(path_ / kCheckpointFolder, std::move(checkpoint), keep_checkpoints_));
+  return WritePolicy(policy);
+}
+
+absl::Status RunFolder::WritePolicy(const PolicyWeights& policy) {
+  return WriteFileAtomically(path_ / kPolicyFile, EncodePolicy(policy));
+}
+
+absl::Status RunFolder::WriteHeatmap(std::string_view png) {
+  return WriteFileAtomically(path_ / kHeatmapFile, png);
+}
+
+}  // namespace roam

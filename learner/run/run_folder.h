@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/base/config/run_config.h"
+#include "core/base/env/spec.h"
+#include "core/base/system/files.h"
+#include "learner/run/checkpoints.h"
+
+namespace roam {
+
+// What a run folder says of its run.
+struct StoredRun {
+  RunConfig config;
+  EnvSpec spec;
+};
+
+// These read without a lock, so they work while the run trains. Errors are InvalidArgument.
+absl::StatusOr<StoredRun> ReadRun(const std::filesystem::path& folder);
+absl::StatusOr<PolicyWeights> ReadPolicy(const std::filesystem::path& folder);
+
+// The right to write one run folder, as docs/run-folder.md describes it. Whenever the process dies,
+// the folder resumes from the last epoch that Commit() finished.
+//
+// Threads: one caller at a time.
+class RunFolder {
+ public:
+  // Locks the folder if it exists, and writes nothing. InvalidArgument if another process holds it,
+  // or if it holds something other than a run.
+  static absl::StatusOr<RunFolder> Claim(const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return path_; }
+  const std::optional<StoredRun>& stored() const { return stored_; }
+
+  // A KeyError() if the folder holds a different run.
+  absl::Status CheckSameRun(const RunConfig& config, const EnvSpec& spec) const;
+
+  // Checks as above, writes the config, and returns the checkpoint to resume from, if any. Metrics
+  // beyond that checkpoint are dropped, since those epochs will be repeated.
+  absl::StatusOr<std::optional<Checkpoint>> Begin(const RunConfig& config, const EnvSpec& spec);
+
+  // Records an epoch. Epoch 0, the untrained policy, has an empty `metrics_line`.
+  absl::Status Commit(std::string_view metrics_line, Checkpoint checkpoint,
+                      const PolicyWeights& policy);
+
+  absl::Status WritePolicy(const PolicyWeights& policy);
+  absl::Status WriteHeatmap(std::string_view png);
+
+ private:
+  explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
+  absl::Status LockAndRead();
+  absl::Status CutMetricsAfter(int epoch);
+
+  std::filesystem::path path_;
+  Descriptor lock_;
+  std::optional<StoredRun> stored_;
+  int keep_checkpoints_ = 1;
+};
+
+}  // namespace roam

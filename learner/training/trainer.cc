@@ -1,0 +1,133 @@
+#include "learner/training/trainer.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/system/stopwatch.h"
+#include "learner/algorithms/algorithm.h"
+#include "learner/run/heatmap.h"
+
+namespace roam {
+namespace {
+
+constexpr double kCommonCoincidence = 0.1;
+
+class Trainer {
+ public:
+  Trainer(const TrainingJob& job, EnvSpec spec, std::unique_ptr<Algorithm> algorithm,
+          std::stop_token stop)
+      : job_(job),
+        spec_(std::move(spec)),
+        algorithm_(std::move(algorithm)),
+        stop_(std::move(stop)) {}
+
+  absl::Status Run() {
+    ROAM_RETURN_IF_ERROR(StartOrResume());
+    for (TrainingObserver* observer : job_.observers) observer->OnStart(spec_, epoch_, env_steps_);
+    const int every = job_.config.logging.heatmap_every;
+    while (epoch_ < job_.config.epochs) {
+      if (every > 0 && epoch_ % every == 0) ROAM_RETURN_IF_ERROR(WriteHeatmap());
+      ROAM_RETURN_IF_ERROR(RunEpoch());
+    }
+    return WriteHeatmap();
+  }
+
+ private:
+  absl::Status StartOrResume() {
+    ROAM_ASSIGN_OR_RETURN(const std::optional<Checkpoint> checkpoint,
+                          job_.folder.Begin(job_.config, spec_));
+    if (!checkpoint) {
+      ROAM_RETURN_IF_ERROR(algorithm_->Initialise(stop_));
+      return Commit("");
+    }
+    ROAM_RETURN_IF_ERROR(InContext("the checkpoint does not fit this run",
+                                   algorithm_->Restore(checkpoint->algorithm)));
+    epoch_ = checkpoint->epoch;
+    env_steps_ = checkpoint->env_steps;
+    return job_.folder.WritePolicy(algorithm_->policy());
+  }
+
+  absl::Status RunEpoch() {
+    const Stopwatch stopwatch;
+    const RolloutPlan plan = algorithm_->Plan(epoch_ + 1);
+    ROAM_ASSIGN_OR_RETURN(const Trajectories batch,
+                          job_.source.Collect(plan, algorithm_->policy(), stop_));
+    const double rollout_seconds = stopwatch.Seconds();
+
+    EpochReport report;
+    ROAM_ASSIGN_OR_RETURN(report.update, algorithm_->Update(batch, stop_));
+    report.update.phases["rollout"] = rollout_seconds;
+    report.epoch = ++epoch_;
+    report.steps = batch.steps();
+    report.env_steps = env_steps_ += batch.steps();
+    report.diverged = std::ranges::count(batch.endings, Ending::kDiverged);
+    for (int group = 0; group < plan.groups(); ++group) {
+      report.draws.push_back(plan.DrawCmp(spec_, group));
+    }
+    report.seconds = stopwatch.Seconds();
+
+    ROAM_RETURN_IF_ERROR(Commit(report.ToJsonLine(spec_)));
+    WarnOfCoincidence(report);
+    for (TrainingObserver* observer : job_.observers) observer->OnEpoch(report);
+    return absl::OkStatus();
+  }
+
+  absl::Status Commit(std::string_view metrics_line) {
+    return job_.folder.Commit(
+        metrics_line, {.epoch = epoch_, .env_steps = env_steps_, .algorithm = algorithm_->Save()},
+        algorithm_->policy());
+  }
+
+  void WarnOfCoincidence(const EpochReport& report) {
+    if (report.CoincidentShare() < kCommonCoincidence || std::exchange(warned_, true)) return;
+    Warn(
+        absl::StrFormat("in epoch %d, %.0f%% of the particles coincide with %d or more others, so "
+                        "the entropy mostly reflects algorithm.min_radius",
+                        epoch_, 100 * report.CoincidentShare(), job_.config.algorithm.k));
+  }
+
+  // From fresh episodes, because a training batch may hold few or none of a rare CMP.
+  absl::Status WriteHeatmap() {
+    if (!spec_.heatmap) return absl::OkStatus();
+    const HeatmapSpec grid = *spec_.heatmap;
+    RolloutPlan plan = algorithm_->Plan(epoch_);
+    plan.stage = Stage::kHeatmap;
+    plan.trajectories = job_.config.logging.heatmap_episodes;
+    plan.group_size = 1;
+    std::vector<HeatmapPanel> panels;
+    for (const int cmp : CmpsToDraw(spec_)) {
+      plan.cmps = {cmp};
+      ROAM_ASSIGN_OR_RETURN(const Trajectories batch,
+                            job_.source.Collect(plan, algorithm_->policy(), stop_));
+      panels.push_back({.cmp = cmp, .visitation = Visitation(grid)});
+      panels.back().visitation.Add(batch);
+    }
+    ROAM_ASSIGN_OR_RETURN(
+        const std::string png,
+        DrawHeatmap(absl::StrCat(job_.config.name, ", epoch ", epoch_), spec_, grid, panels));
+    return job_.folder.WriteHeatmap(png);
+  }
+
+  const TrainingJob& job_;
+  EnvSpec spec_;
+  std::unique_ptr<Algorithm> algorithm_;
+  std::stop_token stop_;
+  int epoch_ = 0;
+  int64_t env_steps_ = 0;
+  bool warned_ = false;
+};
+
+}  // namespace
+
+absl::Status Train(const TrainingJob& job, const std::stop_token& stop) {
+  ROAM_ASSIGN_OR_RETURN(EnvSpec spec, job.source.Describe(stop));
+  ROAM_ASSIGN_OR_RETURN(std::unique_ptr<Algorithm> algorithm,
+                        MakeAlgorithm(job.config, spec, job.pool));
+  return Trainer(job, std::move(spec), std::move(algorithm), stop).Run();
+}
+
+}  // namespace roam
