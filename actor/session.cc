@@ -1,10 +1,10 @@
 #include "actor/session.h"
 
-#include <grpcpp/channel.h>
-
 #include <optional>
 #include <string>
 #include <utility>
+
+#include <grpcpp/channel.h>
 
 #include "actor/rollout.h"
 #include "core/base/env/spec_json.h"

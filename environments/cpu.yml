@@ -13,7 +13,6 @@ dependencies:
   - yaml-cpp=0.8
   - nlohmann_json=3.12
   - cli11=2
-  - indicators=2.3
   - libgd=2.3
   - zlib=1.3
   - gtest=1.17

@@ -1,0 +1,26 @@
+find_package(GTest CONFIG REQUIRED)
+
+# The code under test is optimised; the tests themselves compile much faster without.
+add_compile_options(-O0)
+
+roam_library(roam_testing FOLDER tests/support
+  SOURCES support/corridor.cc support/fixtures.cc support/loopback.cc support/process.cc
+  PUBLIC roam_actor roam_envserver GTest::gmock GTest::gmock_main)
+set_property(SOURCE support/process.cc PROPERTY COMPILE_DEFINITIONS ROAM_BINARY="$<TARGET_FILE:roam>")
+set_property(SOURCE support/fixtures.cc
+  PROPERTY COMPILE_DEFINITIONS ROAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+function(roam_test folder)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${folder}/\\1_test.cc" OUTPUT_VARIABLE sources)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE roam_testing roam_cli)
+  add_dependencies(${folder}_tests roam)
+  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
+endfunction()
+
+roam_test(cli commands services setup train)
+roam_test(learner algorithm engine estimator fleet neighbours run_folder shard_board)
+roam_test(core config formats policy random rpc thread_pool)
+roam_test(envserver conformance domains)
+roam_test(actor rollout)

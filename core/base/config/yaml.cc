@@ -47,7 +47,6 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    if (ExpectsKey()) Fail(mark, "expected a key");
     AddLeaf(mark, anchor, {.value = nullptr});
   }
 
@@ -68,7 +67,6 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) Fail(mark, "an alias refers to itself, so it is endlessly nested");
-    if (ExpectsKey()) Fail(mark, "expected a key, got an alias");
     AddLeaf(mark, YAML::NullAnchor, found->second);
   }
 
@@ -147,7 +145,6 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void Open(const YAML::Mark& mark, YAML::anchor_t anchor, Json empty) {
-    if (ExpectsKey()) Fail(mark, "expected a key, got a list or a section");
     std::string key = Begin(mark, 1);
     Spend(mark, kBytesPerNode);
     open_.push_back({.node = {.value = std::move(empty), .depth = 1},
@@ -164,6 +161,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void Attach(const YAML::Mark& mark, YAML::anchor_t anchor, Node node) {
+    if (ExpectsKey()) Fail(mark, "expected a plain key");
     if (anchor != YAML::NullAnchor) {
       Spend(mark, node.bytes);
       anchors_[anchor] = node;

@@ -1,0 +1,29 @@
+# What `ROAM_FLAVOUR=cuda ./run` installs. Keep the pins in step with cpu.yml.
+channels: [conda-forge, nodefaults]
+dependencies:
+  # A newer LibTorch pulls MKL 2026, which FAISS links against and then fails to load.
+  - libtorch=2.10=cuda*
+  - libfaiss=1.10=cuda*mkl*
+  - mkl=2025
+  # Headers for the FAISS GPU call. roam has no kernels of its own, so it needs no nvcc.
+  - cuda-version=12.9
+  - cuda-cudart-dev
+  - cuda-crt-dev_linux-64
+  - libcublas-dev
+  - nanoflann=1.6
+  - libgrpc=1.80
+  - libprotobuf=6.33
+  - libabseil=20260107
+  - prometheus-cpp=1.3
+  - yaml-cpp=0.8
+  - nlohmann_json=3.12
+  - cli11=2
+  - libgd=2.3
+  - zlib=1.3
+  - gtest=1.17
+  - gmock=1.17
+  - benchmark=1.9
+  - gxx=15
+  - cmake=4
+  - ninja=1
+  - ccache=4

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Run by `./run lint`, which builds first and supplies the tools: lint.sh BUILD_DIR CACHE_DIR
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build_dir=$1
+cache=$2
+
+tracked() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+# clang-tidy takes seconds a file, so a pass is remembered under a hash of all that could change it:
+# the tool, its settings, the compiler flags, and every file that the compiler read.
+tidy() {
+  local source=$1 object key
+  object=$(find "$build_dir" -path "$build_dir/${source%%/*}/CMakeFiles/*.dir/${source#*/}.o")
+  if [[ -z $object ]]; then
+    echo "clang-tidy: skipping $source, which this flavour does not build"
+    return
+  fi
+  key=$({
+    clang-tidy --version
+    cat .clang-tidy scripts/lint.sh
+    cd "$build_dir"
+    object=${object#"$build_dir"/}
+    ninja -t commands -s "$object" | sed "s|$OLDPWD||g"
+    ninja -t deps "$object" | sed -n 's/^    //p' | xargs -d '\n' cat
+  } | sha256sum)
+  [[ -e $cache/${key%% *} ]] && return
+  clang-tidy --quiet -p "$build_dir/tidy" "$source" 2> >(grep -v 'warnings generated' >&2)
+  touch "$cache/${key%% *}"
+}
+
+echo "clang-format"
+tracked '*.cc' '*.h' | xargs clang-format --dry-run --Werror
+echo "buf"
+buf lint proto
+buf format --diff --exit-code proto
+echo "shellcheck"
+tracked run .ci/run '*.sh' bench/gpu_check | xargs shellcheck --external-sources
+echo "clang-tidy"
+mkdir -p "$cache" "$build_dir/tidy"
+# clang does not know this GCC flag.
+sed 's/ -fvect-cost-model=[a-z]*//' "$build_dir/compile_commands.json" \
+  >"$build_dir/tidy/compile_commands.json"
+export -f tidy
+export build_dir cache
+# shellcheck disable=SC2016 # The inner shell expands it.
+tracked '*.cc' | xargs -P "$(nproc)" -n 1 bash -euo pipefail -c 'tidy "$0"'
+echo "lint passed"

@@ -1,0 +1,152 @@
+// The conformance suite of the policy seam.
+
+#include "core/nn/policy.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "tests/support/matchers.h"
+
+namespace roam {
+namespace {
+
+struct PolicyCase {
+  std::string name;
+  PolicyArchitecture architecture;
+};
+
+class PolicyConformance : public testing::TestWithParam<PolicyCase> {
+ protected:
+  static constexpr int kSteps = 12;
+
+  PolicyConformance() {
+    Rng rng(3);
+    for (float& value : observations_) value = static_cast<float>(rng.Normal());
+    actions_ = Act(observations_, kSteps);
+  }
+
+  std::vector<float> Act(const std::vector<float>& observations, int slots) const {
+    std::vector<Rng> noise(slots);
+    for (int slot = 0; slot < slots; ++slot) noise[slot] = Rng(slot);
+    std::vector<float> actions(int64_t{slots} * architecture_.action_width());
+    Must(policy_->StartSession(slots)->Act(observations, noise, actions));
+    return actions;
+  }
+
+  TrajectoryView View() const {
+    return {.count = std::ssize(endings_) == kSteps ? 3 : static_cast<int>(endings_.size()),
+            .horizon = std::ssize(endings_) == kSteps ? kSteps / 3 : 1,
+            .observations = observations_,
+            .actions = actions_,
+            .endings = endings_};
+  }
+
+  std::vector<double> LogProbs() const {
+    std::vector<double> log_probs(endings_.size());
+    Must(policy_->LogProbs(View(), *tape_, log_probs));
+    return log_probs;
+  }
+
+  std::vector<float> Gradient(const std::vector<double>& coefficients, float start = 0) const {
+    LogProbs();
+    std::vector<float> gradient(architecture_.ParameterCount(), start);
+    Must(policy_->AddGradient(View(), *tape_, coefficients, gradient));
+    return gradient;
+  }
+
+  const PolicyArchitecture& architecture_ = GetParam().architecture;
+  std::unique_ptr<Policy> policy_ = Must(MakePolicy(InitialWeights(architecture_, -0.5, 1)));
+  std::unique_ptr<Tape> tape_ = policy_->NewTape();
+  std::vector<float> observations_ =
+      std::vector<float>(int64_t{kSteps} * architecture_.observation_width);
+  std::vector<float> actions_;
+  std::vector<Ending> endings_ = std::vector<Ending>(kSteps);
+};
+
+TEST_P(PolicyConformance, GradientMatchesFiniteDifferences) {
+  std::vector<double> coefficients(kSteps);
+  for (int t = 0; t < kSteps; ++t) coefficients[t] = std::sin(t + 1);
+  const std::vector<float> gradient = Gradient(coefficients, /*start=*/1);
+
+  Floats parameters = policy_->weights().parameters;
+  const auto objective = [&](size_t i, float shift) {
+    const float original = std::exchange(parameters[i], parameters[i] + shift);
+    Must(policy_->SetParameters(parameters));
+    parameters[i] = original;
+    const std::vector<double> log_probs = LogProbs();
+    return std::inner_product(log_probs.begin(), log_probs.end(), coefficients.begin(), 0.0);
+  };
+  constexpr float kShift = 5e-4F;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    EXPECT_NEAR(gradient[i] - 1, (objective(i, kShift) - objective(i, -kShift)) / (2 * kShift),
+                5e-3)
+        << "parameter " << i;
+  }
+}
+
+// The score function has mean zero only if actions follow the density that LogProbs() states.
+TEST_P(PolicyConformance, SamplesFromTheDistributionThatItScores) {
+  constexpr int kSamples = 40'000;
+  observations_.assign(int64_t{kSamples} * architecture_.observation_width, 0.5F);
+  endings_.resize(kSamples);
+  actions_ = Act(observations_, kSamples);
+  EXPECT_THAT(Gradient(std::vector(kSamples, 1.0 / kSamples)), Each(FloatNear(0, 0.04F)));
+}
+
+TEST_P(PolicyConformance, ProbabilitiesSumToOne) {
+  const bool gaussian = architecture_.gaussian();
+  const int side = gaussian ? 60 : architecture_.outputs;
+  const double spacing = gaussian ? 0.25 : 1;
+  const int width = architecture_.action_width();
+  const int count = static_cast<int>(std::pow(side, width));
+  observations_.assign(int64_t{count} * architecture_.observation_width, 0.5F);
+  endings_.resize(count);
+  actions_.clear();
+  for (int point = 0; point < count; ++point) {
+    for (int axis = 0, rest = point; axis < width; ++axis, rest /= side) {
+      actions_.push_back(static_cast<float>(rest % side * spacing - (gaussian ? 7.5 : 0)));
+    }
+  }
+  double total = 0;
+  for (const double log_prob : LogProbs()) total += std::exp(log_prob) * std::pow(spacing, width);
+  EXPECT_NEAR(total, 1, 1e-6);
+}
+
+TEST_P(PolicyConformance, ASlotsActionDependsOnThatSlotAlone) {
+  std::vector<float> others_changed = observations_;
+  std::fill(others_changed.begin() + architecture_.observation_width, others_changed.end(), 9.0F);
+  std::vector<float> actions = Act(others_changed, kSteps);
+  EXPECT_NE(actions, actions_);
+  actions.resize(architecture_.action_width());
+  actions_.resize(architecture_.action_width());
+  EXPECT_EQ(actions, actions_);
+}
+
+TEST_P(PolicyConformance, RefusesWrongSizes) {
+  std::vector<double> too_few(kSteps - 1);
+  std::vector<float> gradient(architecture_.ParameterCount());
+  EXPECT_TRUE(IsBadInput(policy_->LogProbs(View(), *tape_, too_few), "log-probabilities"));
+  EXPECT_TRUE(IsBadInput(
+      policy_->AddGradient(View(), *tape_, std::vector<double>(kSteps), gradient), "taped"));
+  EXPECT_TRUE(IsBadInput(policy_->SetParameters(actions_), "parameters"));
+  EXPECT_TRUE(
+      IsBadInput(policy_->StartSession(1)->Act(observations_, {}, actions_), "observations"));
+  EXPECT_TRUE(
+      IsBadInput(MakePolicy({.architecture = architecture_, .parameters = {}}), "parameters"));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    All, PolicyConformance,
+    testing::Values(PolicyCase{"GaussianRelu",
+                               {.observation_width = 3, .hidden = {9, 6, 5}, .outputs = 2}},
+                    PolicyCase{"GaussianLinear", {.observation_width = 9, .outputs = 1}},
+                    PolicyCase{"CategoricalTanh",
+                               {.observation_width = 3,
+                                .hidden = {8},
+                                .activation = Activation::kTanh,
+                                .distribution = Distribution::kCategorical,
+                                .outputs = 4}}),
+    ByName());
+
+}  // namespace
+}  // namespace roam

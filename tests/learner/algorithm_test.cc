@@ -1,0 +1,163 @@
+// The conformance suite of the algorithm seam, and what αMEPOL must achieve.
+
+#include "learner/algorithms/algorithm.h"
+
+#include <cmath>
+
+#include "core/nn/policy.h"
+#include "learner/algorithms/memory.h"
+#include "learner/entropy/risk.h"
+#include "learner/training/evaluation.h"
+#include "tests/support/corridor.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/matchers.h"
+
+namespace roam {
+namespace {
+
+struct Learner {
+  explicit Learner(const std::string& yaml, const std::vector<std::string>& overrides = {})
+      : world(yaml, overrides) {
+    Must(algorithm->Initialise({}));
+  }
+
+  absl::StatusOr<UpdateReport> Epoch(int epoch, const std::stop_token& stop = {}) {
+    return algorithm->Update(world.Collect(algorithm->Plan(epoch), algorithm->policy()), stop);
+  }
+
+  double Score(int cmp) {
+    return Must(Evaluate({.spec = world.spec,
+                          .policy = algorithm->policy(),
+                          .source = world.source,
+                          .pool = world.pool,
+                          .episodes = 100},
+                         cmp, {}))
+        .entropy;
+  }
+
+  World world;
+  std::unique_ptr<Algorithm> algorithm = Must(MakeAlgorithm(world.config, world.spec, world.pool));
+};
+
+struct AlgorithmCase {
+  std::string name;
+  std::string yaml;
+  std::vector<std::string> overrides = {};
+};
+
+class AlgorithmConformance : public testing::TestWithParam<AlgorithmCase> {
+ protected:
+  Learner learner_{GetParam().yaml, GetParam().overrides};
+};
+
+TEST_P(AlgorithmConformance, ImprovesItsObjectiveWithinTheTrustRegion) {
+  const PolicyWeights before = learner_.algorithm->policy();
+  const UpdateReport report = Must(learner_.Epoch(1));
+  EXPECT_NE(learner_.algorithm->policy(), before);
+  EXPECT_EQ(report.batch.entropies.size(), learner_.algorithm->Plan(1).groups());
+  EXPECT_GT(report.predicted_cvar, report.cvar);
+  EXPECT_LE(report.cvar, report.var);
+  EXPECT_LE(report.kl, learner_.world.config.algorithm.kl_threshold);
+}
+
+TEST_P(AlgorithmConformance, ContinuesExactlyFromWhatItSaved) {
+  Must(learner_.Epoch(1));
+  Learner restored(GetParam().yaml, GetParam().overrides);
+  Must(restored.algorithm->Restore(learner_.algorithm->Save()));
+  Must(learner_.Epoch(2));
+  Must(restored.Epoch(2));
+  EXPECT_EQ(restored.algorithm->Save(), learner_.algorithm->Save());
+}
+
+TEST_P(AlgorithmConformance, AnErrorChangesNothing) {
+  const TensorFile before = learner_.algorithm->Save();
+  std::stop_source stop;
+  stop.request_stop();
+  EXPECT_TRUE(absl::IsCancelled(learner_.Epoch(1, stop.get_token()).status()));
+  EXPECT_TRUE(IsBadInput(learner_.algorithm->Restore({}), "is missing"));
+  EXPECT_EQ(learner_.algorithm->Save(), before);
+}
+
+std::vector<AlgorithmCase> Cases() {
+  return {
+      {"AlphaMepol", kSmallSlope},
+      {"Mepol",
+       kSmallSlope,
+       {"algorithm.name=mepol", "algorithm.alpha=1", "rollout.group_size=20"}},
+      {"TightRegion", kSmallSlope, {"algorithm.kl_threshold=1e-3", "algorithm.neighbours=faiss"}},
+      {"DiscreteWithEndings", kCorridorConfig}};
+}
+
+INSTANTIATE_TEST_SUITE_P(All, AlgorithmConformance, testing::ValuesIn(Cases()), ByName());
+
+TEST(AlphaMepol, LearnsToExploreTheAdverseSlopeWhichMepolNeglects) {
+  const auto train = [](const std::string& alpha) {
+    auto learner = std::make_unique<Learner>(
+        "extends: slope",
+        std::vector<std::string>{"algorithm.alpha=" + alpha, "algorithm.learning_rate=3e-4",
+                                 "algorithm.max_steps=10", "policy.hidden=[32, 32]",
+                                 "policy.prefit.learning_rate=0.01", "rollout.horizon=100"});
+    EXPECT_LT(std::max(learner->Score(0), learner->Score(1)), -1);
+    for (int epoch = 1; epoch <= 50; ++epoch) Must(learner->Epoch(epoch));
+    return learner;
+  };
+  const auto averse = train("0.2");
+  const auto neutral = train("1");
+  EXPECT_GT(averse->Score(0), 0);
+  EXPECT_GT(averse->Score(1), -0.5);
+  EXPECT_GT(neutral->Score(0), 0.5);
+  EXPECT_GT(averse->Score(1), neutral->Score(1) + 0.5);
+}
+
+TEST(Prefit, MovesTheMeanToItsTargetAndLeavesTheSpread) {
+  const Learner learner(kSmallSlope, {"policy.log_std=-9",
+                                      "policy.prefit={steps: 300, states: 300, "
+                                      "learning_rate: 0.01, target: [0.3, -0.2]}"});
+  const auto policy = Must(MakePolicy(learner.algorithm->policy()));
+  std::vector<Rng> noise(2);
+  std::vector<float> actions(4);
+  Must(policy->StartSession(2)->Act({{0.5F, -0.7F, -0.3F, 0.1F}}, noise, actions));
+  EXPECT_THAT(actions, Pointwise(FloatNear(0.02), {0.3F, -0.2F, 0.3F, -0.2F}));
+  EXPECT_EQ(policy->weights().parameters.back(), -9);
+}
+
+TEST(Features, AreChosenByNameOrIndexAndScaled) {
+  const auto entropy = [](const std::vector<std::string>& overrides) {
+    return Mean(Must(Learner(kSmallSlope, overrides).Epoch(1)).batch.entropies);
+  };
+  const double of_y = entropy({"algorithm.features=y"});
+  EXPECT_NE(entropy({"algorithm.features=x"}), of_y);
+  EXPECT_NEAR(entropy({"algorithm.features=[1]", "algorithm.feature_scales=4"}), of_y + std::log(4),
+              1e-9);
+}
+
+TEST(CheckAlgorithm, BlamesTheKeyThatDoesNotFit) {
+  const auto check = [](const std::string& assignment) {
+    const World world(kSmallSlope, {assignment});
+    return CheckAlgorithm(world.config, world.spec, 2);
+  };
+  EXPECT_TRUE(IsBadInput(check("algorithm.features=[z]"),
+                         "algorithm.features: unknown feature 'z'; expected one of x, y"));
+  EXPECT_TRUE(IsBadInput(check("algorithm.features=[2]"), "expected a feature from 0 to 1, got 2"));
+  EXPECT_TRUE(IsBadInput(check("algorithm.features=[x, 0]"), "expected each feature once"));
+  EXPECT_TRUE(IsBadInput(check("algorithm.feature_scales=[1]"),
+                         "algorithm.feature_scales: expected one scale for each"));
+  EXPECT_TRUE(IsBadInput(check("policy.prefit.target=[1, 2, 3]"),
+                         "policy.prefit.target: expected one number"));
+  EXPECT_TRUE(IsBadInput(check("device=cuda:99"), "device: "));
+}
+
+TEST(CheckMemory, AllowsSlopeIn800MbAndBlamesWhatIsTooLarge) {
+  const auto check = [](const std::string& assignment) {
+    const World world("extends: slope", {assignment});
+    return CheckMemory(world.config, world.spec, 2, 2, 800'000'000);
+  };
+  EXPECT_TRUE(check("seed=0").ok());
+  EXPECT_TRUE(
+      IsBadInput(check("rollout.trajectories=20000"), "rollout.trajectories: the job cannot fit"));
+  EXPECT_TRUE(IsBadInput(check("policy.hidden=[9000, 9000]"), "policy.hidden: the job cannot fit"));
+  EXPECT_TRUE(IsBadInput(check("algorithm.k=1999"), "algorithm.k: the job cannot fit"));
+}
+
+}  // namespace
+}  // namespace roam

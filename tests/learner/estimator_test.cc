@@ -1,0 +1,133 @@
+#include "learner/entropy/estimator.h"
+
+#include <cmath>
+#include <numbers>
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/json.h"
+#include "learner/entropy/risk.h"
+#include "learner/entropy/visitation.h"
+#include "learner/knn/backends.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/matchers.h"
+
+namespace roam {
+namespace {
+
+GroupEstimator EstimatorOf(const std::vector<float>& particles, int dim, int k) {
+  ThreadPool pool(2);
+  const Points points{.values = particles, .dim = dim};
+  return {Must(MakeSearch(NeighbourBackend::kAuto, points.count(), dim)->Find(points, k, pool)),
+          dim, 1e-8};
+}
+
+template <typename T>
+std::vector<T> Flatten(const Json& matrix) {
+  std::vector<T> values;
+  for (const Json& row : matrix) values.insert(values.end(), row.begin(), row.end());
+  return values;
+}
+
+std::vector<float> Sample(int size, const std::function<double(Rng&)>& draw) {
+  Rng rng(5);
+  std::vector<float> values(size);
+  for (float& value : values) value = static_cast<float>(draw(rng));
+  return values;
+}
+
+TEST(Estimator, AgreesWithTheAuthorsValuesAndGradients) {
+  const Json cases = Json::parse(Contents(SourcePath("tests/data/estimator_cases.json")));
+  ASSERT_EQ(cases.size(), 3);
+  for (const Json& reference : cases) {
+    SCOPED_TRACE(reference["name"].dump());
+    std::vector<double> entropies;
+    for (const Json& group : reference["groups"]) {
+      const GroupEstimator estimator =
+          EstimatorOf(Flatten<float>(group["particles"]), reference["dim"], reference["k"]);
+      const std::vector<double> log_ratios = Flatten<double>(group["log_ratios"]);
+      const WeightedEstimate estimate = estimator.Estimate(log_ratios, reference["horizon"]);
+      std::vector<double> gradient(log_ratios.size());
+      estimator.Differentiate(log_ratios, reference["horizon"], gradient);
+
+      EXPECT_NEAR(estimator.Entropy(), group["entropy"], 1e-10);
+      EXPECT_NEAR(estimate.entropy, group["weighted_entropy"], 1e-10);
+      EXPECT_NEAR(estimate.kl, group["kl"], 1e-10);
+      EXPECT_THAT(gradient, Pointwise(DoubleNear(1e-9), Flatten<double>(group["gradient"])));
+      entropies.push_back(estimate.entropy);
+    }
+    const Tail tail = LowerTail(entropies, reference["alpha"]);
+    EXPECT_EQ(tail.groups, reference["tail"].get<std::vector<int>>());
+    EXPECT_NEAR(tail.var, reference["var"], 1e-10);
+    EXPECT_NEAR(tail.cvar, reference["cvar"], 1e-10);
+  }
+}
+
+TEST(Estimator, ComesCloseToTheEntropyOfGaussiansAndBoxes) {
+  for (const int dim : {1, 2, 3}) {
+    const auto gaussian = Sample(40'000 * dim, [](Rng& rng) { return 5 + 0.3 * rng.Normal(); });
+    EXPECT_NEAR(EstimatorOf(gaussian, dim, 4).Entropy(),
+                dim / 2.0 * std::log(2 * std::numbers::pi * std::numbers::e * 0.09), 0.03);
+    const auto box = Sample(40'000 * dim, [](Rng& rng) { return rng.Uniform(-1, 2); });
+    EXPECT_NEAR(EstimatorOf(box, dim, 4).Entropy(), dim * std::log(3), 0.05);
+  }
+}
+
+TEST(Estimator, ReweightingOneGaussianGivesTheEntropyAndKlOfAnother) {
+  constexpr double kDeviation = 0.7;
+  const auto particles = Sample(40'000, [](Rng& rng) { return rng.Normal(); });
+  std::vector<double> log_ratios(particles.begin(), particles.end());
+  for (double& x : log_ratios) x = x * x / 2 * (1 - 1 / (kDeviation * kDeviation));
+  const WeightedEstimate estimate = EstimatorOf(particles, 1, 10).Estimate(log_ratios, 1);
+  EXPECT_NEAR(estimate.entropy,
+              std::log(kDeviation * std::sqrt(2 * std::numbers::pi * std::numbers::e)), 0.02);
+  EXPECT_NEAR(estimate.kl, std::log(kDeviation) + 0.5 / (kDeviation * kDeviation) - 0.5, 0.02);
+}
+
+TEST(Estimator, KnowsTheVolumeOfBallsInManyDimensions) {
+  EXPECT_NEAR(LogUnitBall(3), std::log(4 * std::numbers::pi / 3), 1e-12);
+  EXPECT_NEAR(LogUnitBall(200), 100 * std::log(std::numbers::pi) - 363.7393755555635,
+              1e-9);  // ln 100!
+}
+
+TEST(Estimator, FloorsAndCountsCoincidentParticles) {
+  const GroupEstimator estimator = EstimatorOf({0, 0, 0, 1}, 1, 2);
+  EXPECT_EQ(estimator.coincident(), 3);
+  EXPECT_NEAR(estimator.Entropy(),
+              (3 * std::log(2e-8) + std::log(2)) / 4 + std::log(2) + BiasCorrection(2), 1e-12);
+}
+
+TEST(Estimator, StaysFiniteWhereWeightsUnderflowAndPassesNanOn) {
+  const GroupEstimator estimator = EstimatorOf({0, 1, 10, 11}, 1, 2);
+  std::vector<double> log_ratios = {0, 0, -5000, 0};
+  EXPECT_NEAR(estimator.Estimate(log_ratios, 2).kl, 2500 - std::log(2), 1e-9);
+  std::vector<double> gradient(4);
+  estimator.Differentiate(log_ratios, 2, gradient);
+  EXPECT_THAT(gradient, Each(DoubleNear(0, 1)));
+  log_ratios[1] = NAN;
+  EXPECT_TRUE(std::isnan(estimator.Estimate(log_ratios, 2).kl));
+}
+
+TEST(Risk, TheTailIsTheExactCeiling) {
+  EXPECT_EQ(TailSize(0.07, 100), 7);
+  EXPECT_EQ(TailSize(0.071, 100), 8);
+  EXPECT_EQ(TailSize(1e-9, 100), 1);
+  EXPECT_EQ(TailSize(1, 100), 100);
+  EXPECT_THAT(LowerTail({{2.0, 1.0, 3.0, 1.0}}, 0.75).groups, ElementsAre(1, 3, 0));
+}
+
+TEST(Visitation, BinsAreClosedOnTheLeftAndEpisodesCountSeparately) {
+  const EnvSpec spec = World("extends: mountain-car").spec;
+  Trajectories batch(spec, 2, 2);
+  batch.features = {0.45F, 0, 9, 0, -9, -9, 0.4499F, 0};
+  Visitation visitation(spec.heatmap.value_or(HeatmapSpec()));
+  visitation.Add(batch);
+  EXPECT_EQ(visitation.Share(11, 5), 0.5);
+  EXPECT_EQ(visitation.Share(10, 5), 0.25);
+  EXPECT_EQ(visitation.Share(0, 0), 0.25);
+  EXPECT_DOUBLE_EQ(visitation.MeanEntropy(), std::log(2) / 2);
+  EXPECT_DOUBLE_EQ(visitation.PooledEntropy(), 1.5 * std::log(2));
+}
+
+}  // namespace
+}  // namespace roam
