@@ -19,6 +19,7 @@ rollout:
   trajectories: 200
   horizon: 400
   group_size: 5
+  shard_size: 50
 policy:
   hidden: [300, 300]
   log_std: -1.5

@@ -37,7 +37,14 @@ list(TRANSFORM presets REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/configs/\\1.yaml")
 roam_embed(roam_base presets.inc ${presets})
 
 roam_library(roam_nn FOLDER core/nn
-  SOURCES nn/action_head.cc nn/mlp.cc nn/mlp_policy.cc nn/threading.cc
+  SOURCES
+    nn/action_head.cc
+    nn/device.cc
+    nn/folding.cc
+    nn/mlp.cc
+    nn/mlp_policy.cc
+    nn/tensor_policy.cc
+    nn/threading.cc
   PUBLIC roam_base LibTorch::LibTorch)
 
 roam_library(roam_rpc FOLDER core/rpc

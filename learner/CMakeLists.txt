@@ -20,6 +20,10 @@ roam_library(roam_learner FOLDER learner
     run/epoch_report.cc
     run/heatmap.cc
     run/run_folder.cc
+    tensor/exact_neighbours.cc
+    tensor/tensor_engine.cc
+    tensor/tensor_estimator.cc
+    tensor/tensor_search.cc
     training/evaluation.cc
     training/learning_metrics.cc
     training/trainer.cc
@@ -29,3 +33,10 @@ roam_library(roam_learner FOLDER learner
     update/trust_region.cc
   PUBLIC roam_nn roam_rpc
   PRIVATE nanoflann::nanoflann ${FAISS_LIBRARY} ${GD_LIBRARY})
+
+if(ROAM_CUDA)
+  find_path(CUDA_INCLUDE_DIR cuda_runtime_api.h PATH_SUFFIXES targets/x86_64-linux/include REQUIRED)
+  target_sources(roam_learner PRIVATE tensor/faiss_gpu_search.cc)
+  target_include_directories(roam_learner SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+  target_compile_definitions(roam_learner PUBLIC ROAM_FAISS_GPU)
+endif()

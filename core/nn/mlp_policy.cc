@@ -4,6 +4,7 @@
 
 #include "core/base/status.h"
 #include "core/nn/action_head.h"
+#include "core/nn/folding.h"
 #include "core/nn/mlp.h"
 #include "core/nn/policy.h"
 
@@ -13,6 +14,11 @@ namespace {
 absl::Status CheckSize(absl::string_view what, size_t size, int64_t expected) {
   if (std::cmp_equal(size, expected)) return absl::OkStatus();
   return BadInput("the policy expected ", expected, " values of ", what, ", got ", size);
+}
+
+FoldedMlp& ThreadsFoldedMlp() {
+  thread_local FoldedMlp network;
+  return network;
 }
 
 struct MlpTape final : Tape {
@@ -53,7 +59,7 @@ class MlpPolicy final : public Policy {
     ROAM_RETURN_IF_ERROR(CheckRows(steps.steps(), steps.observations, steps.actions));
     ROAM_RETURN_IF_ERROR(CheckSize("log-probabilities", log_probs.size(), steps.steps()));
     Mlp::Activations& activations = dynamic_cast<MlpTape&>(tape).activations;
-    ROAM_RETURN_IF_ERROR(network_.Forward(weights_.parameters, steps.observations, activations));
+    ROAM_RETURN_IF_ERROR(Forward(steps.observations, activations));
     for (int64_t t = 0; t < steps.steps(); ++t) {
       log_probs[t] = head_->LogProb(Rows(activations.back(), architecture().outputs, t),
                                     Rows(steps.actions, architecture().action_width(), t));
@@ -82,7 +88,10 @@ class MlpPolicy final : public Policy {
     for (int i = 0; i < head_size_; ++i) {
       gradient.last(head_size_)[i] += static_cast<float>(by_head[i]);
     }
-    return network_.Backward(weights_.parameters, activations, by_outputs, gradient);
+    // Folding again is cheap, and keeps the tape down to its activations.
+    ROAM_ASSIGN_OR_RETURN(const bool folded, Fold(steps.observations));
+    return folded ? ThreadsFoldedMlp().Backward(activations, by_outputs, gradient)
+                  : network_.Backward(weights_.parameters, activations, by_outputs, gradient);
   }
 
  private:
@@ -95,6 +104,7 @@ class MlpPolicy final : public Policy {
       const PolicyArchitecture& architecture = policy_.architecture();
       ROAM_RETURN_IF_ERROR(policy_.CheckRows(slots_, observations, actions));
       ROAM_RETURN_IF_ERROR(CheckSize("noise", noise.size(), slots_));
+      // Never folded: the rounding of one slot would then depend on where the others are.
       ROAM_RETURN_IF_ERROR(
           policy_.network_.Forward(policy_.weights_.parameters, observations, activations_));
       for (int slot = 0; slot < slots_; ++slot) {
@@ -113,6 +123,16 @@ class MlpPolicy final : public Policy {
   };
 
   const PolicyArchitecture& architecture() const { return weights_.architecture; }
+
+  absl::StatusOr<bool> Fold(std::span<const float> observations) const {
+    return ThreadsFoldedMlp().Fold(architecture(), weights_.parameters, observations);
+  }
+
+  absl::Status Forward(std::span<const float> observations, Mlp::Activations& activations) const {
+    ROAM_ASSIGN_OR_RETURN(const bool folded, Fold(observations));
+    return folded ? ThreadsFoldedMlp().Forward(observations, activations)
+                  : network_.Forward(weights_.parameters, observations, activations);
+  }
 
   std::unique_ptr<ActionHead> MakeHead() const {
     return MakeActionHead(architecture().distribution,

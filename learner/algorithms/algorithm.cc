@@ -6,11 +6,13 @@
 #include "absl/strings/numbers.h"
 #include "core/base/config/key_error.h"
 #include "core/base/status.h"
+#include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
 #include "learner/algorithms/memory.h"
 #include "learner/algorithms/mepol.h"
 #include "learner/knn/backends.h"
+#include "learner/tensor/tensor_engine.h"
 #include "learner/update/cpu_engine.h"
 
 namespace roam {
@@ -46,6 +48,41 @@ absl::StatusOr<ParticleSpace> ChooseFeatures(const AlgorithmConfig& config, cons
   return space;
 }
 
+absl::StatusOr<Device> DeviceFor(const RunConfig& config) {
+  const bool threads_only = config.learner.engine == EngineKind::kThreads;
+  if (threads_only && config.device.starts_with("cuda")) {
+    return KeyError("learner.engine", "expected auto or tensors with a CUDA device, got threads");
+  }
+  absl::StatusOr<Device> device = ChooseDevice(config.device);
+  if (!device.ok()) {
+    return KeyError("device", absl::StrCat("cannot use ", Quoted(config.device), ": ",
+                                           device.status().message()));
+  }
+  return threads_only ? Device() : device;
+}
+
+std::unique_ptr<UpdateEngine> MakeEngine(const RunConfig& config, const ParticleSpace& space,
+                                         Device device, ThreadPool& pool) {
+  UpdateEngine::Options options{
+      .entropy = {.space = space,
+                  .group_size = config.rollout.group_size,
+                  .k = config.algorithm.k,
+                  .min_radius = config.algorithm.min_radius},
+      .alpha = config.algorithm.alpha,
+      .activation_cache_bytes = config.learner.activation_cache_mb * int64_t{1'000'000}};
+  const NeighbourBackend backend = config.algorithm.neighbours;
+  const int64_t particles = int64_t{config.rollout.group_size} * config.rollout.horizon;
+  if (!device.cuda() && config.learner.engine != EngineKind::kTensors) {
+    return MakeCpuEngine(std::move(options), MakeSearch(backend, particles, space.dim()), pool);
+  }
+  const auto warn = [device](int64_t elements) {
+    Warn(device.name(), " ran out of memory; going on in chunks of ", elements,
+         " numbers, which round differently from larger ones");
+  };
+  return MakeTensorEngine(std::move(options), {.device = device, .on_smaller_chunks = warn},
+                          MakeTensorSearch(backend, particles, space.dim(), device, pool));
+}
+
 }  // namespace
 
 absl::Status CheckAlgorithm(const RunConfig& config, const EnvSpec& spec, int threads) {
@@ -57,29 +94,17 @@ absl::Status CheckAlgorithm(const RunConfig& config, const EnvSpec& spec, int th
                                  spec.action.width(), " action axes, got ", targets));
   }
   ROAM_RETURN_IF_ERROR(CheckMemory(config, spec, space.dim(), threads, UsableMemoryBytes()));
-  if (config.device.starts_with("cuda")) {
-    return KeyError("device", "this build of roam has no CUDA; expected auto or cpu");
-  }
-  return absl::OkStatus();
+  return DeviceFor(config).status();
 }
 
 absl::StatusOr<std::unique_ptr<Algorithm>> MakeAlgorithm(const RunConfig& config,
                                                          const EnvSpec& spec, ThreadPool& pool) {
   ROAM_RETURN_IF_ERROR(CheckAlgorithm(config, spec, pool.threads()));
   ROAM_ASSIGN_OR_RETURN(const ParticleSpace space, ChooseFeatures(config.algorithm, spec));
-  UpdateEngine::Options options{
-      .entropy = {.space = space,
-                  .group_size = config.rollout.group_size,
-                  .k = config.algorithm.k,
-                  .min_radius = config.algorithm.min_radius},
-      .alpha = config.algorithm.alpha,
-      .activation_cache_bytes = config.learner.activation_cache_mb * int64_t{1'000'000}};
-  const int64_t particles = int64_t{config.rollout.group_size} * config.rollout.horizon;
-  return MakeMepol(
-      config, spec,
-      MakeCpuEngine(std::move(options),
-                    MakeSearch(config.algorithm.neighbours, particles, space.dim()), pool),
-      pool);
+  ROAM_ASSIGN_OR_RETURN(const Device device, DeviceFor(config));
+  Log("learning on ", device.name(), config.device == "auto" ? " (device: auto)" : "", " with ",
+      Counted(pool.threads(), "thread"));
+  return MakeMepol(config, spec, MakeEngine(config, space, device, pool), pool);
 }
 
 }  // namespace roam

@@ -4,16 +4,43 @@
 #include <cmath>
 
 namespace roam {
+namespace {
 
-// A tree prunes only if it is deeper than the points have dimensions.
+// Below this, one FAISS call a group would leave most of a GPU idle.
+constexpr int64_t kSmallestFaissGpuGroup = 8192;
+// Above this, even a GPU's quadratic search has 7e10 pairs to the tree's few million steps.
+constexpr int64_t kLargestExhaustiveGroup = 1 << 18;
+
+}  // namespace
+
+// A tree prunes only if it is well deeper than the points have dimensions.
 NeighbourBackend ChooseBackend(int64_t count, int dim) {
   return dim <= std::max(3.0, std::log2(count) - 5) ? NeighbourBackend::kKdTree
                                                     : NeighbourBackend::kFaiss;
 }
 
+NeighbourBackend ChooseTensorBackend(int64_t count, int dim, bool faiss_gpu) {
+  if (count > kLargestExhaustiveGroup && dim <= 3) return NeighbourBackend::kKdTree;
+  return faiss_gpu && count >= kSmallestFaissGpuGroup ? NeighbourBackend::kFaiss
+                                                      : NeighbourBackend::kTiled;
+}
+
 std::unique_ptr<NeighbourSearch> MakeSearch(NeighbourBackend backend, int64_t count, int dim) {
   if (backend == NeighbourBackend::kAuto) backend = ChooseBackend(count, dim);
+  if (backend == NeighbourBackend::kTiled) return SearchOnDevice(MakeTiledSearch(), Device());
   return backend == NeighbourBackend::kKdTree ? MakeKdTreeSearch() : MakeFaissSearch();
+}
+
+std::unique_ptr<TensorSearch> MakeTensorSearch(NeighbourBackend backend, int64_t count, int dim,
+                                               Device device, ThreadPool& pool) {
+  if (backend == NeighbourBackend::kAuto) {
+    backend = ChooseTensorBackend(count, dim, kHasFaissGpu && device.cuda());
+  }
+  if (backend == NeighbourBackend::kTiled) return MakeTiledSearch();
+  if constexpr (kHasFaissGpu) {
+    if (backend == NeighbourBackend::kFaiss && device.cuda()) return MakeFaissGpuSearch();
+  }
+  return SearchOnHost(MakeSearch(backend, count, dim), pool);
 }
 
 }  // namespace roam

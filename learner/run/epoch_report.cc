@@ -52,6 +52,7 @@ std::string EpochReport::ToJsonLine(const EnvSpec& spec) const {
                      {"coincident_particles", update.batch.coincident},
                      {"diverged_steps", diverged},
                      {"phase_seconds", update.phases},
+                     {"peak_memory_bytes", peak_memory_bytes},
                      {"groups", groups}};
   return line.dump() + "\n";
 }

@@ -17,6 +17,7 @@ struct EpochReport {
   double seconds = 0;
   int64_t steps = 0;  // Of this epoch, and so its particles.
   int64_t diverged = 0;
+  int64_t peak_memory_bytes = 0;
   std::vector<CmpDraw> draws;  // Of each group.
   UpdateReport update;
 

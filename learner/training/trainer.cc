@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
+#include "core/base/system/machine.h"
 #include "core/base/system/stopwatch.h"
 #include "learner/algorithms/algorithm.h"
 #include "learner/run/heatmap.h"
@@ -68,6 +69,7 @@ class Trainer {
     for (int group = 0; group < plan.groups(); ++group) {
       report.draws.push_back(plan.DrawCmp(spec_, group));
     }
+    report.peak_memory_bytes = PeakMemoryBytes();
     report.seconds = stopwatch.Seconds();
 
     ROAM_RETURN_IF_ERROR(Commit(report.ToJsonLine(spec_)));

@@ -13,7 +13,7 @@
 namespace roam {
 namespace {
 
-constexpr int kRowsPerPiece = 512;
+constexpr int kRowsPerPiece = 1024;
 
 // Tapes for pieces outside the cache: at most one a thread is ever made.
 class SpareTapes {

@@ -30,7 +30,6 @@ TEST(Config, NamesTheLineTheKeyAndWhatWasExpected) {
       {"rollout: 7", "rollout: expected a section"},
       {"policy: {hidden: [8, -1]}",
        "policy.hidden: expected a list of whole numbers in [1, 65536]"},
-      {"device: gpu", "device: expected auto, cpu, cuda or cuda:N, got 'gpu'"},
       {"name: ../up", "name: expected a name without '/'"},
       {"name: caf\xe9", "is not UTF-8"},
       {"format: 2\nnovelty: 1", "test.yaml:1: format: format 2 needs a newer roam"},

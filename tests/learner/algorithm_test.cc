@@ -85,7 +85,11 @@ std::vector<AlgorithmCase> Cases() {
        kSmallSlope,
        {"algorithm.name=mepol", "algorithm.alpha=1", "rollout.group_size=20"}},
       {"TightRegion", kSmallSlope, {"algorithm.kl_threshold=1e-3", "algorithm.neighbours=faiss"}},
-      {"DiscreteWithEndings", kCorridorConfig}};
+      {"DiscreteWithEndings", kCorridorConfig},
+      {"Tensors", kSmallSlope, {"learner.engine=tensors"}},
+      {"TensorsDiscrete",
+       kCorridorConfig,
+       {"learner.engine=tensors", "algorithm.neighbours=kd-tree"}}};
 }
 
 INSTANTIATE_TEST_SUITE_P(All, AlgorithmConformance, testing::ValuesIn(Cases()), ByName());
@@ -144,7 +148,8 @@ TEST(CheckAlgorithm, BlamesTheKeyThatDoesNotFit) {
                          "algorithm.feature_scales: expected one scale for each"));
   EXPECT_TRUE(IsBadInput(check("policy.prefit.target=[1, 2, 3]"),
                          "policy.prefit.target: expected one number"));
-  EXPECT_TRUE(IsBadInput(check("device=cuda:99"), "device: "));
+  EXPECT_TRUE(IsBadInput(check("device=cuda:99"), "device: cannot use 'cuda:99': "));
+  EXPECT_TRUE(IsBadInput(check("device=gpu"), "'gpu': expected auto, cpu, cuda or cuda:N"));
 }
 
 TEST(CheckMemory, AllowsSlopeIn800MbAndBlamesWhatIsTooLarge) {

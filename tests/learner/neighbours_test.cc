@@ -108,7 +108,16 @@ TEST_P(SearchConformance, RefusesBadInput) {
 }
 
 std::vector<SearchCase> Cases() {
-  std::vector<SearchCase> cases = {{"KdTree", MakeKdTreeSearch}, {"Faiss", MakeFaissSearch}};
+  std::vector<SearchCase> cases = {
+      {"KdTree", MakeKdTreeSearch},
+      {"Faiss", MakeFaissSearch},
+      {"Tiled", [] { return SearchOnDevice(MakeTiledSearch(), Device()); }}};
+  if (const Device gpu = Must(ChooseDevice("auto")); gpu.cuda()) {
+    cases.push_back({"TiledOnGpu", [gpu] { return SearchOnDevice(MakeTiledSearch(), gpu); }});
+    if constexpr (kHasFaissGpu) {
+      cases.push_back({"FaissGpu", [gpu] { return SearchOnDevice(MakeFaissGpuSearch(), gpu); }});
+    }
+  }
   return cases;
 }
 
@@ -118,6 +127,13 @@ TEST(ChooseBackend, TakesTheTreeInFewDimensions) {
   EXPECT_EQ(ChooseBackend(2000, 2), NeighbourBackend::kKdTree);
   EXPECT_EQ(ChooseBackend(10'000, 7), NeighbourBackend::kKdTree);
   EXPECT_EQ(ChooseBackend(10'000, 24), NeighbourBackend::kFaiss);
+}
+
+TEST(ChooseTensorBackend, TakesFaissGpuForLargeGroupsIfTheBuildHasIt) {
+  EXPECT_EQ(ChooseTensorBackend(2000, 2, true), NeighbourBackend::kTiled);
+  EXPECT_EQ(ChooseTensorBackend(24'000, 2, true), NeighbourBackend::kFaiss);
+  EXPECT_EQ(ChooseTensorBackend(24'000, 2, false), NeighbourBackend::kTiled);
+  EXPECT_EQ(ChooseTensorBackend(1'000'000, 2, true), NeighbourBackend::kKdTree);
 }
 
 }  // namespace

@@ -23,14 +23,14 @@ absl::Status TrainInto(const fs::path& path, const std::vector<std::string>& ove
       {.config = world.config, .folder = folder, .source = world.source, .pool = world.pool}, {});
 }
 
-// Without the timings.
+// Without the measurements of time and memory.
 std::vector<Json> Metrics(const fs::path& run) {
   std::vector<Json> lines;
   const std::string text = Contents(run / "metrics.jsonl");
   for (const std::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
     lines.push_back(Json::parse(line));
-    lines.back().erase("seconds");
-    lines.back().erase("phase_seconds");
+    for (const char* key : {"seconds", "phase_seconds", "peak_memory_bytes"})
+      lines.back().erase(key);
   }
   return lines;
 }
@@ -113,6 +113,15 @@ TEST_F(RunFolderTest, FallsBackFromACheckpointWithOneWrongBit) {
   testing::internal::CaptureStderr();
   ExpectResumesToTheWholeRun();
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("damaged checkpoint"));
+}
+
+TEST_F(RunFolderTest, ACheckpointOfOneEngineOrDeviceResumesOnTheOther) {
+  Must(TrainInto(run_, {"epochs=2", "device=cpu"}));
+  Must(TrainInto(run_, {"epochs=3", "device=auto", "learner.engine=tensors"}));
+  Must(TrainInto(run_, {"epochs=4", "device=cpu"}));
+  EXPECT_THAT(Contents(run_ / "metrics.jsonl"), HasSubstr("gradient_steps"));
+  EXPECT_THAT(Must(ReadPolicy(run_)).parameters,
+              Pointwise(FloatNear(1e-4F), Must(ReadPolicy(whole_)).parameters));
 }
 
 TEST_F(RunFolderTest, RefusesWithoutTouchingAFile) {

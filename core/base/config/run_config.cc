@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "core/base/config/document.h"
 #include "core/base/config/settings.h"
 #include "core/base/rollout/plan.h"
@@ -36,7 +35,8 @@ AlgorithmConfig ReadAlgorithm(Settings settings) {
   config.min_radius = settings.Number("min_radius", kDefaultMinRadius, Positive());
   config.features = settings.Texts("features", {});
   config.feature_scales = settings.Numbers("feature_scales", {}, Positive());
-  config.neighbours = settings.Option<NeighbourBackend>("neighbours", {"auto", "kd-tree", "faiss"});
+  config.neighbours =
+      settings.Option<NeighbourBackend>("neighbours", {"auto", "kd-tree", "faiss", "tiled"});
   return config;
 }
 
@@ -81,17 +81,6 @@ std::string ReadName(Settings& settings, const std::string& source) {
   return name;
 }
 
-std::string ReadDevice(Settings& settings) {
-  std::string device = settings.Text("device", "auto");
-  int index = 0;
-  if (device != "auto" && device != "cpu" && device != "cuda" &&
-      !(device.starts_with("cuda:") && absl::SimpleAtoi(device.substr(5), &index) && index >= 0)) {
-    settings.Reject("device",
-                    absl::StrCat("expected auto, cpu, cuda or cuda:N, got ", Quoted(device)));
-  }
-  return device;
-}
-
 }  // namespace
 
 absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
@@ -109,7 +98,7 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
   config.epochs = settings.Integer("epochs", 100, AtLeast(0));
   config.actors = settings.Integer("actors", 0, Between(0, kMaxLocalActors));
   config.threads = settings.IntegerOrAuto("threads", Between(1, kMaxThreads));
-  config.device = ReadDevice(settings);
+  config.device = settings.Text("device", "auto");
   config.env_settings = settings.Opaque("env");
 
   Settings algorithm = settings.Section("algorithm");
@@ -132,6 +121,7 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
 
   Settings learner = settings.Section("learner");
   config.learner = {
+      .engine = learner.Option<EngineKind>("engine", {"auto", "threads", "tensors"}),
       .activation_cache_mb = learner.Integer("activation_cache_mb", 256, AtLeast(0)),
       .step_deadline_seconds = learner.Number("step_deadline_seconds", 60, Positive(kMaxSeconds)),
       .lease_timeout_seconds = learner.Number("lease_timeout_seconds", 90, Positive(kMaxSeconds))};

@@ -38,7 +38,10 @@ struct PolicyConfig {
   PrefitConfig prefit;
 };
 
-enum class NeighbourBackend : uint8_t { kAuto, kKdTree, kFaiss };
+enum class NeighbourBackend : uint8_t { kAuto, kKdTree, kFaiss, kTiled };
+
+// Which update engine runs: by default threads on the CPU, and tensors on CUDA.
+enum class EngineKind : uint8_t { kAuto, kThreads, kTensors };
 
 struct AlgorithmConfig {
   std::string name;
@@ -55,6 +58,7 @@ struct AlgorithmConfig {
 };
 
 struct LearnerConfig {
+  EngineKind engine = EngineKind::kAuto;
   int activation_cache_mb = 0;
   double step_deadline_seconds = 0;
   double lease_timeout_seconds = 0;

@@ -81,6 +81,16 @@ int64_t UsableMemoryBytes() {
   return bytes;
 }
 
+// getrusage() would count the peak of the process that started this one, too.
+int64_t PeakMemoryBytes() {
+  std::ifstream status("/proc/self/status");
+  int64_t kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kibibytes;
+  }
+  return kibibytes * 1024;
+}
+
 std::string InstructionSet() {
   std::string maker = "other";
   if (__builtin_cpu_is("intel")) maker = "intel";

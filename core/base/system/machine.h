@@ -11,6 +11,9 @@ int UsableCores();
 // Memory that this process may use, given its container's limit.
 int64_t UsableMemoryBytes();
 
+// The most memory that this process has had resident.
+int64_t PeakMemoryBytes();
+
 // The processor's maker and widest vector instructions, which decide how matrix products round.
 std::string InstructionSet();
 

@@ -1,0 +1,10 @@
+find_package(benchmark CONFIG REQUIRED)
+
+roam_library(roam_benchmarks FOLDER bench
+  SOURCES floor.cc kernels.cc neighbour_baselines.cc whole_runs.cc
+  PUBLIC roam_cli benchmark::benchmark
+  PRIVATE nanoflann::nanoflann ${FAISS_LIBRARY})
+
+add_executable(roam_bench main.cc)
+target_link_libraries(roam_bench PRIVATE roam_benchmarks)
+add_dependencies(roam_bench roam)

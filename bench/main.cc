@@ -1,0 +1,39 @@
+// `./run bench [runs | kernels]`: measures roam against its speed targets. See docs/performance.md.
+
+#include <filesystem>
+#include <iostream>
+#include <string>
+
+#include "bench/kernels.h"
+#include "bench/whole_runs.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/system/machine.h"
+
+namespace roam {
+namespace {
+
+absl::Status Measure(const std::string& part) {
+  if (part != "all" && part != "runs" && part != "kernels") {
+    return BadInput("usage: ./run bench [runs | kernels]");
+  }
+  const std::filesystem::path build = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  Findings findings;
+  if (part != "kernels")
+    ROAM_RETURN_IF_ERROR(MeasureWholeRuns(build / "roam", build / "bench", findings));
+  if (part != "runs") ROAM_RETURN_IF_ERROR(MeasureKernels(findings));
+  std::cout << "roam " << BuildId() << " on " << InstructionSet() << "\n\n" << findings.Table();
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace roam
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory at start-up can throw.
+int main(int argc, char** argv) {
+  const std::string part = argc == 1 ? "all" : argv[argc - 1];
+  const absl::Status status = roam::Catching("the benchmark", [&] { return roam::Measure(part); });
+  if (status.ok()) return 0;
+  roam::Log("error: ", status.message());
+  return absl::IsInvalidArgument(status) ? 2 : 1;
+}

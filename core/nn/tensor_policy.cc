@@ -1,0 +1,33 @@
+#include "core/nn/tensor_policy.h"
+
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include <ATen/ops/linear.h>
+
+namespace roam {
+
+at::Tensor TensorLogProbs(const PolicyArchitecture& architecture, const at::Tensor& parameters,
+                          const at::Tensor& observations, const at::Tensor& actions) {
+  std::vector<at::Tensor> blocks;
+  for (const ParameterBlock& block : architecture.Layout()) {
+    blocks.push_back(parameters.narrow(0, block.offset, block.size).view(block.shape));
+  }
+  at::Tensor outputs = observations.flatten(0, 1);
+  for (size_t layer = 0; layer <= architecture.hidden.size(); ++layer) {
+    if (layer > 0)
+      outputs = architecture.activation == Activation::kRelu ? outputs.relu_() : outputs.tanh_();
+    outputs = at::linear(outputs, blocks[2 * layer], blocks[2 * layer + 1]);
+  }
+  outputs = outputs.to(at::kDouble).view({observations.size(0), observations.size(1), -1});
+
+  if (!architecture.gaussian()) {
+    return outputs.log_softmax(-1).gather(-1, actions.to(at::kLong)).squeeze(-1);
+  }
+  const at::Tensor log_std = blocks.back().to(at::kDouble);
+  const at::Tensor squares = actions.sub(outputs).div(log_std.exp()).square().sum(-1);
+  return squares.mul(-0.5).sub(log_std.add(0.5 * std::log(2 * std::numbers::pi)).sum());
+}
+
+}  // namespace roam

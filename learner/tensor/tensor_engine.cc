@@ -1,0 +1,199 @@
+#include "learner/tensor/tensor_engine.h"
+
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include <ATen/ops/empty.h>
+#include <ATen/ops/stack.h>
+
+#include "core/base/status.h"
+#include "core/base/system/stopwatch.h"
+#include "core/nn/tensor_policy.h"
+#include "core/nn/threading.h"
+#include "core/nn/torch_interop.h"
+#include "learner/entropy/risk.h"
+#include "learner/tensor/tensor_estimator.h"
+
+namespace roam {
+namespace {
+
+class TensorEngine final : public UpdateEngine {
+ public:
+  TensorEngine(Options options, const TensorOptions& tensors, std::unique_ptr<TensorSearch> search)
+      : options_(std::move(options)),
+        device_(tensors.device),
+        limit_(tensors.chunk_elements.value_or(device_.cuda() ? ChunkLimit::kForGpu
+                                                              : ChunkLimit::kForCpu),
+               tensors.on_smaller_chunks),
+        search_(std::move(search)) {}
+
+  absl::StatusOr<BatchScore> Begin(const Trajectories& batch, const LearnerState& start) override {
+    const EntropyOptions& entropy = options_.entropy;
+    if (batch.steps() > std::numeric_limits<int32_t>::max()) {
+      return absl::ResourceExhaustedError("a batch on a device must have fewer than 2^31 steps");
+    }
+    stopwatch_.Lap();
+    const std::vector<float> particles = entropy.space.Extract(batch, 0, batch.count);
+    ROAM_RETURN_IF_ERROR(
+        CheckSearchable({.values = particles, .dim = entropy.space.dim()}, entropy.k));
+    architecture_ = start.policy.architecture;
+    adam_steps_ = start.adam.steps;
+
+    return OnDevice([&]() -> absl::StatusOr<BatchScore> {
+      const int64_t groups = batch.count / entropy.group_size;
+      const at::Tensor points =
+          Upload(particles, {groups, batch.steps() / groups, entropy.space.dim()}, device_);
+      estimator_ = TensorEstimator(search_->Find(points, entropy.k, limit_), groups,
+                                   entropy.space.dim(), entropy.min_radius);
+      const at::Tensor entropies = estimator_.Entropies();
+      BatchScore score{.entropies = Download<std::vector<double>>(entropies),
+                       .coincident = estimator_.coincident().item<int64_t>()};
+      search_seconds_ = stopwatch_.Lap();
+
+      observations_ = Upload(batch.observations,
+                             {batch.count, batch.horizon, batch.observation_width}, device_);
+      actions_ = Upload(batch.actions, {batch.count, batch.horizon, batch.action_width}, device_);
+      const int64_t size = architecture_.ParameterCount();
+      accepted_ = Upload(start.policy.parameters, {size}, device_);
+      mean_ = Upload(start.adam.mean, {size}, device_);
+      square_ = Upload(start.adam.square, {size}, device_);
+      behaviour_ = LogProbs(accepted_);
+      estimate_ = estimator_.Weighted(behaviour_.new_zeros(behaviour_.sizes()), limit_);
+      tail_ = LowestGroups(entropies);
+      return score;
+    });
+  }
+
+  // The forward pass is repeated for the tail: picking its activations out of all the groups' would
+  // need the ranking on the host, or cost as much as computing them.
+  absl::Status Differentiate() override {
+    return OnDevice([&] {
+      const at::Tensor coefficients =
+          estimator_.Differentiate(estimate_, tail_, observations_.size(1), limit_)
+              .div(tail_.size(0));
+      const at::Tensor trajectories = Members(tail_, options_.entropy.group_size);
+      const at::Tensor parameters = accepted_.detach().requires_grad_();
+      limit_.ForChunks(
+          trajectories.size(0), 2 * TrajectoryCost(), [&](int64_t first, int64_t size) {
+            const at::Tensor chosen = trajectories.narrow(0, first, size);
+            TensorLogProbs(architecture_, parameters, observations_.index_select(0, chosen),
+                           actions_.index_select(0, chosen))
+                .backward(coefficients.narrow(0, first, size));
+          });
+      gradient_ = parameters.grad();
+      return absl::OkStatus();
+    });
+  }
+
+  absl::StatusOr<StepScore> TryStep(double learning_rate) override {
+    return OnDevice([&]() -> absl::StatusOr<StepScore> {
+      const AdamCorrection correction = CorrectionAt(adam_steps_ + 1);
+      const at::Tensor mean = mean_.lerp(gradient_, 1 - Adam::kBeta1);
+      const at::Tensor square = square_.lerp(gradient_.square(), 1 - Adam::kBeta2);
+      candidate_ = accepted_.addcdiv(mean, square.sqrt().mul_(correction.root).add_(Adam::kEpsilon),
+                                     learning_rate * correction.mean);
+
+      estimate_ = estimator_.Weighted(LogProbs(candidate_).sub_(behaviour_), limit_);
+      tail_ = LowestGroups(estimate_.entropies);
+      const auto score = Download<std::vector<double>>(
+          at::stack({estimate_.entropies.index_select(0, tail_).mean(), estimate_.kls.mean()}));
+      // Last, so that running out of memory above does not apply the gradient twice.
+      mean_ = mean;
+      square_ = square;
+      ++adam_steps_;
+      return StepScore{.cvar = score[0], .kl = score[1]};
+    });
+  }
+
+  void Accept() override { accepted_ = candidate_; }
+
+  absl::StatusOr<LearnerState> End(PhaseSeconds& phases) override {
+    return OnDevice([&]() -> absl::StatusOr<LearnerState> {
+      LearnerState state{
+          .policy = {.architecture = architecture_, .parameters = Download<Floats>(accepted_)},
+          .adam = Adam()};
+      state.adam.steps = adam_steps_;
+      state.adam.mean = Download<Floats>(mean_);
+      state.adam.square = Download<Floats>(square_);
+      estimator_ = {};
+      // A finer split would need the host to wait for the device between the parts of a step.
+      phases["neighbours"] += search_seconds_;
+      phases["gradient_steps"] += stopwatch_.Lap();
+      return state;
+    });
+  }
+
+ private:
+  // `work` must be safe to repeat.
+  template <typename Work>
+  std::invoke_result_t<Work> OnDevice(const Work& work) {
+    ComputeOnThisThreadOnly();
+    return Catching("LibTorch", [&]() -> std::invoke_result_t<Work> {
+      try {
+        return limit_.Fitting(work);
+      } catch (const c10::OutOfMemoryError&) {
+        return absl::ResourceExhaustedError(absl::StrCat(
+            "the batch does not fit on ", device_.name(),
+            " even in the smallest chunks; lower rollout.trajectories or algorithm.k"));
+      }
+    });
+  }
+
+  int64_t TrajectoryCost() const {
+    return observations_.size(1) * std::accumulate(architecture_.hidden.begin(),
+                                                   architecture_.hidden.end(),
+                                                   observations_.size(2) + architecture_.outputs);
+  }
+
+  at::Tensor LogProbs(const at::Tensor& parameters) const {
+    const at::Tensor result = at::empty({observations_.size(0), observations_.size(1)},
+                                        observations_.options().dtype(at::kDouble));
+    limit_.ForChunks(result.size(0), TrajectoryCost(), [&](int64_t first, int64_t size) {
+      result.narrow(0, first, size)
+          .copy_(TensorLogProbs(architecture_, parameters, observations_.narrow(0, first, size),
+                                actions_.narrow(0, first, size)));
+    });
+    return result;
+  }
+
+  at::Tensor LowestGroups(const at::Tensor& entropies) const {
+    const int size = TailSize(options_.alpha, static_cast<int>(entropies.size(0)));
+    return std::get<1>(entropies.sort(/*stable=*/std::optional(true))).narrow(0, 0, size);
+  }
+
+  Options options_;
+  Device device_;
+  ChunkLimit limit_;
+  std::unique_ptr<TensorSearch> search_;
+
+  PolicyArchitecture architecture_;
+  at::Tensor observations_;
+  at::Tensor actions_;
+  at::Tensor behaviour_;
+  TensorEstimator estimator_;
+
+  at::Tensor accepted_;
+  at::Tensor candidate_;
+  at::Tensor gradient_;
+  at::Tensor mean_;
+  at::Tensor square_;
+  int64_t adam_steps_ = 0;
+
+  // These describe the parameters that were scored last.
+  TensorEstimator::Estimate estimate_;
+  at::Tensor tail_;
+
+  Stopwatch stopwatch_;
+  double search_seconds_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<UpdateEngine> MakeTensorEngine(UpdateEngine::Options options,
+                                               const TensorOptions& tensors,
+                                               std::unique_ptr<TensorSearch> search) {
+  return std::make_unique<TensorEngine>(std::move(options), tensors, std::move(search));
+}
+
+}  // namespace roam
