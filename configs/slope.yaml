@@ -19,7 +19,7 @@ rollout:
   trajectories: 200
   horizon: 400
   group_size: 5
-  shard_size: 50
+  shard_size: 100
 policy:
   hidden: [300, 300]
   log_std: -1.5

@@ -1,6 +1,7 @@
 #include "core/nn/folding.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <ATen/ops/mm.h>
 #include <c10/core/InferenceMode.h>
@@ -15,6 +16,8 @@ namespace {
 // Folding costs about as much as a few rows for every input.
 constexpr int64_t kRowsPerInput = 32;
 constexpr double kWidestWorthwhile = 0.75;
+// Inputs are measured from the corner, so an outlier there would cost all the others their digits.
+constexpr double kFarthestCorner = 32;
 
 // The first blocks of a layout.
 enum Block : uint8_t { kWeight, kBias, kNextWeight, kNextBias };
@@ -38,7 +41,8 @@ absl::StatusOr<bool> FoldedMlp::Fold(const PolicyArchitecture& architecture,
   wide_ = architecture.Layout();
   units_ = architecture.hidden[0];
   next_units_ = architecture.hidden[1];
-  Classify(inputs);
+  if (!FindBox(inputs)) return false;
+  ClassifyUnits();
 
   PolicyArchitecture narrower = architecture;
   narrower.hidden[0] = static_cast<int>(std::ssize(switching_) + inputs_);
@@ -52,15 +56,27 @@ absl::StatusOr<bool> FoldedMlp::Fold(const PolicyArchitecture& architecture,
   });
 }
 
-void FoldedMlp::Classify(std::span<const float> inputs) {
-  corner_.assign(inputs.begin(), inputs.begin() + inputs_);
-  std::vector<float> far_corner = corner_;
-  for (int64_t start = 0; start < std::ssize(inputs); start += inputs_) {
-    for (int64_t i = 0; i < inputs_; ++i) {
-      corner_[i] = std::min(corner_[i], inputs[start + i]);
-      far_corner[i] = std::max(far_corner[i], inputs[start + i]);
+bool FoldedMlp::FindBox(std::span<const float> inputs) {
+  corner_.resize(inputs_);
+  far_corner_.resize(inputs_);
+  for (int64_t axis = 0; axis < inputs_; ++axis) {
+    float low = inputs[axis];
+    float high = low;
+    double magnitudes = 0;
+    for (int64_t i = axis; i < std::ssize(inputs); i += inputs_) {
+      low = std::min(low, inputs[i]);
+      high = std::max(high, inputs[i]);
+      magnitudes += std::abs(inputs[i]);
     }
+    const int64_t rows = std::ssize(inputs) / inputs_;
+    if (std::abs(low) > kFarthestCorner * magnitudes / static_cast<double>(rows)) return false;
+    corner_[axis] = low;
+    far_corner_[axis] = high;
   }
+  return true;
+}
+
+void FoldedMlp::ClassifyUnits() {
   switching_.clear();
   always_on_.clear();
   affine_.assign((inputs_ + 1) * units_, 0);
@@ -71,7 +87,7 @@ void FoldedMlp::Classify(std::span<const float> inputs) {
     double rise = 0;
     for (int64_t i = 0; i < inputs_; ++i) {
       at_corner += double{weights[i]} * corner_[i];
-      const double across = weights[i] * (double{far_corner[i]} - corner_[i]);
+      const double across = weights[i] * (double{far_corner_[i]} - corner_[i]);
       fall += std::min(across, 0.0);
       rise += std::max(across, 0.0);
     }

@@ -31,7 +31,8 @@ class FoldedMlp {
                         std::span<float> gradient);
 
  private:
-  void Classify(std::span<const float> inputs);
+  bool FindBox(std::span<const float> inputs);
+  void ClassifyUnits();
   void BuildParameters();
   void AddUnfolded(std::span<float> gradient);
 
@@ -43,6 +44,7 @@ class FoldedMlp {
   int64_t next_units_ = 0;
 
   std::vector<float> corner_;  // The inputs' minimum. The pass-through units give input - corner.
+  std::vector<float> far_corner_;
   std::vector<int32_t> switching_;
   std::vector<int32_t> always_on_;
   // [inputs + 1, units]: each always-on unit in terms of the pass-through units and 1; else zero.

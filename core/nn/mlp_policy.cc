@@ -104,9 +104,7 @@ class MlpPolicy final : public Policy {
       const PolicyArchitecture& architecture = policy_.architecture();
       ROAM_RETURN_IF_ERROR(policy_.CheckRows(slots_, observations, actions));
       ROAM_RETURN_IF_ERROR(CheckSize("noise", noise.size(), slots_));
-      // Never folded: the rounding of one slot would then depend on where the others are.
-      ROAM_RETURN_IF_ERROR(
-          policy_.network_.Forward(policy_.weights_.parameters, observations, activations_));
+      ROAM_RETURN_IF_ERROR(policy_.Forward(observations, activations_));
       for (int slot = 0; slot < slots_; ++slot) {
         policy_.head_->Sample(Rows(activations_.back(), architecture.outputs, slot), noise[slot],
                               Rows(actions, architecture.action_width(), slot));

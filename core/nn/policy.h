@@ -19,7 +19,7 @@ class PolicySession {
   virtual ~PolicySession() = default;
 
   // Samples `actions` [slots, action width] for `observations` [slots, observation width]. Slot i
-  // draws from `noise[i]` alone.
+  // draws from `noise[i]` alone, and other slots affect it by rounding at most.
   virtual absl::Status Act(std::span<const float> observations, std::span<Rng> noise,
                            std::span<float> actions) = 0;
 

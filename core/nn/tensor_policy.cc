@@ -1,5 +1,6 @@
 #include "core/nn/tensor_policy.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <vector>
@@ -10,10 +11,12 @@ namespace roam {
 
 at::Tensor TensorLogProbs(const PolicyArchitecture& architecture, const at::Tensor& parameters,
                           const at::Tensor& observations, const at::Tensor& actions) {
-  std::vector<at::Tensor> blocks;
-  for (const ParameterBlock& block : architecture.Layout()) {
-    blocks.push_back(parameters.narrow(0, block.offset, block.size).view(block.shape));
-  }
+  const std::vector<ParameterBlock> layout = architecture.Layout();
+  std::vector<int64_t> sizes(layout.size());
+  std::ranges::transform(layout, sizes.begin(), &ParameterBlock::size);
+  std::vector<at::Tensor> blocks = parameters.split_with_sizes(sizes);
+  for (size_t i = 0; i < blocks.size(); ++i) blocks[i] = blocks[i].view(layout[i].shape);
+
   at::Tensor outputs = observations.flatten(0, 1);
   for (size_t layer = 0; layer <= architecture.hidden.size(); ++layer) {
     if (layer > 0)

@@ -20,7 +20,9 @@ NeighbourBackend ChooseBackend(int64_t count, int dim) {
 }
 
 NeighbourBackend ChooseTensorBackend(int64_t count, int dim, bool faiss_gpu) {
-  if (count > kLargestExhaustiveGroup && dim <= 3) return NeighbourBackend::kKdTree;
+  // In few dimensions neighbours lie so close that float32 would leave many answers in doubt.
+  if (dim <= 3)
+    return count > kLargestExhaustiveGroup ? NeighbourBackend::kKdTree : NeighbourBackend::kTiled;
   return faiss_gpu && count >= kSmallestFaissGpuGroup ? NeighbourBackend::kFaiss
                                                       : NeighbourBackend::kTiled;
 }

@@ -41,6 +41,7 @@ struct CentredPoints {
 // The most by which FAISS can overstate the squared distance to a point within `radius`.
 double RoundingBound(int dim, double squared_norm, double radius) {
   const double norms = 2 * std::sqrt(squared_norm) + radius;
+  if (norms * norms > std::numeric_limits<float>::max() / 2) return HUGE_VAL;
   return (dim + 8) * (0x1p-24 * norms * norms + std::numeric_limits<float>::min());
 }
 

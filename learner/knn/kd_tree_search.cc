@@ -11,7 +11,7 @@
 namespace roam {
 namespace {
 
-constexpr int kLeafSize = 16;
+constexpr int kLeafSize = 20;
 constexpr int64_t kQueriesPerTask = 1024;
 // Covers the rounding of the tree's running distance to a cell, and of the triangle inequality.
 constexpr double kSlack = 1 + 1e-9;
@@ -80,18 +80,26 @@ absl::StatusOr<Neighbours> SearchTree(Points points, int k, ThreadPool& pool) {
     std::ranges::copy(points[ids[i]], Rows(cloud.values, points.dim, i).begin());
   }
 
+  // A ball's count varies by about sqrt(k); this leaves room for three times that.
+  const double usual_growth = std::pow(1 + 3 / std::sqrt(k), 1.0 / points.dim);
   Neighbours result(points.count(), k);
   ROAM_RETURN_IF_ERROR(pool.ForEach(CeilDiv(points.count(), kQueriesPerTask), [&](int64_t task) {
     Selection selection(k);
     ResultSet found{.selection = selection, .ids = ids};
-    double reach = std::numeric_limits<double>::infinity();
-    const int64_t end = std::min(points.count(), (task + 1) * kQueriesPerTask);
-    for (int64_t i = task * kQueriesPerTask; i < end; ++i) {
+    const auto search_within = [&](int64_t i, double reach) {
       selection.Start(static_cast<int32_t>(ids[i]), reach * reach * kSlack);
       tree.findNeighbors(found, cloud.point(i));
-      reach = selection.Finish(result);
-      // The next query is close by, and this one's ball holds k points other than it.
-      if (i + 1 < end) reach += std::sqrt(tree.distance_.evalMetric(cloud.point(i), i + 1, 0));
+      return selection.has_enough();
+    };
+    const int64_t first = task * kQueriesPerTask;
+    search_within(first, std::numeric_limits<double>::infinity());
+    double radius = selection.Finish(result);
+    for (int64_t i = first + 1; i < std::min(points.count(), first + kQueriesPerTask); ++i) {
+      // The last query is close by. A ball a little larger than its own usually holds k points, and
+      // one that contains its own surely does.
+      const double sure = radius + std::sqrt(tree.distance_.evalMetric(cloud.point(i), i - 1, 0));
+      if (!search_within(i, std::min(sure, usual_growth * radius))) search_within(i, sure);
+      radius = selection.Finish(result);
     }
     return absl::OkStatus();
   }));

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "learner/knn/search.h"
@@ -25,9 +27,12 @@ inline double SquaredDistance(std::span<const float> a, std::span<const float> b
 // large k costs no more per neighbour than a small one.
 class Selection {
  public:
-  explicit Selection(int k) : k_(k), candidates_(kRoomPerNeighbour * int64_t{k}) {}
+  explicit Selection(int k)
+      : k_(k),
+        candidates_(k <= kFewCandidates / 2 ? 2 * k : 4 * int64_t{k}),
+        spare_(candidates_.size()) {}
 
-  // At least k other points must lie within `squared_bound`.
+  // Points beyond `squared_bound` will be ignored.
   void Start(int32_t query, double squared_bound = std::numeric_limits<double>::infinity()) {
     query_ = query;
     bound_ = squared_bound;
@@ -43,7 +48,9 @@ class Selection {
     if (size_ == candidates_.size()) KeepNearest();
   }
 
-  // Writes the query's row of `result`, and returns its radius.
+  bool has_enough() const { return std::cmp_greater_equal(size_, k_); }
+
+  // Writes the query's row of `result`, and returns its radius. Needs has_enough().
   double Finish(Neighbours& result) {
     KeepNearest();
     const std::span<int32_t> ids = Rows(result.ids, k_, query_);
@@ -53,7 +60,8 @@ class Selection {
   }
 
  private:
-  static constexpr int kRoomPerNeighbour = 3;
+  static constexpr int kFewCandidates = 16;
+  static constexpr int kBuckets = 64;
 
   struct Candidate {
     double squared_distance;
@@ -64,14 +72,43 @@ class Selection {
     }
   };
 
+  // Leaves the k nearest, with the k-th last.
   void KeepNearest() {
-    std::nth_element(candidates_.data(), &candidates_[k_ - 1], candidates_.data() + size_);
+    const size_t sure = size_ > kFewCandidates ? NarrowByHistogram() : 0;
+    std::nth_element(&candidates_[sure], &candidates_[k_ - 1], candidates_.data() + size_);
     size_ = k_;
     bound_ = candidates_[k_ - 1].squared_distance;
   }
 
+  // Comparisons of random distances defeat branch prediction. So this first finds the bucket of the
+  // k-th without any, drops what lies beyond it, and returns how many lie before it.
+  size_t NarrowByHistogram() {
+    const double scale = (kBuckets - 1) / bound_;
+    if (scale == 0 || std::isinf(scale)) return 0;
+    const auto bucket = [&](const Candidate& c) {
+      return static_cast<int>(c.squared_distance * scale);
+    };
+    std::array<int, kBuckets> counts{};
+    for (size_t i = 0; i < size_; ++i) ++counts[bucket(candidates_[i])];
+    int deciding = 0;
+    for (int seen = counts[0]; seen < k_;) seen += counts[++deciding];
+
+    size_t sure = 0;
+    size_t tied = 0;
+    for (size_t i = 0; i < size_; ++i) {
+      const Candidate candidate = candidates_[i];
+      candidates_[sure] = spare_[tied] = candidate;
+      sure += static_cast<size_t>(bucket(candidate) < deciding);
+      tied += static_cast<size_t>(bucket(candidate) == deciding);
+    }
+    std::copy_n(spare_.data(), tied, &candidates_[sure]);
+    size_ = sure + tied;
+    return sure;
+  }
+
   int k_;
   std::vector<Candidate> candidates_;
+  std::vector<Candidate> spare_;
   size_t size_ = 0;
   int32_t query_ = 0;
   double bound_ = 0;

@@ -10,23 +10,31 @@
 namespace roam {
 namespace {
 
+// Of a candidate, in Nearest().
+constexpr int64_t kTemporaries = 4;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // The k nearest of `candidates` [queries, n], which ascend, for each of `queries`. Both index the
-// rows of `flat`.
-TensorNeighbours Nearest(const at::Tensor& flat, const at::Tensor& queries,
+// columns of `axes` [dim, points].
+TensorNeighbours Nearest(const at::Tensor& axes, const at::Tensor& queries,
                          const at::Tensor& candidates, int k) {
+  // Axis by axis, which rounds exactly as SquaredDistance() does. sum() has an order of its own.
   const at::Tensor self = queries.unsqueeze(1);
-  const at::Tensor squared = flat.index_select(0, candidates.flatten())
-                                 .view({candidates.size(0), candidates.size(1), -1})
-                                 .sub_(flat.index_select(0, queries).unsqueeze(1))
-                                 .square_()
-                                 .sum(-1)
-                                 .masked_fill_(candidates.eq(self), kInfinity);
-  // Being stable, the sort gives ties to the lower index.
-  const auto [sorted, order] = squared.sort(/*stable=*/std::optional(true), /*dim=*/1);
-  return {.ids = at::cat({self, candidates.gather(1, order.narrow(1, 0, k - 1))}, 1).to(at::kInt),
-          .radii = sorted.select(1, k - 1).sqrt()};
+  const at::Tensor squared = axes.new_zeros(candidates.sizes());
+  for (const at::Tensor& axis : axes.unbind())
+    squared.add_(axis.take(candidates).sub_(axis.take(self)).square_());
+  squared.masked_fill_(candidates.eq(self), kInfinity);
+
+  // topk() breaks ties as it likes, so it only finds the radius. Then distinct ranks choose: all
+  // that are nearer, and the lowest indices of those at the radius itself.
+  const auto smallest = [](const at::Tensor& values, int count) {
+    return values.topk(count, 1, /*largest=*/false);
+  };
+  const at::Tensor squared_radii = std::get<0>(smallest(squared, k)).narrow(1, k - 1, 1);
+  const at::Tensor ranks =
+      squared.sub(squared_radii).sign_().to(at::kLong).mul_(axes.size(1)).add_(candidates);
+  const at::Tensor others = candidates.gather(1, std::get<1>(smallest(ranks, k - 1)));
+  return {.ids = at::cat({self, others}, 1).to(at::kInt), .radii = squared_radii.flatten().sqrt()};
 }
 
 // Whether every point that is no candidate is surely farther than `radii`.
@@ -41,6 +49,7 @@ at::Tensor Proven(const Candidates& candidates, const at::Tensor& queries, const
       .mul(1 - double{Float::epsilon()})
       .sub(rounding)
       .gt(radii.square())
+      .logical_and(norms.square().lt(Float::max() / 2))
       .logical_and(candidates.ids.amin(-1).flatten().ge(0));
 }
 
@@ -52,13 +61,14 @@ TensorNeighbours ExactNeighbours(const at::Tensor& points, int k, const Proposer
   const int64_t dim = points.size(2);
   const int64_t wanted = std::min(count, CandidatesFor(k));
   const at::Tensor exact = points.to(at::kDouble);
-  const at::Tensor flat = exact.view({-1, dim});
+  const at::Tensor axes = exact.view({-1, dim}).t().contiguous();
+  const int64_t total = axes.size(1);
   const at::Tensor centred = exact.sub(exact.mean(1, /*keepdim=*/true));
-  const at::Tensor rows = at::arange(flat.size(0), points.options().dtype(at::kLong));
+  const at::Tensor rows = at::arange(total, points.options().dtype(at::kLong));
 
-  TensorNeighbours result{.ids = at::empty({flat.size(0), k}, points.options().dtype(at::kInt)),
-                          .radii = at::empty({flat.size(0)}, exact.options())};
-  const at::Tensor proven = at::empty({flat.size(0)}, points.options().dtype(at::kBool));
+  TensorNeighbours result{.ids = at::empty({total, k}, points.options().dtype(at::kInt)),
+                          .radii = at::empty({total}, exact.options())};
+  const at::Tensor proven = at::empty({total}, points.options().dtype(at::kBool));
   const auto search_tile = [&](int64_t first_group, int64_t groups, int64_t first, int64_t size) {
     const at::Tensor own = centred.narrow(0, first_group, groups);
     const at::Tensor queries = own.narrow(1, first, size);
@@ -70,12 +80,13 @@ TensorNeighbours ExactNeighbours(const at::Tensor& points, int k, const Proposer
       return all.narrow(0, first_group * count + first, groups * size);
     };
     const TensorNeighbours found =
-        Nearest(flat, tile(rows), std::get<0>(ids.flatten(0, 1).sort(1)), k);
+        Nearest(axes, tile(rows), std::get<0>(ids.flatten(0, 1).sort(1)), k);
     tile(result.ids).copy_(found.ids);
     tile(result.radii).copy_(found.radii);
     tile(proven).copy_(Proven(candidates, queries, found.radii, proposer.unit_roundoff));
   };
-  const int64_t query_cost = wanted * (dim + 4) + (proposer.holds_all_distances ? count : 0);
+  const int64_t query_cost =
+      kTemporaries * wanted + dim + (proposer.holds_all_distances ? count : 0);
   limit.ForChunks(points.size(0), count * query_cost, [&](int64_t first_group, int64_t groups) {
     limit.ForChunks(count, groups * query_cost, [&](int64_t first, int64_t size) {
       search_tile(first_group, groups, first, size);
@@ -83,11 +94,11 @@ TensorNeighbours ExactNeighbours(const at::Tensor& points, int k, const Proposer
   });
 
   const at::Tensor doubtful = proven.logical_not().nonzero().flatten();
-  limit.ForChunks(doubtful.size(0), count * (dim + 4), [&](int64_t first, int64_t size) {
+  limit.ForChunks(doubtful.size(0), kTemporaries * count, [&](int64_t first, int64_t size) {
     const at::Tensor queries = doubtful.narrow(0, first, size);
     const at::Tensor whole_groups =
         rows.view({-1, count}).index_select(0, queries.div(count, "floor"));
-    const TensorNeighbours found = Nearest(flat, queries, whole_groups, k);
+    const TensorNeighbours found = Nearest(axes, queries, whole_groups, k);
     result.ids.index_copy_(0, queries, found.ids);
     result.radii.index_copy_(0, queries, found.radii);
   });

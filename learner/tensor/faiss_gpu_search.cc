@@ -15,11 +15,12 @@ namespace {
 // The most neighbours that FAISS's selection kernels return.
 constexpr int64_t kMaxCandidates = 2048;
 
-// FAISS leaves its cuBLAS handle in the default math mode, which has no TF32.
+// FAISS has a cuBLAS handle of its own, whose math mode does not allow TF32.
 class FaissGpuSearch final : public TensorSearch {
  public:
-  // Its scratch space would otherwise hold up to 1.5 GB for the whole run.
-  FaissGpuSearch() { resources_.noTempMemory(); }
+  // Pinned memory serves only data on the host. The scratch space on the device stays: without it
+  // every call would allocate, and so wait.
+  FaissGpuSearch() { resources_.setPinnedMemory(0); }
 
   TensorNeighbours Find(const at::Tensor& points, int k, const ChunkLimit& limit) override {
     if (CandidatesFor(k) > kMaxCandidates) return MakeTiledSearch()->Find(points, k, limit);

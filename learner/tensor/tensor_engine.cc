@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include <ATen/Context.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/stack.h>
 
@@ -26,7 +27,10 @@ class TensorEngine final : public UpdateEngine {
         limit_(tensors.chunk_elements.value_or(device_.cuda() ? ChunkLimit::kForGpu
                                                               : ChunkLimit::kForCpu),
                tensors.on_smaller_chunks),
-        search_(std::move(search)) {}
+        search_(std::move(search)) {
+    // The environment may ask for TF32, whose errors of 1e-3 would add up along a trajectory.
+    at::globalContext().setAllowTF32CuBLAS(false);
+  }
 
   absl::StatusOr<BatchScore> Begin(const Trajectories& batch, const LearnerState& start) override {
     const EntropyOptions& entropy = options_.entropy;
@@ -41,6 +45,7 @@ class TensorEngine final : public UpdateEngine {
     adam_steps_ = start.adam.steps;
 
     return OnDevice([&]() -> absl::StatusOr<BatchScore> {
+      ReleaseBatch();
       const int64_t groups = batch.count / entropy.group_size;
       const at::Tensor points =
           Upload(particles, {groups, batch.steps() / groups, entropy.space.dim()}, device_);
@@ -116,7 +121,7 @@ class TensorEngine final : public UpdateEngine {
       state.adam.steps = adam_steps_;
       state.adam.mean = Download<Floats>(mean_);
       state.adam.square = Download<Floats>(square_);
-      estimator_ = {};
+      ReleaseBatch();
       // A finer split would need the host to wait for the device between the parts of a step.
       phases["neighbours"] += search_seconds_;
       phases["gradient_steps"] += stopwatch_.Lap();
@@ -138,6 +143,12 @@ class TensorEngine final : public UpdateEngine {
             " even in the smallest chunks; lower rollout.trajectories or algorithm.k"));
       }
     });
+  }
+
+  void ReleaseBatch() {
+    observations_ = actions_ = behaviour_ = at::Tensor();
+    estimator_ = {};
+    estimate_ = {};
   }
 
   int64_t TrajectoryCost() const {

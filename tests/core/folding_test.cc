@@ -50,6 +50,10 @@ TEST(FoldedMlp, DeclinesWhereItWouldBeWrongOrSaveNothing) {
   EXPECT_TRUE(folds(architecture, 200, 1));
   EXPECT_FALSE(folds(architecture, 200, 100));
   EXPECT_FALSE(folds(architecture, 10, 1));
+  Floats with_outlier = Uniform(400, -0.01, 0.01);
+  with_outlier[0] = -1;
+  EXPECT_FALSE(Must(
+      FoldedMlp().Fold(architecture, InitialWeights(architecture, 0, 1).parameters, with_outlier)));
   architecture.activation = Activation::kTanh;
   EXPECT_FALSE(folds(architecture, 200, 1));
 }

@@ -72,6 +72,8 @@ TEST_P(SearchConformance, TakesAnyK) {
 TEST_P(SearchConformance, GivesTiesAndDuplicatesToTheLowerIndex) {
   const auto lattice = [](int /*point*/, Rng& rng) { return static_cast<double>(rng.Bits() % 6); };
   for (const int k : {1, 3, 8, 20}) ExpectExact(Cloud(300, 2, lattice), 2, k);
+  // Here the order of summation decides which distances tie.
+  ExpectExact(Cloud(300, 9, [&](int point, Rng& rng) { return 0.1 * lattice(point, rng); }), 9, 8);
   ExpectExact(
       Cloud(300, 2, [](int point, Rng& rng) { return point % 3 == 0 ? rng.Normal() : 0.25; }), 2,
       5);
@@ -90,6 +92,10 @@ TEST_P(SearchConformance, StaysExactWhereFloat32SquaresOverflowOrVanish) {
   for (const double scale : {1e30, 1e-30}) {
     ExpectExact(Cloud(100, 3, [&](int, Rng& rng) { return scale * rng.Normal(); }), 3, 4);
   }
+  // Only the two outermost squares overflow, and one of them is the neighbour of point 0.
+  std::vector<float> line = {1e19F, 1.9e19F, -1.9e19F};
+  for (int i = 0; i < 30; ++i) line.push_back(static_cast<float>(i) * -3e16F);
+  ExpectExact(line, 1, 1);
 }
 
 TEST_P(SearchConformance, DoesNotDependOnTheThreadCount) {
@@ -131,8 +137,9 @@ TEST(ChooseBackend, TakesTheTreeInFewDimensions) {
 
 TEST(ChooseTensorBackend, TakesFaissGpuForLargeGroupsIfTheBuildHasIt) {
   EXPECT_EQ(ChooseTensorBackend(2000, 2, true), NeighbourBackend::kTiled);
-  EXPECT_EQ(ChooseTensorBackend(24'000, 2, true), NeighbourBackend::kFaiss);
-  EXPECT_EQ(ChooseTensorBackend(24'000, 2, false), NeighbourBackend::kTiled);
+  EXPECT_EQ(ChooseTensorBackend(24'000, 2, true), NeighbourBackend::kTiled);
+  EXPECT_EQ(ChooseTensorBackend(10'000, 24, true), NeighbourBackend::kFaiss);
+  EXPECT_EQ(ChooseTensorBackend(10'000, 24, false), NeighbourBackend::kTiled);
   EXPECT_EQ(ChooseTensorBackend(1'000'000, 2, true), NeighbourBackend::kKdTree);
 }
 

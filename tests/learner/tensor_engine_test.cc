@@ -42,7 +42,8 @@ TEST_P(TensorEngineTest, AgreesWithTheCpuEngineInChunksOfAnySize) {
            {kSmallSlope, {}},
            {kSmallSlope, {"algorithm.k=1", "algorithm.alpha=1", "policy.hidden=[]"}},
            {kSmallSlope, {"rollout.trajectories=1", "rollout.group_size=1", "rollout.horizon=300"}},
-           {kCorridorConfig, {}}}) {
+           {kCorridorConfig, {}},
+           {kCorridorConfig, {"rollout.horizon=200"}}}) {
     EngineRig rig(yaml, overrides);
     const EngineRig::Result expected = rig.Steps(*rig.CpuEngine(), 3);
     for (const int64_t chunk : {100'000'000, 110'000, 2000}) {
@@ -91,7 +92,8 @@ std::unique_ptr<at::ObserverContext> CountWaits(const at::RecordFunction& call) 
   const std::string_view name = call.name();
   // On CPU tensors, cpu() shows as a conversion that names a device and keeps the type.
   const auto inputs = call.inputs();
-  const bool to_host = name == "aten::to" && inputs.size() == 8 && inputs[3].isDevice() &&
+  const bool to_host =
+      name == "aten::to" && inputs.size() == 8 && inputs[3].isDevice() &&
       (inputs[1].isNone() || inputs[1].toScalarType() == inputs[0].toTensor().scalar_type());
   if (to_host || name == "aten::item" || name == "aten::nonzero" || name == "aten::masked_select")
     ++waits;
