@@ -8,3 +8,7 @@ roam_library(roam_benchmarks FOLDER bench
 add_executable(roam_bench main.cc)
 target_link_libraries(roam_bench PRIVATE roam_benchmarks)
 add_dependencies(roam_bench roam)
+
+# Also built here, so that CI compiles and lints what bench/gpu_check builds on its own.
+add_executable(roam_gpu_check gpu/check.cc)
+target_link_libraries(roam_gpu_check PRIVATE roam_learner)

@@ -22,7 +22,7 @@ absl::Status Measure(const std::string& part) {
   if (part != "kernels")
     ROAM_RETURN_IF_ERROR(MeasureWholeRuns(build / "roam", build / "bench", findings));
   if (part != "runs") ROAM_RETURN_IF_ERROR(MeasureKernels(findings));
-  std::cout << "roam " << BuildId() << " on " << InstructionSet() << "\n\n" << findings.Table();
+  std::cout << "roam " << BuildAndProcessor() << "\n\n" << findings.Table();
   return absl::OkStatus();
 }
 

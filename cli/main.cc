@@ -25,21 +25,33 @@ void QuietenLibraries() {
                                   : absl::LogSeverityAtLeast::kFatal);
 }
 
-absl::Status ParseAndRun(const std::vector<std::string>& words, const std::stop_token& stop) {
-  ROAM_ASSIGN_OR_RETURN(const std::optional<Command> command, ParseArguments(words));
-  if (!command) return absl::OkStatus();
-  ROAM_RETURN_IF_ERROR(std::visit([&](const auto& chosen) { return Run(chosen, stop); }, *command));
-  return std::cout.flush() ? absl::OkStatus() : absl::InternalError("cannot write standard output");
+int Report(const absl::Status& status) {
+  if (status.ok()) return 0;
+  Log("error: ", status.message());
+  return absl::IsInvalidArgument(status) ? kBadInput : kFailed;
+}
+
+// A command that takes no stop token has nothing to save, and signals simply end it.
+template <typename Chosen>
+int Execute(const Chosen& command) {
+  if constexpr (requires { Run(command); }) {
+    return Report(Catching("roam", [&] { return Run(command); }));
+  } else {
+    const StopSignals signals;
+    const absl::Status status = Catching("roam", [&] { return Run(command, signals.token()); });
+    const bool interrupted = absl::IsCancelled(status) && signals.token().stop_requested();
+    return interrupted ? signals.ExitCode() : Report(status);
+  }
 }
 
 int Main(const std::vector<std::string>& words) {
   QuietenLibraries();
-  const StopSignals signals;
-  const absl::Status status = Catching("roam", [&] { return ParseAndRun(words, signals.token()); });
-  if (status.ok()) return 0;
-  if (absl::IsCancelled(status) && signals.token().stop_requested()) return signals.ExitCode();
-  Log("error: ", status.message());
-  return absl::IsInvalidArgument(status) ? kBadInput : kFailed;
+  const absl::StatusOr<std::optional<Command>> parsed = ParseArguments(words);
+  if (!parsed.ok()) return Report(parsed.status());
+  const std::optional<Command>& command = *parsed;
+  const int code =
+      command ? std::visit([](const auto& chosen) { return Execute(chosen); }, *command) : 0;
+  return std::cout.flush() ? code : Report(absl::InternalError("cannot write standard output"));
 }
 
 }  // namespace

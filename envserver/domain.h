@@ -31,7 +31,7 @@ class Domain {
  public:
   virtual ~Domain() = default;
 
-  // All of the spec but its `settings`.
+  // All of the spec but its `settings` and `server_build`.
   virtual EnvSpec Describe() const = 0;
 
   // `task` is one of the spec's, or empty. The result is valid as long as the domain is.

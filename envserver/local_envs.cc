@@ -4,6 +4,7 @@
 
 #include "core/base/config/key_error.h"
 #include "core/base/status.h"
+#include "core/base/system/machine.h"
 #include "envserver/classic/mountain_car.h"
 #include "envserver/grid/gridworld.h"
 #include "envserver/grid/slope_grid.h"
@@ -50,6 +51,7 @@ absl::StatusOr<std::shared_ptr<const DescribedDomain>> LocalEnvs::Load(
   described->domain = std::ranges::find(types_, name, &EnvType::name)->read(root);
   ROAM_RETURN_IF_ERROR(reader.Finish());
   described->spec = described->domain->Describe();
+  described->spec.server_build = BuildAndProcessor();
   described->spec.settings = reader.resolved().dump();
   if (const absl::Status valid = described->spec.Validate(); !valid.ok()) {
     return KeyError("env", valid.message());

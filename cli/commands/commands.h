@@ -72,7 +72,7 @@ absl::Status Run(const TrainCommand& command, const std::stop_token& stop);
 absl::Status Run(const ActorCommand& command, const std::stop_token& stop);
 absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop);
 absl::Status Run(const EvalCommand& command, const std::stop_token& stop);
-absl::Status Run(const EntropyCommand& command, const std::stop_token& stop);
-absl::Status Run(const ListCommand& command, const std::stop_token& stop);
+absl::Status Run(const EntropyCommand& command);
+absl::Status Run(const ListCommand& command);
 
 }  // namespace roam

@@ -38,7 +38,7 @@ std::vector<float> ToFloats(const Table& table) {
 
 }  // namespace
 
-absl::Status Run(const EntropyCommand& command, const std::stop_token& /*stop*/) {
+absl::Status Run(const EntropyCommand& command) {
   if (!std::isfinite(command.min_radius) || command.min_radius <= 0) {
     return BadInput("--min-radius: expected a number above 0, got ", command.min_radius);
   }

@@ -21,7 +21,7 @@ void PrintSection(const char* title, const Json& entries) {
 
 }  // namespace
 
-absl::Status Run(const ListCommand& command, const std::stop_token& /*stop*/) {
+absl::Status Run(const ListCommand& command) {
   Json list = {
       {"presets", Json::array()}, {"environments", Json::array()}, {"tasks", Json::array()}};
   LocalEnvs envs;

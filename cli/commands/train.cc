@@ -34,8 +34,11 @@ class Training {
         learning_metrics_(MakeLearningMetrics(metrics_, config_.epochs)) {}
 
   absl::Status Run(const std::stop_token& stop) {
-    const bool embedded = !command_.listen && config_.actors == 0;
-    if (!embedded) ROAM_RETURN_IF_ERROR(CheckBeforeActorsCome());
+    const bool wants_actors = command_.listen || config_.actors > 0;
+    if (wants_actors) ROAM_RETURN_IF_ERROR(CheckBeforeActorsCome());
+    // The actors of a finished run have been dismissed, and a learner must not wait for them.
+    const bool finished = settings_checked_ && folder_.EpochsDone() >= config_.epochs;
+    const bool embedded = !wants_actors || finished;
     ROAM_RETURN_IF_ERROR(ServeMetrics(command_.network, metrics_));
     EmbeddedSource own_source(envs_, config_.env_settings, pool_);
     const absl::Status status = embedded ? TrainFrom(own_source, stop) : TrainWithActors(stop);
@@ -56,6 +59,7 @@ class Training {
       return absl::OkStatus();
     }
     ROAM_RETURN_IF_ERROR(spec.status());
+    settings_checked_ = true;
     ROAM_RETURN_IF_ERROR(folder_.CheckSameRun(config_, *spec));
     return CheckAlgorithm(config_, *spec, pool_.threads());
   }
@@ -77,7 +81,7 @@ class Training {
         .listen = listen,
         .env_settings = config_.env_settings,
         .step_deadline_seconds = config_.learner.step_deadline_seconds,
-        .roster = {.strict = command_.strict},
+        .roster = {.strict = command_.strict, .settings_checked = settings_checked_},
         .board = {.lease_timeout_seconds = config_.learner.lease_timeout_seconds}};
     if (const auto& stored = folder_.stored()) options.roster.stored_spec = stored->spec;
     ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Fleet> fleet, Fleet::Start(options, metrics_));
@@ -104,6 +108,7 @@ class Training {
   RunFolder folder_;
   ThreadPool pool_;
   LocalEnvs envs_;
+  bool settings_checked_ = false;
   Metrics metrics_{"learner"};
   ProgressDisplay display_;
   std::unique_ptr<TrainingObserver> learning_metrics_;

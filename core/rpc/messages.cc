@@ -109,6 +109,7 @@ v1::EnvSpec ToProto(const EnvSpec& spec) {
   Assign(spec.evaluation.features, evaluation->mutable_features());
   Assign(spec.tasks, message.mutable_tasks());
   message.set_model_hash(spec.model_hash);
+  message.set_server_build(spec.server_build);
   return message;
 }
 
@@ -136,6 +137,7 @@ absl::StatusOr<EnvSpec> FromProto(const v1::EnvSpec& message) {
                      .features = ToVector(evaluation.features())};
   spec.tasks = ToVector(message.tasks());
   spec.model_hash = message.model_hash();
+  spec.server_build = message.server_build();
   ROAM_RETURN_IF_ERROR(InContext("the spec is invalid", spec.Validate()));
   return spec;
 }

@@ -5,6 +5,7 @@
 #include "core/base/formats/bytes.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
+#include "core/base/system/machine.h"
 #include "core/base/text.h"
 #include "core/rpc/chunks.h"
 #include "core/rpc/connection.h"
@@ -62,7 +63,8 @@ class ActorSession {
     Log("actor ", name_, " joined");
     while (running()) {
       if (context_.IsCancelled()) return ConnectionLost();
-      ShardBoard::Lease* lease = fleet_.board.Acquire(kIdlePoll, [this] { context_.TryCancel(); });
+      ShardBoard::Lease* lease =
+          fleet_.board.Acquire(name_, kIdlePoll, [this] { context_.TryCancel(); });
       if (lease == nullptr) continue;
       const Stopwatch stopwatch;
       const absl::StatusOr<Trajectories> answer =
@@ -82,7 +84,8 @@ class ActorSession {
       return absl::FailedPreconditionError(absl::StrCat(
           "it speaks protocol version ", hello.protocol_version(), ", not ", kProtocolVersion));
     }
-    ROAM_RETURN_IF_ERROR(fleet_.roster.CheckBuild(name_, hello.build(), hello.instruction_set()));
+    ROAM_RETURN_IF_ERROR(fleet_.roster.CheckBuild(
+        "an actor", BuildAndProcessor(hello.build(), hello.instruction_set())));
 
     v1::WorkResponse response;
     *response.mutable_welcome() = fleet_.welcome;
@@ -90,6 +93,9 @@ class ActorSession {
     const absl::Status read = Read(v1::WorkRequest::kSpec, "a spec");
     if (!read.ok() && !request_.has_failure()) return read;
     absl::StatusOr<EnvSpec> spec = read.ok() ? FromProto(request_.spec()) : read;
+    if (spec.ok() && !spec->server_build.empty()) {
+      ROAM_RETURN_IF_ERROR(fleet_.roster.CheckBuild("an env server", spec->server_build));
+    }
     ROAM_RETURN_IF_ERROR(fleet_.roster.CheckSpec(spec));
     spec_ = *std::move(spec);
     return absl::OkStatus();

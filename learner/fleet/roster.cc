@@ -8,16 +8,14 @@
 
 namespace roam {
 
-absl::Status Roster::CheckBuild(const std::string& actor, const std::string& build,
-                                const std::string& instruction_set) {
-  if (build == BuildId() && instruction_set == InstructionSet()) return absl::OkStatus();
-  const std::string mismatch =
-      absl::StrCat("build ", Quoted(build), " on ", Quoted(instruction_set),
-                   " differs from the learner's ", BuildId(), " on ", InstructionSet());
+absl::Status Roster::CheckBuild(const std::string& who, const std::string& build) {
+  if (build == BuildAndProcessor()) return absl::OkStatus();
+  const std::string mismatch = absl::StrCat(who, " is ", Quoted(build), ", but the learner is ",
+                                            Quoted(BuildAndProcessor()));
   if (options_.strict) return absl::FailedPreconditionError(mismatch + ", and --strict is set");
   const absl::MutexLock lock(mutex_);
   if (builds_warned_of_.insert(mismatch).second) {
-    Warn("actor ", actor, ": ", mismatch, ", so this run may not repeat to the byte");
+    Warn(mismatch, ", so this run may not repeat to the byte");
   }
   return absl::OkStatus();
 }
@@ -27,7 +25,7 @@ absl::Status Roster::CheckSpec(const absl::StatusOr<EnvSpec>& described) {
   if (!described.ok()) {
     last_obstacle_ = described.status().message();
     if (!absl::IsInvalidArgument(described.status())) return described.status();
-    if (!spec_ && BlamedKey(described.status())) spec_ = described;
+    if (!spec_ && !options_.settings_checked && BlamedKey(described.status())) spec_ = described;
     return absl::FailedPreconditionError(last_obstacle_);
   }
   const EnvSpec* expected = spec_ && spec_->ok() ? &**spec_ : nullptr;

@@ -18,6 +18,8 @@ class Roster {
   struct Options {
     // Refuse actors whose results may differ from the learner's own, instead of warning.
     bool strict = false;
+    // The settings are known to be good, so a server that rejects them is itself at fault.
+    bool settings_checked = false;
     // When resuming, the run's spec.
     std::optional<EnvSpec> stored_spec = std::nullopt;
   };
@@ -25,8 +27,7 @@ class Roster {
   explicit Roster(Options options) : options_(std::move(options)) {}
 
   // Each refusal is a FailedPrecondition.
-  absl::Status CheckBuild(const std::string& actor, const std::string& build,
-                          const std::string& instruction_set);
+  absl::Status CheckBuild(const std::string& who, const std::string& build);
   // `described` is the answer of the actor's env server. Other errors of that pass through.
   absl::Status CheckSpec(const absl::StatusOr<EnvSpec>& described);
 

@@ -23,6 +23,7 @@ void ShardBoard::Post(std::shared_ptr<const Batch> batch, Trajectories storage) 
   shards_.assign(remaining_, {});
   unleased_.resize(remaining_);
   std::iota(unleased_.begin(), unleased_.end(), 0);
+  failing_.clear();
   failure_ = absl::OkStatus();
 }
 
@@ -46,7 +47,8 @@ std::optional<absl::StatusOr<Trajectories>> ShardBoard::Await(absl::Duration tim
   return std::nullopt;
 }
 
-ShardBoard::Lease* ShardBoard::Acquire(absl::Duration timeout, std::function<void()> revoke) {
+ShardBoard::Lease* ShardBoard::Acquire(const std::string& actor, absl::Duration timeout,
+                                       std::function<void()> revoke) {
   const absl::MutexLock lock(mutex_);
   const auto has_work = [this]()
                             ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !unleased_.empty(); };
@@ -61,6 +63,7 @@ ShardBoard::Lease* ShardBoard::Acquire(absl::Duration timeout, std::function<voi
 
   Lease& lease = leases_.emplace_back();
   lease.batch_ = batch_;
+  lease.actor_ = actor;
   lease.shard_ = *shard;
   lease.repeated_ = std::exchange(shards_[*shard].ever_leased, true);
   lease.revoke_ = std::move(revoke);
@@ -99,6 +102,7 @@ void ShardBoard::Deliver(Lease* lease, const Trajectories& trajectories) {
   const absl::MutexLock lock(mutex_);
   const int index = lease->shard_;
   const double seconds = lease->age_.Seconds();
+  failing_.erase(lease->actor_);
   Shard* shard = Release(lease);
   if (shard == nullptr) return;
   result_.Place(batch_->plan.FirstOfShard(index), trajectories);
@@ -114,10 +118,13 @@ absl::Status ShardBoard::Fail(Lease* lease, absl::Status cause) {
         "no progress for ", options_.lease_timeout_seconds, " s (learner.lease_timeout_seconds)"));
   }
   const int index = lease->shard_;
+  failing_.insert(lease->actor_);
   Shard* shard = Release(lease);
   if (shard == nullptr) return cause;
   ++(absl::IsUnavailable(cause) ? shard->losses : shard->errors);
-  if (shard->errors >= options_.max_errors || shard->losses >= options_.max_losses) {
+  bool hope = false;
+  for (const Lease& other : leases_) hope = hope || !failing_.contains(other.actor_);
+  if (!hope && (shard->errors >= options_.max_errors || shard->losses >= options_.max_losses)) {
     failure_.Update(absl::InternalError(
         absl::StrCat("shard ", index, " of epoch ", batch_->plan.epoch, " failed ",
                      shard->errors + shard->losses, " times; last: ", cause.message())));

@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,7 +37,8 @@ class ShardBoard {
     double lease_timeout_seconds = 0;
     // A shard goes to a second actor once it has taken four times the usual, and at least this.
     double min_straggler_seconds = 1;
-    // A batch fails once one shard has met this many errors, or lost this many actors or servers.
+    // A batch fails once one shard has met this many errors, or lost this many actors or servers,
+    // and no actor in good standing is at work that could take it next.
     int max_errors = 3;
     int max_losses = 30;
   };
@@ -52,6 +54,7 @@ class ShardBoard {
    private:
     friend class ShardBoard;
     std::shared_ptr<const Batch> batch_;
+    std::string actor_;
     int shard_ = 0;
     bool repeated_ = false;
     bool revoked_ = false;
@@ -71,7 +74,7 @@ class ShardBoard {
 
   // Waits up to `timeout` for work; null if there was none. `revoke` is called under the board's
   // lock if the holder falls silent, and must lead to a Fail().
-  Lease* Acquire(absl::Duration timeout, std::function<void()> revoke);
+  Lease* Acquire(const std::string& actor, absl::Duration timeout, std::function<void()> revoke);
 
   void ReportProgress(Lease* lease, int steps);
   void Deliver(Lease* lease, const Trajectories& trajectories);
@@ -99,6 +102,8 @@ class ShardBoard {
   std::vector<Shard> shards_ ABSL_GUARDED_BY(mutex_);
   std::list<int> unleased_ ABSL_GUARDED_BY(mutex_);
   std::list<Lease> leases_ ABSL_GUARDED_BY(mutex_);
+  // Actors whose last lease in this batch failed.
+  std::set<std::string> failing_ ABSL_GUARDED_BY(mutex_);
   int remaining_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);
   // A running mean over delivered shards; 0 before the first.

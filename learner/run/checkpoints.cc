@@ -68,6 +68,11 @@ absl::Status SaveCheckpoint(const std::filesystem::path& folder, Checkpoint chec
   return absl::OkStatus();
 }
 
+std::optional<int> NewestCheckpointEpoch(const std::filesystem::path& folder) {
+  const auto files = NewestFirst(folder);
+  return files.empty() ? std::nullopt : std::optional(files.begin()->first);
+}
+
 absl::StatusOr<std::optional<Checkpoint>> LoadNewestCheckpoint(
     const std::filesystem::path& folder) {
   const auto files = NewestFirst(folder);

@@ -19,6 +19,9 @@ struct Checkpoint {
 // Writes atomically, then removes all but the newest `keep` up to this one.
 absl::Status SaveCheckpoint(const std::filesystem::path& folder, Checkpoint checkpoint, int keep);
 
+// By file name alone.
+std::optional<int> NewestCheckpointEpoch(const std::filesystem::path& folder);
+
 // The newest intact checkpoint, with a warning for each damaged one above it. Nothing if the folder
 // has none at all, and InvalidArgument if all are damaged.
 absl::StatusOr<std::optional<Checkpoint>> LoadNewestCheckpoint(const std::filesystem::path& folder);

@@ -51,6 +51,14 @@ Json CompleteConfig(const RunConfig& config, const EnvSpec& spec) {
   return json;
 }
 
+// With aliases and defaults written out, a config can outgrow what roam is willing to read.
+absl::Status CheckReadable(const std::string& yaml) {
+  if (std::ssize(yaml) < kMaxConfigBytes && ParseYaml(yaml, "").ok()) return absl::OkStatus();
+  return KeyError("env",
+                  "too large to store once written out in full; expected fewer entries, which "
+                  "parameter ranges or settings shared by all CMPs allow");
+}
+
 // Whether a folder without a config holds no more than a start that was cut short leaves, or what
 // a freshly mounted volume has.
 bool IsVacant(const fs::path& folder) {
@@ -99,10 +107,16 @@ absl::Status RunFolder::LockAndRead() {
   }
   if (Exists(path_ / kConfigFile)) {
     ROAM_ASSIGN_OR_RETURN(stored_, ReadRun(path_));
+    // A start that failed before its first checkpoint has nothing to protect.
+    if (!EpochsDone() && !Exists(path_ / kPolicyFile)) stored_.reset();
   } else if (!IsVacant(path_)) {
     return BadInput(path_.string(), " holds files but no run; give --out a new or empty folder");
   }
   return absl::OkStatus();
+}
+
+std::optional<int> RunFolder::EpochsDone() const {
+  return NewestCheckpointEpoch(path_ / kCheckpointFolder);
 }
 
 absl::Status RunFolder::CheckSameRun(const RunConfig& config, const EnvSpec& spec) const {
@@ -124,6 +138,8 @@ absl::Status RunFolder::CheckSameRun(const RunConfig& config, const EnvSpec& spe
 
 absl::StatusOr<std::optional<Checkpoint>> RunFolder::Begin(const RunConfig& config,
                                                            const EnvSpec& spec) {
+  Json complete = CompleteConfig(config, spec);
+  ROAM_RETURN_IF_ERROR(CheckReadable(ToYaml(complete)));
   if (!lock_.is_open()) {
     if (std::error_code error; !fs::create_directories(path_, error) && error) {
       return BadInput("cannot create ", path_.string(), ": ", error.message());
@@ -131,6 +147,10 @@ absl::StatusOr<std::optional<Checkpoint>> RunFolder::Begin(const RunConfig& conf
     ROAM_RETURN_IF_ERROR(LockAndRead());
   }
   ROAM_RETURN_IF_ERROR(CheckSameRun(config, spec));
+  if (stored_ && stored_->spec.server_build != spec.server_build) {
+    Warn("this run began with ", stored_->spec.server_build, " and goes on with ",
+         spec.server_build, ", so it may not repeat to the byte");
+  }
   keep_checkpoints_ = config.logging.keep_checkpoints;
   ROAM_ASSIGN_OR_RETURN(std::optional<Checkpoint> checkpoint,
                         LoadNewestCheckpoint(path_ / kCheckpointFolder));
@@ -141,7 +161,6 @@ absl::StatusOr<std::optional<Checkpoint>> RunFolder::Begin(const RunConfig& conf
   }
 
   const int done = checkpoint ? checkpoint->epoch : 0;
-  Json complete = CompleteConfig(config, spec);
   complete["epochs"] = std::max(config.epochs, done);  // So that the file repeats this very run.
   // The config comes second: it is what makes the folder a run.
   if (!stored_) ROAM_RETURN_IF_ERROR(WriteFileAtomically(path_ / kSpecFile, SpecToJson(spec)));
@@ -156,7 +175,11 @@ absl::Status RunFolder::CutMetricsAfter(int epoch) {
   std::ifstream file(path_ / kMetricsFile);
   for (std::string line; std::getline(file, line);) {
     const Json json = ParseJson(line).value_or(nullptr);
-    if (!json.contains("epoch") || json["epoch"] > epoch) continue;
+    if (!json.contains("epoch")) continue;
+    if (json["epoch"] == epoch + 2)
+      Warn("the last good checkpoint is of epoch ", epoch,
+           ", so the later epochs will be repeated");
+    if (json["epoch"] > epoch) continue;
     absl::StrAppend(&kept, line, "\n");
     ++lines;
   }

@@ -36,6 +36,9 @@ class RunFolder {
   const std::filesystem::path& path() const { return path_; }
   const std::optional<StoredRun>& stored() const { return stored_; }
 
+  // By the newest checkpoint's name. Nothing if there is none.
+  std::optional<int> EpochsDone() const;
+
   // A KeyError() if the folder holds a different run.
   absl::Status CheckSameRun(const RunConfig& config, const EnvSpec& spec) const;
 

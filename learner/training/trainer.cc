@@ -73,7 +73,7 @@ class Trainer {
     report.seconds = stopwatch.Seconds();
 
     ROAM_RETURN_IF_ERROR(Commit(report.ToJsonLine(spec_)));
-    WarnOfCoincidence(report);
+    WarnOfTrouble(report);
     for (TrainingObserver* observer : job_.observers) observer->OnEpoch(report);
     return absl::OkStatus();
   }
@@ -84,12 +84,20 @@ class Trainer {
         algorithm_->policy());
   }
 
-  void WarnOfCoincidence(const EpochReport& report) {
-    if (report.CoincidentShare() < kCommonCoincidence || std::exchange(warned_, true)) return;
-    Warn(
-        absl::StrFormat("in epoch %d, %.0f%% of the particles coincide with %d or more others, so "
-                        "the entropy mostly reflects algorithm.min_radius",
-                        epoch_, 100 * report.CoincidentShare(), job_.config.algorithm.k));
+  // Each warning comes once.
+  void WarnOfTrouble(const EpochReport& report) {
+    if (report.CoincidentShare() >= kCommonCoincidence &&
+        !std::exchange(warned_of_coincidence_, true)) {
+      Warn(absl::StrFormat(
+          "in epoch %d, %.0f%% of the particles coincide with %d or more others, so "
+          "the entropy mostly reflects algorithm.min_radius",
+          epoch_, 100 * report.CoincidentShare(), job_.config.algorithm.k));
+    }
+    if (report.update.accepted_steps == 0 && !std::exchange(warned_of_standstill_, true)) {
+      Warn("in epoch ", epoch_,
+           ", even the shortest step left the trust region; lower "
+           "algorithm.learning_rate or raise algorithm.kl_threshold");
+    }
   }
 
   // From fresh episodes, because a training batch may hold few or none of a rare CMP.
@@ -120,7 +128,8 @@ class Trainer {
   std::stop_token stop_;
   int epoch_ = 0;
   int64_t env_steps_ = 0;
-  bool warned_ = false;
+  bool warned_of_coincidence_ = false;
+  bool warned_of_standstill_ = false;
 };
 
 }  // namespace

@@ -25,6 +25,8 @@ TEST_F(ServicesTest, ThreeProcessesGiveTheEmbeddedBytesAndTheActorExitsAtTheEnd)
   EXPECT_EQ(learner.Wait(), 0) << learner.Errors();
   EXPECT_EQ(actor.Wait(), 0) << actor.Errors();
   EXPECT_TRUE(Policy("remote") == Train("embedded"));
+  EXPECT_EQ(RunToEnd(Command("learner", "remote", {"--listen", kAnyPort})).code, 0)
+      << "a finished run needs no actor";
   envserver.Signal(SIGTERM);
   EXPECT_EQ(envserver.Wait(), 0);
 }

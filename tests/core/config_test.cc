@@ -27,6 +27,7 @@ TEST(Config, NamesTheLineTheKeyAndWhatWasExpected) {
       {"algorithm: {k: 2.5}", "algorithm.k: expected a whole number of at least 1, got 2.5"},
       {"algorithm: {k: 1e12}", "algorithm.k: expected a whole number"},
       {"rollout:\n  trajectories: 7", "test.yaml:2: rollout.trajectories: expected a multiple of"},
+      {"seed:\nepochs: 1", "test.yaml:1: seed: expected a whole number of at least 0, got nothing"},
       {"rollout: 7", "rollout: expected a section"},
       {"policy: {hidden: [8, -1]}",
        "policy.hidden: expected a list of whole numbers in [1, 65536]"},
@@ -79,6 +80,11 @@ TEST(Config, ExtendsMergesSectionsAndReplacesLists) {
   EXPECT_THAT(config.policy.hidden, ElementsAre(7));
   EXPECT_EQ(config.policy.log_std, -1.5);
   EXPECT_EQ(config.name, "test");
+}
+
+TEST(Yaml, MergeKeysFillInWhatASectionLeavesOut) {
+  EXPECT_EQ(Must(ParseYaml("a: &a {x: 1, y: 2}\nb: {y: 3, <<: *a}", "")).root["b"],
+            Json::parse(R"({"y": 3, "x": 1})"));
 }
 
 TEST(Config, SetReachesListsAndKeysLeftToTheirDefaults) {

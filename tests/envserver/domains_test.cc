@@ -173,6 +173,7 @@ TEST(EnvSettings, NameTheLineTheKeyAndWhatWasExpected) {
        "wall"},
       {"start: {x: [-0.2, 0.2], y: [-1, -0.6]}", "is inside a wall"},
       {"map: ['#.', '..']", "f.yaml:3: env.map: the start"},
+      {"map:\n    ###\n    #S#\n    ###", "env.map: expected lines of text, after '|'"},
       {"map: ['..', '.']", "env.map: row 2 has 1 cells; expected 2"},
       {"map: ['..', '.x']", "env.map: row 2, column 2 is 'x'"},
       {"map:\n  - ..\n  - ##", "env.map: expected lines of text"}};

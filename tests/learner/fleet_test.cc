@@ -204,6 +204,11 @@ TEST(Fleet, RefusesAnotherProtocolAlwaysAndAnotherBuildIfStrict) {
   EXPECT_TRUE(Fails(FakeActor(strict.fleet->address(), strict.world.spec, "0.0.1").Verdict(),
                     kRefused, "--strict"));
 
+  EnvSpec from_old_server = strict.world.spec;
+  from_old_server.server_build = "0.0.1";
+  EXPECT_TRUE(Fails(FakeActor(strict.fleet->address(), from_old_server).Verdict(), kRefused,
+                    "an env server is '0.0.1'"));
+
   const Cluster lenient(kSmallSlope);
   EXPECT_TRUE(
       Fails(FakeActor(lenient.fleet->address(), lenient.world.spec, BuildId(), 99).Verdict(),

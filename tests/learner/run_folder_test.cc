@@ -145,6 +145,20 @@ TEST_F(RunFolderTest, RefusesWithoutTouchingAFile) {
   EXPECT_TRUE(Files(whole_) == before);
 }
 
+TEST_F(RunFolderTest, AStartThatFailedDoesNotBlockItsFolder) {
+  EXPECT_TRUE(Fails(TrainInto(run_, {"policy.prefit.learning_rate=1e30"}),
+                    absl::StatusCode::kInternal, "pre-fit diverged"));
+  ExpectResumesToTheWholeRun();
+}
+
+TEST_F(RunFolderTest, WritesNoConfigThatItCouldNotReadBack) {
+  std::string yaml = "env:\n  type: slope-grid\n  cmps:\n  - map: &big\n";
+  for (int row = 0; row < 300; ++row) yaml += "    - " + std::string(300, '.') + "\n";
+  for (int cmp = 0; cmp < 90; ++cmp) yaml += "  - map: *big\n";
+  EXPECT_TRUE(IsBadInput(TrainInto(run_, {}, yaml), "too large to store"));
+  EXPECT_FALSE(fs::exists(run_));
+}
+
 TEST(RunFormat1, OpensAndResumes) {
   const TempFolder temp;
   fs::copy(SourcePath("tests/data/run-format-1"), temp.path(), fs::copy_options::recursive);

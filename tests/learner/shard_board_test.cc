@@ -21,8 +21,8 @@ class ShardBoardTest : public testing::Test {
     return shard;
   }
 
-  ShardBoard::Lease* Take(ShardBoard& board) {
-    return board.Acquire(absl::ZeroDuration(), [this] { ++revoked_; });
+  ShardBoard::Lease* Take(ShardBoard& board, const std::string& actor = "actor") {
+    return board.Acquire(actor, absl::ZeroDuration(), [this] { ++revoked_; });
   }
 
   static absl::StatusOr<Trajectories> Result(ShardBoard& board) {
@@ -83,6 +83,17 @@ TEST_F(ShardBoardTest, RevokesALeaseWhoseStepsStandStill) {
   }));
   EXPECT_TRUE(Fails(board.Fail(lease, absl::UnavailableError("")),
                     absl::StatusCode::kDeadlineExceeded, "no progress"));
+}
+
+TEST_F(ShardBoardTest, OneFaultyActorCannotFailABatchWhileOthersAreBusy) {
+  ShardBoard board({.lease_timeout_seconds = 1e6});
+  Post(board);
+  ShardBoard::Lease* busy = Take(board, "healthy");
+  for (int i = 0; i < 50; ++i)
+    board.Fail(Take(board, "faulty"), absl::InternalError("boom")).IgnoreError();
+  board.Deliver(busy, Marked(0));
+  board.Deliver(Take(board, "healthy"), Marked(1));
+  EXPECT_THAT(Must(Result(board)).rewards, ElementsAre(0, 1));
 }
 
 TEST_F(ShardBoardTest, GivesUpOnAShardThatFailsEverywhere) {

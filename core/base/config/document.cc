@@ -16,8 +16,6 @@
 namespace roam {
 namespace {
 
-constexpr int64_t kMaxConfigBytes = 8'000'000;
-
 absl::StatusOr<Document> LoadPreset(const Preset& preset) {
   return Document::Parse(preset.text, absl::StrCat("preset ", preset.name));
 }
@@ -34,6 +32,11 @@ absl::StatusOr<Document> Document::Load(const std::string& file_or_preset) {
   if (status.type() == std::filesystem::file_type::not_found) {
     return BadInput(Quoted(file_or_preset), " is neither a file nor a preset; ",
                     Suggestion(file_or_preset, PresetNames()));
+  }
+  if (std::filesystem::exists(std::filesystem::path(file_or_preset) / "config.yaml", ignored)) {
+    return BadInput(
+        file_or_preset,
+        " is a folder; to resume its run, give its config.yaml, and the folder as --out");
   }
   ROAM_ASSIGN_OR_RETURN(const std::string text, ReadFile(file_or_preset, kMaxConfigBytes));
   return Parse(text, file_or_preset);

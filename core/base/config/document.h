@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
@@ -9,6 +10,8 @@
 #include "core/base/json.h"
 
 namespace roam {
+
+inline constexpr int64_t kMaxConfigBytes = 8'000'000;
 
 // A config as the user wrote it, from a file, a preset and the command line, which remembers where
 // each value came from.

@@ -81,7 +81,7 @@ Settings::Settings(SettingsReader* reader, const Json* given, std::string key, s
 const Json* Settings::Find(std::string_view key) const {
   if (given_ == nullptr) return nullptr;
   const auto found = given_->find(key);
-  return found == given_->end() || found->is_null() ? nullptr : &*found;
+  return found == given_->end() ? nullptr : &*found;
 }
 
 Json& Settings::Resolved() { return (*reader_->resolved_)[Json::json_pointer(pointer_)]; }
@@ -101,7 +101,8 @@ T Settings::Read(std::string_view key, const std::optional<T>& fallback, const T
                  std::string_view expected, Parse parse) {
   std::optional<T> value = fallback;
   if (const Json* given = Find(key)) {
-    value = parse(*given);
+    // Often an unset shell variable, or rows of a map that YAML took for comments.
+    value = given->is_null() ? std::nullopt : parse(*given);
     if (!value) {
       reader_->bad_value_.Update(KeyError(
           ChildKey(key_, key), absl::StrCat("expected ", expected, ", got ", Show(*given))));
@@ -166,8 +167,8 @@ bool Settings::Flag(std::string_view key, bool fallback) {
 }
 
 std::string Settings::Text(std::string_view key, std::optional<std::string_view> fallback) {
-  return Read<std::string>(key, std::optional<std::string>(fallback), "", "one line of text",
-                           ToText);
+  return Read<std::string>(key, std::optional<std::string>(fallback), "",
+                           "one line of text, in quotes if it looks like a number", ToText);
 }
 
 std::string Settings::Choice(std::string_view key, std::optional<std::string_view> fallback,
@@ -231,6 +232,7 @@ Interval Settings::Range(std::string_view key, Interval fallback, Bounds bounds)
 }
 
 Settings Settings::Enter(const Json* given, std::string key, std::string pointer) {
+  if (given != nullptr && given->is_null()) given = nullptr;
   if (given != nullptr && !given->is_object()) {
     reader_->bad_value_.Update(KeyError(
         key, absl::StrCat("expected a section of 'key: value' lines, got ", Show(*given))));

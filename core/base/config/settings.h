@@ -33,8 +33,8 @@ inline constexpr std::nullopt_t kRequired = std::nullopt;
 
 class SettingsReader;
 
-// Typed access to one section of a tree of settings. Numbers may be quoted, and an empty value
-// means the default.
+// Typed access to one section of a tree of settings. Numbers may be quoted. A section may be empty,
+// but a value may not.
 //
 // Reads never fail: they return something within bounds and leave the error with the reader, so
 // that code reads as a plain list of keys. Valid as long as the reader is.

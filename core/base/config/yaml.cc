@@ -154,9 +154,18 @@ class TreeBuilder final : public YAML::EventHandler {
                      .next_name = std::nullopt});
   }
 
+  // `<<: *other` supplies the keys that a section does not have itself.
+  static void ApplyMergeKey(Json& section) {
+    if (!section.contains("<<") || !section["<<"].is_object()) return;
+    const Json other = section["<<"];
+    section.erase("<<");
+    for (const auto& [name, value] : other.items()) section.emplace(name, Json(value));
+  }
+
   void Close() {
     OpenNode closed = std::move(open_.back());
     open_.pop_back();
+    ApplyMergeKey(closed.node.value);
     Attach(closed.mark, closed.anchor, std::move(closed.node));
   }
 

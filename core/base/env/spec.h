@@ -80,6 +80,9 @@ struct EnvSpec {
   std::vector<std::string> tasks;
   std::string model_hash;  // Of any files that the simulation is read from.
 
+  // BuildAndProcessor() of the server, if it is roam's. Not a fact about the environment.
+  std::string server_build;
+
   int feature_width() const { return static_cast<int>(features.size()); }
 
   // Checks all that the rest of roam relies on, since a spec may come from anyone's server.

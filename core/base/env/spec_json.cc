@@ -51,7 +51,8 @@ Json ToJson(const EnvSpec& spec) {
           {"heatmap", spec.heatmap ? Json(*spec.heatmap) : Json()},
           {"evaluation", spec.evaluation},
           {"tasks", spec.tasks},
-          {"model_hash", spec.model_hash}};
+          {"model_hash", spec.model_hash},
+          {"server_build", spec.server_build}};
 }
 
 }  // namespace
@@ -71,6 +72,7 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
     json.at("evaluation").get_to(spec.evaluation);
     json.at("tasks").get_to(spec.tasks);
     json.at("model_hash").get_to(spec.model_hash);
+    json.at("server_build").get_to(spec.server_build);
   } catch (const Json::exception& error) {
     return BadInput("not an environment spec: ", error.what());
   }
@@ -80,7 +82,7 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
 
 std::optional<std::string> SpecDifference(const EnvSpec& of_run, const EnvSpec& of_server) {
   const std::optional<Difference> difference =
-      FirstDifference(ToJson(of_run), ToJson(of_server), {"tasks"});
+      FirstDifference(ToJson(of_run), ToJson(of_server), {"tasks", "server_build"});
   if (!difference) return std::nullopt;
   return absl::StrCat(difference->key, " is ", difference->before, " in this run, but ",
                       difference->after, " on the env server");

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -12,6 +13,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/formats/table.h"
 #include "core/base/status.h"
+#include "core/base/system/log.h"
 #include "core/base/text.h"
 
 namespace roam {
@@ -26,6 +28,14 @@ struct Line {
 
 using Fields = std::vector<std::string>;
 
+// How R, pandas and spreadsheets write a missing value.
+bool IsMissing(std::string_view field) {
+  static const std::set<std::string_view> kMarkers = {"NA",    "N/A",     "<NA>",  "null",
+                                                      "NULL",  "None",    "#N/A",  "#DIV/0!",
+                                                      "#NUM!", "#VALUE!", "#REF!", "#NAME?"};
+  return kMarkers.contains(field);
+}
+
 // The lines that hold more than separators or a comment.
 std::vector<Line> FilledLines(std::string_view text) {
   const char line_break = absl::StrContains(text, '\n') ? '\n' : '\r';
@@ -33,16 +43,11 @@ std::vector<Line> FilledLines(std::string_view text) {
   int64_t number = 0;
   for (const std::string_view line : absl::StrSplit(text, line_break)) {
     ++number;
-    const size_t start = line.find_first_not_of(" \t\r,;\"");
-    if (start == std::string_view::npos) continue;
-    // Spreadsheets write their error values, such as #N/A and #DIV/0!, with the comment sign.
-    const std::string_view rest = line.substr(start);
-    const bool cell_error = rest.starts_with("#N/A") || rest.starts_with("#DIV/0!") ||
-                            rest.starts_with("#NUM!") || rest.starts_with("#VALUE!") ||
-                            rest.starts_with("#REF!") || rest.starts_with("#NAME?");
-    if (!absl::StripLeadingAsciiWhitespace(line).starts_with('#') || cell_error) {
-      lines.push_back({.number = number, .text = line});
-    }
+    const std::string_view content = absl::StripAsciiWhitespace(line);
+    const bool empty = content.find_first_not_of(" \t,;\"") == std::string_view::npos;
+    const bool comment =
+        content.starts_with('#') && !IsMissing(content.substr(0, content.find_first_of(" \t,;")));
+    if (!empty && !comment) lines.push_back({.number = number, .text = line});
   }
   return lines;
 }
@@ -67,8 +72,10 @@ Fields Split(std::string_view line, char separator) {
 
 // Judged from a line in the middle, which is neither a title nor a footer.
 char FindSeparator(const std::vector<Line>& lines) {
-  for (const char separator : {';', '\t', ',', ' '}) {
-    if (Split(lines[lines.size() / 2].text, separator).size() > 1) return separator;
+  const std::string_view line = lines[lines.size() / 2].text;
+  if (absl::StrContains(line, ';')) return ';';
+  for (const char separator : {'\t', ',', ' '}) {
+    if (Split(line, separator).size() > 1) return separator;
   }
   return ',';
 }
@@ -76,10 +83,18 @@ char FindSeparator(const std::vector<Line>& lines) {
 std::optional<double> ParseNumber(std::string_view field, char separator) {
   double value = 0;
   if (absl::SimpleAtod(field, &value)) return value;
+  if (IsMissing(field)) return NAN;
   const std::string plain =
       absl::StrReplaceAll(field, {{"\u2212", "-"}, {",", separator == ',' ? "," : "."}});
   if (absl::SimpleAtod(plain, &value)) return value;
   return std::nullopt;
+}
+
+bool CountsFromZero(std::span<const std::string> fields) {
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i] != absl::StrCat(i)) return false;
+  }
+  return true;
 }
 
 // Turns the lines into rows, and remembers what it takes to blame one.
@@ -94,12 +109,20 @@ class CsvReader {
       header_ = std::move(fields);
       return absl::OkStatus();
     }
-    if (header_.size() > 1 && header_[0].empty() && !fields.empty()) fields.erase(fields.begin());
-    if (table_.rows == 0) table_.columns = std::ssize(fields);
-    if (std::ssize(fields) != table_.columns) {
-      return Error(line, Counted(std::ssize(fields), "value"), "; expected ", table_.columns,
-                   ", as in the first row");
+    if (table_.rows == 0) {
+      width_ = std::ssize(header_.size() > 1 ? header_ : fields);
+      if (header_.empty() && width_ > 1 && CountsFromZero(fields)) {
+        Warn(file_name_, ":", line.number,
+             ": taking this row for a point; remove it if it numbers the columns");
+      }
     }
+    if (std::ssize(fields) != width_) {
+      return Error(line, Counted(std::ssize(fields), "value"), "; expected ", width_,
+                   ", as in the ", header_.size() > 1 ? "header" : "first row");
+    }
+    if (header_.size() > 1 && header_[0].empty()) fields.erase(fields.begin());
+    table_.columns = std::ssize(fields);
+    has_decimal_point_ = has_decimal_point_ || absl::StrContains(line.text, '.');
     bool finite = true;
     for (size_t column = 0; column < fields.size(); ++column) {
       const std::optional<double> value = ParseNumber(fields[column], separator_);
@@ -117,6 +140,11 @@ class CsvReader {
 
   absl::StatusOr<Table> Finish() && {
     if (table_.values.empty()) return BadInput(file_name_, ": there is no row of numbers");
+    if (separator_ == ',' && header_.size() == 1 && table_.columns == 2 && !has_decimal_point_) {
+      return BadInput(file_name_,
+                      ": this may be one column with decimal commas, or two of whole numbers; use "
+                      "decimal points, or name both columns");
+    }
     if (non_finite_lines_.empty()) return std::move(table_);
     const size_t total = non_finite_lines_.size();
     non_finite_lines_.resize(std::min(total, kMostLinesNamed));
@@ -135,11 +163,7 @@ class CsvReader {
         })) {
       return true;
     }
-    if (!header_.empty() || fields.size() < 2 || !fields[0].empty()) return false;
-    for (size_t i = 1; i < fields.size(); ++i) {
-      if (fields[i] != absl::StrCat(i - 1)) return false;
-    }
-    return true;
+    return header_.empty() && fields[0].empty() && CountsFromZero(std::span(fields).subspan(1));
   }
 
   template <typename... Parts>
@@ -150,6 +174,8 @@ class CsvReader {
   std::string_view file_name_;
   char separator_;
   Fields header_;
+  int64_t width_ = 0;  // Row labels included.
+  bool has_decimal_point_ = false;
   Table table_;
   std::vector<int64_t> non_finite_lines_;
 };

@@ -114,4 +114,8 @@ std::string BuildId() {
   return absl::StrCat(Version(), "+", absl::BytesToHexString(hash.substr(0, 6)));
 }
 
+std::string BuildAndProcessor(const std::string& build, const std::string& instruction_set) {
+  return absl::StrCat(build, " on ", instruction_set);
+}
+
 }  // namespace roam

@@ -26,4 +26,8 @@ std::string Version();
 // The release number and the linker's hash of this binary.
 std::string BuildId();
 
+// "BUILD on INSTRUCTION_SET": what must match for two processes to give the same bytes.
+std::string BuildAndProcessor(const std::string& build = BuildId(),
+                              const std::string& instruction_set = InstructionSet());
+
 }  // namespace roam

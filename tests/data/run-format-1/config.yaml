@@ -57,7 +57,7 @@ rollout:
   trajectories: 10
   horizon: 20
   group_size: 5
-  shard_size: 25
+  shard_size: 100
 policy:
   hidden: [4]
   activation: relu
@@ -69,6 +69,7 @@ policy:
     learning_rate: 0.00025
     target: [-0.2]
 learner:
+  engine: auto
   activation_cache_mb: 256
   step_deadline_seconds: 60.0
   lease_timeout_seconds: 90.0

@@ -1,0 +1,47 @@
+# The numerical part of the learner and a check of it, with nothing but LibTorch and Abseil.
+# bench/gpu_check builds it.
+cmake_minimum_required(VERSION 3.22)
+project(roam_gpu_check LANGUAGES CXX)
+
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
+include(${root}/cmake/Options.cmake)
+include(${root}/cmake/LibTorch.cmake)
+find_package(Threads REQUIRED)
+if(ABSEIL_SOURCE)
+  set(ABSL_PROPAGATE_CXX_STD ON)
+  add_subdirectory(${ABSEIL_SOURCE} abseil EXCLUDE_FROM_ALL)
+else()
+  find_package(absl CONFIG REQUIRED)
+endif()
+
+# Slowest first, so that the cores finish together.
+set(numerics
+  learner/tensor/tensor_engine.cc
+  learner/tensor/exact_neighbours.cc
+  learner/tensor/tensor_estimator.cc
+  learner/tensor/tensor_search.cc
+  core/nn/folding.cc
+  core/nn/mlp.cc
+  core/nn/tensor_policy.cc
+  core/base/policy/architecture.cc
+  core/base/random.cc
+  core/base/rollout/trajectories.cc
+  core/base/system/thread_pool.cc
+  core/nn/action_head.cc
+  core/nn/device.cc
+  core/nn/mlp_policy.cc
+  core/nn/threading.cc
+  learner/entropy/estimator.cc
+  learner/entropy/particles.cc
+  learner/entropy/risk.cc
+  learner/knn/search.cc
+  learner/update/adam.cc
+  learner/update/cpu_engine.cc
+  learner/update/gradient_sum.cc
+  learner/update/trust_region.cc)
+list(TRANSFORM numerics PREPEND ${root}/)
+
+add_executable(gpu_check ${numerics} check.cc)
+target_include_directories(gpu_check PRIVATE ${root})
+target_link_libraries(gpu_check PRIVATE
+  LibTorch::LibTorch absl::status absl::statusor absl::str_format absl::strings Threads::Threads)
