@@ -44,7 +44,7 @@ class Session {
     // gRPC gives the status only once everything sent has been read.
     while (Read()) {
     }
-    const absl::Status verdict = FromGrpc(stream_->Finish(), context_);
+    absl::Status verdict = FromGrpc(stream_->Finish(), context_);
     if (finished_) return absl::OkStatus();
     if (!verdict.ok()) return verdict;
     return absl::AbortedError(own_error.ok() ? StreamEnded().message() : own_error.message());

@@ -2,5 +2,6 @@
 channels: [conda-forge, nodefaults]
 dependencies:
   - clang-tools=22.1
+  - clang-22=22.1  # For its built-in headers.
   - buf=1
   - shellcheck=0.11

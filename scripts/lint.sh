@@ -25,7 +25,9 @@ tidy() {
     ninja -t deps "$object" | sed -n 's/^    //p' | xargs -d '\n' cat
   } | sha256sum)
   [[ -e $cache/${key%% *} ]] && return
-  clang-tidy --quiet -p "$build_dir/tidy" "$source" 2> >(grep -v 'warnings generated' >&2)
+  # The environment's GCC searches its include folder unasked.
+  clang-tidy --quiet -p "$build_dir/tidy" "--extra-arg=-isystem$ROAM_PREFIX/include" "$source" \
+    2> >(grep -v 'warnings generated' >&2)
   touch "$cache/${key%% *}"
 }
 

@@ -1,4 +1,5 @@
-// Holds the tensor engine on a device to the CPU engine, on a batch of `slope`'s shape, and times it.
+// Holds the tensor engine on a device to the CPU engine, on a batch of `slope`'s shape, and times
+// it.
 
 #include <algorithm>
 #include <cmath>
@@ -30,7 +31,8 @@ class BruteForce final : public NeighbourSearch {
     Selection selection(k);
     for (int32_t query = 0; query < points.count(); ++query) {
       selection.Start(query);
-      for (int32_t id = 0; id < points.count(); ++id) selection.Offer(SquaredDistance(points[query], points[id]), id);
+      for (int32_t id = 0; id < points.count(); ++id)
+        selection.Offer(SquaredDistance(points[query], points[id]), id);
       selection.Finish(result);
     }
     return result;
@@ -56,7 +58,8 @@ absl::StatusOr<Trajectories> Walk(const PolicyWeights& weights, bool sticky) {
       batch.observations[place] = states[i];
       batch.actions[place] = actions[i];
       const float moved = states[i] + actions[i];
-      batch.features[place] = states[i] = sticky ? std::clamp(moved, -1.0F, 1.0F) : std::remainder(moved, 2.0F);
+      batch.features[place] = states[i] =
+          sticky ? std::clamp(moved, -1.0F, 1.0F) : std::remainder(moved, 2.0F);
     }
   }
   return batch;
@@ -70,11 +73,14 @@ struct Epoch {
   double seconds = 0;
 };
 
-absl::StatusOr<Epoch> RunEpoch(UpdateEngine& engine, const Trajectories& batch, const LearnerState& start, int steps) {
+absl::StatusOr<Epoch> RunEpoch(UpdateEngine& engine, const Trajectories& batch,
+                               const LearnerState& start, int steps) {
   const Stopwatch stopwatch;
   Epoch epoch;
   ROAM_ASSIGN_OR_RETURN(epoch.batch, engine.Begin(batch, start));
-  ROAM_ASSIGN_OR_RETURN(const Ascent ascent, Ascend(engine, {.learning_rate = 1e-5, .kl_threshold = 15, .max_steps = steps}, {}));
+  ROAM_ASSIGN_OR_RETURN(
+      const Ascent ascent,
+      Ascend(engine, {.learning_rate = 1e-5, .kl_threshold = 15, .max_steps = steps}, {}));
   if (ascent.accepted_steps != steps) return absl::InternalError("a step was rejected");
   epoch.last_step = ascent.last_accepted.value_or(StepScore());
   ROAM_ASSIGN_OR_RETURN(epoch.state, engine.End(epoch.phases));
@@ -100,7 +106,8 @@ class Check {
 
   absl::Status Run() {
     for (const bool sticky : {false, true}) {
-      std::cout << (sticky ? "With heaps of coincident particles" : "With distinct particles") << ", on " << device_.name() << ":\n";
+      std::cout << (sticky ? "With heaps of coincident particles" : "With distinct particles")
+                << ", on " << device_.name() << ":\n";
       ROAM_ASSIGN_OR_RETURN(const Trajectories batch, Walk(start_.policy, sticky));
       ROAM_RETURN_IF_ERROR(Compare(batch));
       // On CPU tensors the engine has one thread, and its time means nothing.
@@ -114,17 +121,23 @@ class Check {
     // One step compares the gradient itself. Over many, Adam amplifies rounding in small gradients.
     ROAM_ASSIGN_OR_RETURN(const Epoch expected, RunEpoch(*cpu_, batch, start_, 1));
     ROAM_ASSIGN_OR_RETURN(const Epoch actual, RunEpoch(*tensors_, batch, start_, 1));
-    Expect("entropies, relative error", RelativeError(actual.batch.entropies, expected.batch.entropies), 1e-12);
-    Expect("coincident particles, difference", static_cast<double>(actual.batch.coincident - expected.batch.coincident), 0);
-    Expect("gradient, relative error", RelativeError(actual.state.adam.mean, expected.state.adam.mean), 1e-3);
+    Expect("entropies, relative error",
+           RelativeError(actual.batch.entropies, expected.batch.entropies), 1e-12);
+    Expect("coincident particles, difference",
+           static_cast<double>(actual.batch.coincident - expected.batch.coincident), 0);
+    Expect("gradient, relative error",
+           RelativeError(actual.state.adam.mean, expected.state.adam.mean), 1e-3);
 
     const int steps = device_.cuda() ? kSteps : 3;
     ROAM_ASSIGN_OR_RETURN(const Epoch whole, RunEpoch(*cpu_, batch, start_, steps));
     ROAM_ASSIGN_OR_RETURN(const Epoch first, RunEpoch(*tensors_, batch, start_, steps));
     ROAM_ASSIGN_OR_RETURN(const Epoch second, RunEpoch(*tensors_, batch, start_, steps));
-    Expect(absl::StrCat("CVaR after ", steps, " steps, difference"), first.last_step.cvar - whole.last_step.cvar, 1e-3);
-    Expect(absl::StrCat("KL after ", steps, " steps, relative error"), first.last_step.kl / whole.last_step.kl - 1, 0.05);
-    Expect("a second run's parameters, error", RelativeError(second.state.policy.parameters, first.state.policy.parameters), 0);
+    Expect(absl::StrCat("CVaR after ", steps, " steps, difference"),
+           first.last_step.cvar - whole.last_step.cvar, 1e-3);
+    Expect(absl::StrCat("KL after ", steps, " steps, relative error"),
+           first.last_step.kl / whole.last_step.kl - 1, 0.05);
+    Expect("a second run's parameters, error",
+           RelativeError(second.state.policy.parameters, first.state.policy.parameters), 0);
     return absl::OkStatus();
   }
 
@@ -135,27 +148,35 @@ class Check {
     }
     std::ranges::sort(epochs, {}, &Epoch::seconds);
     Epoch& median = epochs[epochs.size() / 2];
-    std::cout << absl::StrFormat("  neighbours and %d steps: %.1f ms, of which neighbours %.1f (median of %d; "
-                                 "the target on an H100 is %.0f)\n",
-                                 kSteps, 1e3 * median.seconds, 1e3 * median.phases["neighbours"], epochs.size(), 1e3 * kTargetSeconds);
+    std::cout << absl::StrFormat(
+        "  neighbours and %d steps: %.1f ms, of which neighbours %.1f (median of %d; "
+        "the target on an H100 is %.0f)\n",
+        kSteps, 1e3 * median.seconds, 1e3 * median.phases["neighbours"], epochs.size(),
+        1e3 * kTargetSeconds);
     return absl::OkStatus();
   }
 
   void Expect(const std::string& what, double value, double limit) {
     const bool within = std::abs(value) <= limit;
     passed_ = passed_ && within;
-    std::cout << absl::StrFormat("  %-38s %9.2g  (limit %g)  %s\n", what, value, limit, within ? "ok" : "FAILED") << std::flush;
+    std::cout << absl::StrFormat("  %-38s %9.2g  (limit %g)  %s\n", what, value, limit,
+                                 within ? "ok" : "FAILED")
+              << std::flush;
   }
 
   Device device_;
   ThreadPool pool_{static_cast<int>(std::thread::hardware_concurrency())};
-  LearnerState start_{.policy = InitialWeights({.observation_width = 2, .hidden = {300, 300}, .outputs = 2}, -1.5, 0),
+  LearnerState start_{.policy = InitialWeights(
+                          {.observation_width = 2, .hidden = {300, 300}, .outputs = 2}, -1.5, 0),
                       .adam = Adam(std::ssize(start_.policy.parameters))};
-  UpdateEngine::Options options_{.entropy = {.space = {.features = {0, 1}}, .group_size = 5, .k = 30, .min_radius = 1e-8},
-                                 .alpha = 0.2,
-                                 .activation_cache_bytes = 256'000'000};
-  std::unique_ptr<UpdateEngine> cpu_ = MakeCpuEngine(options_, std::make_unique<BruteForce>(), pool_);
-  std::unique_ptr<UpdateEngine> tensors_ = MakeTensorEngine(options_, {.device = device_}, MakeTiledSearch());
+  UpdateEngine::Options options_{
+      .entropy = {.space = {.features = {0, 1}}, .group_size = 5, .k = 30, .min_radius = 1e-8},
+      .alpha = 0.2,
+      .activation_cache_bytes = 256'000'000};
+  std::unique_ptr<UpdateEngine> cpu_ =
+      MakeCpuEngine(options_, std::make_unique<BruteForce>(), pool_);
+  std::unique_ptr<UpdateEngine> tensors_ =
+      MakeTensorEngine(options_, {.device = device_}, MakeTiledSearch());
   bool passed_ = true;
 };
 

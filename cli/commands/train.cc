@@ -90,7 +90,7 @@ class Training {
     std::stop_source give_up;
     const std::stop_callback forward(stop, [&] { give_up.request_stop(); });
     LocalActors actors(config_.actors, fleet->address(), give_up);
-    const absl::Status status = TrainFrom(*fleet, give_up.get_token());
+    absl::Status status = TrainFrom(*fleet, give_up.get_token());
     if (status.ok() || !command_.listen) fleet->Dismiss();
     ROAM_RETURN_IF_ERROR(actors.Stop());
     return status;

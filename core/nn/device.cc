@@ -12,9 +12,9 @@ std::string Device::name() const { return cuda() ? absl::StrCat("cuda:", cuda_in
 absl::StatusOr<Device> ChooseDevice(const std::string& setting) {
   if (setting == "cpu") return Device();
   int index = 0;
-  if (setting != "auto" && setting != "cuda" &&
-      !(setting.starts_with("cuda:") && absl::SimpleAtoi(setting.substr(5), &index) &&
-        index >= 0)) {
+  const bool numbered =
+      setting.starts_with("cuda:") && absl::SimpleAtoi(setting.substr(5), &index) && index >= 0;
+  if (setting != "auto" && setting != "cuda" && !numbered) {
     return BadInput("expected auto, cpu, cuda or cuda:N");
   }
   const at::CUDAHooksInterface& cuda = at::detail::getCUDAHooks();

@@ -90,7 +90,7 @@ class ActorSession {
     v1::WorkResponse response;
     *response.mutable_welcome() = fleet_.welcome;
     if (!stream_.Write(response)) return ConnectionLost();
-    const absl::Status read = Read(v1::WorkRequest::kSpec, "a spec");
+    absl::Status read = Read(v1::WorkRequest::kSpec, "a spec");
     if (!read.ok() && !request_.has_failure()) return read;
     absl::StatusOr<EnvSpec> spec = read.ok() ? FromProto(request_.spec()) : read;
     if (spec.ok() && !spec->server_build.empty()) {

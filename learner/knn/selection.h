@@ -29,7 +29,7 @@ class Selection {
  public:
   explicit Selection(int k)
       : k_(k),
-        candidates_(k <= kFewCandidates / 2 ? 2 * k : 4 * int64_t{k}),
+        candidates_(int64_t{k} * (k <= kFewCandidates / 2 ? 2 : 4)),
         spare_(candidates_.size()) {}
 
   // Points beyond `squared_bound` will be ignored.

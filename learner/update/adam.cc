@@ -5,8 +5,8 @@
 namespace roam {
 
 AdamCorrection CorrectionAt(int64_t steps) {
-  return {.mean = 1 / (1 - std::pow(Adam::kBeta1, steps)),
-          .root = 1 / std::sqrt(1 - std::pow(Adam::kBeta2, steps))};
+  return {.mean = 1 / (1 - std::pow(Adam::kBeta1, static_cast<double>(steps))),
+          .root = 1 / std::sqrt(1 - std::pow(Adam::kBeta2, static_cast<double>(steps)))};
 }
 
 void Adam::Ascend(std::span<const float> gradient, double learning_rate,

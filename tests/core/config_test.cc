@@ -36,6 +36,7 @@ TEST(Config, NamesTheLineTheKeyAndWhatWasExpected) {
       {"format: 2\nnovelty: 1", "test.yaml:1: format: format 2 needs a newer roam"},
       {"extends: slop", "test.yaml:1: extends: unknown preset 'slop'; did you mean 'slope'?"},
       {"seed: 1\nepochs: [1", "test.yaml:2: "},
+      {"policy:\n  log_std: 0\n\thidden: 4", "test.yaml:3: not valid YAML"},
       {"seed: 1\n---\nseed: 2", "expected one YAML document"},
       {"", "expected 'key: value' settings"},
       {"a: &loop [*loop]", "endlessly nested"},

@@ -39,9 +39,7 @@ TEST(Npy, RefusesEveryTruncation) {
 TEST(Csv, ReadsFilesAsPeopleSaveThem) {
   for (const char* text :
        {"1.5,2\n-3,4e1\n5,6", "x,y\r\n1.5,2\r\n-3,40\r\n5,6\r\n", "1.5,2\r-3,40\r5,6\r",
-        "\xEF\xBB\xBF"
-        "1.5,2\n-3,40\n5,6\n",
-        "x;y\n1,5;2\n-3;40\n5;6\n", "1.5\t2\n-3\t40\n5\t6\n",
+        "\uFEFF1.5,2\n-3,40\n5,6\n", "x;y\n1,5;2\n-3;40\n5;6\n", "1.5\t2\n-3\t40\n5\t6\n",
         "# saved by NumPy\n 1.5   2\n-3.0  40\n 5.0   6\n", "\n1.5,2\n\n,\n-3,40\n  \n5,6\n\n",
         "My states\n\n\"x, m\",\"y\"\n\"1.5\",\"2\"\n\"-3\",\"40\"\n\"5\",\"6\"\n",
         "1.5, 2,\n\u22123, +40,\n5, 6,\n", ",x,y\n0,1.5,2\n1,-3,40\n2,5,6\n",

@@ -21,9 +21,9 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::Pointwise;
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 template <typename T>
-const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
   return result.status();
 }
 
@@ -43,7 +43,7 @@ T Must(absl::StatusOr<T> result, std::source_location place = std::source_locati
 
 template <typename Result>
 testing::AssertionResult Fails(const Result& result, absl::StatusCode code, std::string_view text) {
-  const absl::Status& status = StatusOf(result);
+  const absl::Status status = StatusOf(result);
   if (status.code() == code && status.message().find(text) != std::string_view::npos) {
     return testing::AssertionSuccess();
   }

@@ -256,8 +256,10 @@ std::vector<Settings> Settings::Sections(std::string_view key) {
     given = nullptr;
   }
   Resolved()[key] = Json::array();
+  const size_t count = given != nullptr ? given->size() : 1;
   std::vector<Settings> sections;
-  for (size_t i = 0; i < (given != nullptr ? given->size() : 1); ++i) {
+  sections.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
     sections.push_back(Enter(given != nullptr ? &(*given)[i] : nullptr, ChildKey(list_key, i),
                              absl::StrCat(pointer_, "/", key, "/", i)));
   }

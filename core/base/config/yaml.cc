@@ -14,6 +14,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "core/base/config/key_error.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -37,8 +38,13 @@ Json TypedScalar(const std::string& text) {
   return text;
 }
 
+// Valid YAML that roam does not accept.
+struct Refusal : YAML::ParserException {
+  using ParserException::ParserException;
+};
+
 // Builds the tree from parser events, which show what yaml-cpp's own tree hides: duplicate keys,
-// and the true size of aliases. Throws YAML::ParserException.
+// and the true size of aliases. Throws Refusal.
 class TreeBuilder final : public YAML::EventHandler {
  public:
   ParsedYaml Take() && { return std::move(result_); }
@@ -96,7 +102,7 @@ class TreeBuilder final : public YAML::EventHandler {
   };
 
   [[noreturn]] static void Fail(const YAML::Mark& mark, const std::string& problem) {
-    throw YAML::ParserException(mark, problem);
+    throw Refusal(mark, problem);
   }
 
   bool ExpectsKey() const {
@@ -242,8 +248,14 @@ absl::StatusOr<ParsedYaml> ParseYaml(std::string_view text, std::string_view sou
       return BadInput(source, ": expected one YAML document, but a second follows '---'");
     }
     return std::move(builder).Take();
-  } catch (const YAML::Exception& error) {
+  } catch (const Refusal& error) {
     return BadInput(source, ":", error.mark.line + 1, ": ", error.msg);
+  } catch (const YAML::Exception& error) {
+    const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
+    const std::string_view line =
+        lines[std::clamp<int64_t>(error.mark.line, 0, std::ssize(lines) - 1)];
+    return BadInput(source, ":", error.mark.line + 1, ": not valid YAML (", error.msg, ") in ",
+                    Quoted(line));
   }
 }
 
