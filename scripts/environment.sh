@@ -51,19 +51,20 @@ find_installer() {
   printf '%s\n' "$fetched"
 }
 
+# The three installers read environment files differently, so they get the pins as arguments.
 create_environment() {
-  local file=$1 prefix=$2 installer
+  local file=$1 prefix=$2 installer marker pin pins=()
+  while read -r marker pin _; do
+    if [[ $marker == - ]]; then pins+=("$pin"); fi
+  done <"$file"
   installer=$(find_installer) || exit
   say "installing the dependencies of ${file##*/} into $prefix (once)"
   rm -rf "$prefix"
-  case ${installer##*/} in
-    micromamba)
-      MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$roam_cache/mamba} \
-        "$installer" create --yes --quiet --prefix "$prefix" --file "$file"
-      ;;
-    *) CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-      "$installer" env create --quiet --prefix "$prefix" --file "$file" ;;
-  esac >&2 || die "${installer##*/} could not install ${file##*/}"
+  if [[ ${installer##*/} == micromamba ]]; then
+    export MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$roam_cache/mamba}
+  fi
+  "$installer" create --yes --quiet --override-channels --channel conda-forge \
+    --prefix "$prefix" "${pins[@]}" >&2 || die "${installer##*/} could not install ${file##*/}"
   touch "$prefix/.complete"
 }
 

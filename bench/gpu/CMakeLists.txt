@@ -7,12 +7,7 @@ cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 include(${root}/cmake/Options.cmake)
 include(${root}/cmake/LibTorch.cmake)
 find_package(Threads REQUIRED)
-if(ABSEIL_SOURCE)
-  set(ABSL_PROPAGATE_CXX_STD ON)
-  add_subdirectory(${ABSEIL_SOURCE} abseil EXCLUDE_FROM_ALL)
-else()
-  find_package(absl CONFIG REQUIRED)
-endif()
+find_package(absl CONFIG REQUIRED)
 
 # Slowest first, so that the cores finish together.
 set(numerics

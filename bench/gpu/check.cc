@@ -109,7 +109,7 @@ class Check {
       std::cout << (sticky ? "With heaps of coincident particles" : "With distinct particles")
                 << ", on " << device_.name() << ":\n";
       ROAM_ASSIGN_OR_RETURN(const Trajectories batch, Walk(start_.policy, sticky));
-      ROAM_RETURN_IF_ERROR(Compare(batch));
+      ROAM_RETURN_IF_ERROR(Compare(batch, sticky));
       // On CPU tensors the engine has one thread, and its time means nothing.
       if (device_.cuda()) ROAM_RETURN_IF_ERROR(Time(batch));
     }
@@ -117,10 +117,12 @@ class Check {
   }
 
  private:
-  absl::Status Compare(const Trajectories& batch) {
+  absl::Status Compare(const Trajectories& batch, bool sticky) {
     // One step compares the gradient itself. Over many, Adam amplifies rounding in small gradients.
     ROAM_ASSIGN_OR_RETURN(const Epoch expected, RunEpoch(*cpu_, batch, start_, 1));
     ROAM_ASSIGN_OR_RETURN(const Epoch actual, RunEpoch(*tensors_, batch, start_, 1));
+    if (sticky != (expected.batch.coincident > 0))
+      return absl::InternalError("the batch is not as intended");
     Expect("entropies, relative error",
            RelativeError(actual.batch.entropies, expected.batch.entropies), 1e-12);
     Expect("coincident particles, difference",
@@ -128,13 +130,12 @@ class Check {
     Expect("gradient, relative error",
            RelativeError(actual.state.adam.mean, expected.state.adam.mean), 1e-3);
 
-    const int steps = device_.cuda() ? kSteps : 3;
-    ROAM_ASSIGN_OR_RETURN(const Epoch whole, RunEpoch(*cpu_, batch, start_, steps));
-    ROAM_ASSIGN_OR_RETURN(const Epoch first, RunEpoch(*tensors_, batch, start_, steps));
-    ROAM_ASSIGN_OR_RETURN(const Epoch second, RunEpoch(*tensors_, batch, start_, steps));
-    Expect(absl::StrCat("CVaR after ", steps, " steps, difference"),
+    ROAM_ASSIGN_OR_RETURN(const Epoch whole, RunEpoch(*cpu_, batch, start_, kSteps));
+    ROAM_ASSIGN_OR_RETURN(const Epoch first, RunEpoch(*tensors_, batch, start_, kSteps));
+    ROAM_ASSIGN_OR_RETURN(const Epoch second, RunEpoch(*tensors_, batch, start_, kSteps));
+    Expect(absl::StrCat("CVaR after ", kSteps, " steps, difference"),
            first.last_step.cvar - whole.last_step.cvar, 1e-3);
-    Expect(absl::StrCat("KL after ", steps, " steps, relative error"),
+    Expect(absl::StrCat("KL after ", kSteps, " steps, relative error"),
            first.last_step.kl / whole.last_step.kl - 1, 0.05);
     Expect("a second run's parameters, error",
            RelativeError(second.state.policy.parameters, first.state.policy.parameters), 0);

@@ -1,5 +1,7 @@
+#include <array>
+
 #include <ATen/ops/empty.h>
-#include <c10/cuda/CUDAGuard.h>
+#include <c10/core/DeviceGuard.h>
 #include <c10/cuda/CUDAStream.h>
 #include <faiss/gpu/GpuDistance.h>
 #include <faiss/gpu/StandardGpuResources.h>
@@ -24,7 +26,7 @@ class FaissGpuSearch final : public TensorSearch {
 
   TensorNeighbours Find(const at::Tensor& points, int k, const ChunkLimit& limit) override {
     if (CandidatesFor(k) > kMaxCandidates) return MakeTiledSearch()->Find(points, k, limit);
-    const c10::cuda::CUDAGuard on_device(points.device());
+    const c10::DeviceGuard on_device(points.device());
     try {
       // On LibTorch's stream, FAISS needs no waiting before or after.
       resources_.setDefaultStream(points.device().index(),

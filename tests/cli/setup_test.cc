@@ -28,7 +28,7 @@ class SetupTest : public testing::Test {
       fs::create_symlink(tool, temp_ / "bin" / fs::path(tool).filename());
     }
     WriteFile(temp_ / "installer", kInstaller);
-    WriteFile(temp_ / "cpu.yml", "dependencies: [a]");
+    WriteFile(temp_ / "cpu.yml", "dependencies:\n  # why\n  - a=1=cpu*  # why\n  - b\n");
   }
 
   void Install(const std::string& name, const std::string& script = kInstaller) const {
@@ -59,7 +59,7 @@ TEST_F(SetupTest, FetchesMicromambaAndInstallsOncePerEnvironmentFile) {
 
   EXPECT_EQ(SetUpFrom().output, first.output);
   EXPECT_EQ(std::ranges::count(Calls(), '\n'), 1);
-  WriteFile(temp_ / "cpu.yml", "dependencies: [b]");
+  WriteFile(temp_ / "cpu.yml", "dependencies:\n  - b\n");
   EXPECT_NE(SetUpFrom().output, first.output);
   EXPECT_EQ(std::ranges::count(Calls(), '\n'), 2);
 }
@@ -77,14 +77,13 @@ TEST_F(SetupTest, RunsNoDownloadThatIsDamagedOrMissing) {
 }
 
 TEST_F(SetupTest, PrefersMicromambaThenMambaThenConda) {
-  for (const auto& [name, call] : {std::pair("conda", "conda env create "),
-                                   {"mamba", "mamba env create "},
-                                   {"micromamba", "micromamba create "}}) {
+  for (const std::string name : {"conda", "mamba", "micromamba"}) {
     Install(name);
     fs::remove_all(temp_ / ".cache");
     fs::remove(temp_ / "calls");
     EXPECT_EQ(SetUpFrom().code, 0);
-    EXPECT_TRUE(Calls().starts_with(call)) << Calls();
+    EXPECT_THAT(Calls(),
+                AllOf(testing::StartsWith(name + " create "), testing::EndsWith(" a=1=cpu* b\n")));
   }
 }
 
