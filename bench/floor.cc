@@ -17,6 +17,8 @@ namespace {
 
 constexpr int64_t kRows = 8000;
 constexpr int64_t kWidth = 300;
+// Tiles that stay in the cache beat one large product on some processors.
+constexpr int64_t kRowsPerTile = 250;
 constexpr int kTimings = 5;
 // Long enough for idle cores to reach their working clock.
 constexpr double kWarmUpSeconds = 0.5;
@@ -41,10 +43,10 @@ absl::StatusOr<double> BestProductRate(int threads) {
   at::Tensor result = at::rand({kRows, kWidth});
 
   ThreadPool pool(threads);
-  const std::vector<at::Tensor> lefts = left.tensor_split(threads);
-  std::vector<at::Tensor> results = result.tensor_split(threads);
+  const std::vector<at::Tensor> lefts = left.split(kRowsPerTile);
+  std::vector<at::Tensor> results = result.split(kRowsPerTile);
   ROAM_ASSIGN_OR_RETURN(const double split, BestRate([&] {
-                          return pool.ForEach(threads, [&](int64_t part) {
+                          return pool.ForEach(std::ssize(lefts), [&](int64_t part) {
                             ComputeOnThisThreadOnly();
                             at::mm_out(results[part], lefts[part], right);
                             return absl::OkStatus();

@@ -9,7 +9,7 @@ namespace roam {
 inline constexpr double kSlopeEpochFlop = 640e9;
 
 // The best rate, in FLOP/s, of five timings of a float32 8000x300x300 product on `threads` cores.
-// It is timed both on LibTorch's threads and split by rows over roam's, and the better counts.
+// It is timed both on LibTorch's threads and in tiles of rows over roam's, and the better counts.
 absl::StatusOr<double> BestProductRate(int threads);
 
 }  // namespace roam

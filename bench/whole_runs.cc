@@ -51,11 +51,14 @@ class Bench {
       : roam_(std::move(roam)), run_(scratch / "run"), findings_(findings) {}
 
   absl::Status Measure() {
-    // The two take turns, so that a slow spell hits them alike.
+    // The runs take turns, so that a slow spell hits them alike. The floor is the lowest seen,
+    // because a slow spell there would flatter them.
     Epochs embedded;
     Epochs remote;
-    ROAM_ASSIGN_OR_RETURN(const double rate, BestProductRate(UsableCores()));
-    for (int round = 0; round < 3; ++round) {
+    double rate = 0;
+    for (int round = 0; round < 5; ++round) {
+      ROAM_ASSIGN_OR_RETURN(const double rate_now, BestProductRate(UsableCores()));
+      rate = std::max(rate, rate_now);
       ROAM_RETURN_IF_ERROR(Train({"epochs=4"}, embedded));
       ROAM_RETURN_IF_ERROR(Train({"epochs=4", "actors=2"}, remote));
     }
@@ -65,9 +68,9 @@ class Bench {
     findings_.AtMost("slope epoch, embedded", embedded.Seconds() / floor, 1.3, "x the floor",
                      absl::StrFormat("%.2f s: %s", embedded.Seconds(), embedded.Phases()));
     findings_.AtMost("slope, peak memory", embedded.PeakMb(), 800, " MB", "resident");
-    findings_.AtMost(
-        "slope epoch, --actors 2", remote.Seconds() / embedded.Seconds(), 1.15, "x embedded",
-        absl::StrFormat("%.2f s: rollout %.2f", remote.Seconds(), remote.Phase("rollout")));
+    findings_.AtMost("slope epoch, --actors 2", remote.Seconds() / embedded.Seconds(), 1.15,
+                     "x embedded",
+                     absl::StrFormat("%.2f s: %s", remote.Seconds(), remote.Phases()));
     ROAM_RETURN_IF_ERROR(MeasureTenfold(embedded));
     return MeasureMillion();
   }

@@ -1,3 +1,4 @@
+#include <array>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -43,6 +44,7 @@ struct Metric {
   double evalMetric(const double* query, size_t index, size_t /*dim*/) const {
     const double* point = cloud.point(index);
     double sum = 0;
+#pragma GCC unroll 8
     for (int axis = 0; axis < cloud.dim(); ++axis)
       sum += accum_dist(query[axis], point[axis], axis);
     return sum;
@@ -108,9 +110,12 @@ absl::StatusOr<Neighbours> SearchTree(Points points, int k, ThreadPool& pool) {
 
 class KdTreeSearch final : public NeighbourSearch {
   absl::StatusOr<Neighbours> Search(Points points, int k, ThreadPool& pool) const override {
-    return Catching("nanoflann", [&] {
-      return points.dim == 2 ? SearchTree<2>(points, k, pool) : SearchTree<-1>(points, k, pool);
-    });
+    // A dimension known at compile time unrolls the distance, and spares an allocation a query.
+    constexpr std::array kByDim = {SearchTree<-1>, SearchTree<1>, SearchTree<2>,
+                                   SearchTree<3>,  SearchTree<4>, SearchTree<5>,
+                                   SearchTree<6>,  SearchTree<7>, SearchTree<8>};
+    const auto search = kByDim[points.dim < std::ssize(kByDim) ? points.dim : 0];
+    return Catching("nanoflann", [&] { return search(points, k, pool); });
   }
 };
 
