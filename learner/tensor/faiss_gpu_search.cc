@@ -54,7 +54,7 @@ class FaissGpuSearch final : public TensorSearch {
     for (int64_t group = 0; group < points.size(0); ++group) {
       faiss::gpu::GpuDistanceParams call;
       call.metric = faiss::METRIC_L2;
-      call.device = points.device().index();
+      call.device = static_cast<uint8_t>(points.device().index());
       call.k = static_cast<int>(wanted);
       call.dims = static_cast<int>(points.size(2));
       call.vectors = points[group].const_data_ptr<float>();
