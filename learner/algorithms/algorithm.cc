@@ -83,9 +83,13 @@ std::unique_ptr<UpdateEngine> MakeEngine(const RunConfig& config, const Particle
                           MakeTensorSearch(backend, particles, space.dim(), device, pool));
 }
 
-}  // namespace
+// What the config comes to in this environment and on this machine.
+struct Choices {
+  ParticleSpace space;
+  Device device;
+};
 
-absl::Status CheckAlgorithm(const RunConfig& config, const EnvSpec& spec, int threads) {
+absl::StatusOr<Choices> CheckAndChoose(const RunConfig& config, const EnvSpec& spec, int threads) {
   ROAM_ASSIGN_OR_RETURN(const ParticleSpace space, ChooseFeatures(config.algorithm, spec));
   const size_t targets = config.policy.prefit.target.size();
   if (!spec.action.discrete() && targets != 1 && std::cmp_not_equal(targets, spec.action.width())) {
@@ -94,14 +98,20 @@ absl::Status CheckAlgorithm(const RunConfig& config, const EnvSpec& spec, int th
                                  spec.action.width(), " action axes, got ", targets));
   }
   ROAM_RETURN_IF_ERROR(CheckMemory(config, spec, space.dim(), threads, UsableMemoryBytes()));
-  return DeviceFor(config).status();
+  ROAM_ASSIGN_OR_RETURN(const Device device, DeviceFor(config));
+  return Choices{.space = space, .device = device};
+}
+
+}  // namespace
+
+absl::Status CheckAlgorithm(const RunConfig& config, const EnvSpec& spec, int threads) {
+  return CheckAndChoose(config, spec, threads).status();
 }
 
 absl::StatusOr<std::unique_ptr<Algorithm>> MakeAlgorithm(const RunConfig& config,
                                                          const EnvSpec& spec, ThreadPool& pool) {
-  ROAM_RETURN_IF_ERROR(CheckAlgorithm(config, spec, pool.threads()));
-  ROAM_ASSIGN_OR_RETURN(const ParticleSpace space, ChooseFeatures(config.algorithm, spec));
-  ROAM_ASSIGN_OR_RETURN(const Device device, DeviceFor(config));
+  ROAM_ASSIGN_OR_RETURN(const Choices choices, CheckAndChoose(config, spec, pool.threads()));
+  const auto& [space, device] = choices;
   Log("learning on ", device.name(), config.device == "auto" ? " (device: auto)" : "", " with ",
       Counted(pool.threads(), "thread"));
   return MakeMepol(config, spec, MakeEngine(config, space, device, pool), pool);
