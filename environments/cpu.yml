@@ -6,6 +6,7 @@ dependencies:
   - libfaiss=1.10=cpu_mkl*
   - mkl=2025
   - nanoflann=1.6
+  - libmujoco=3.12
   - libgrpc=1.80
   - libprotobuf=6.33
   - libabseil=20260107

@@ -11,6 +11,7 @@ dependencies:
   - cuda-crt-dev_linux-64
   - libcublas-dev
   - nanoflann=1.6
+  - libmujoco=3.12
   - libgrpc=1.80
   - libprotobuf=6.33
   - libabseil=20260107
