@@ -1,0 +1,1 @@
+"""Serve Gymnasium environments to roam, and load the policies that it trains."""

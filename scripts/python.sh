@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Installs Python environments into the cache. Sourced by `run`, after environment.sh.
+# shellcheck disable=SC2154 # Those two set root and roam_cache.
+
+pip_install() {
+  env -u PYTHONPATH -u PYTHONHOME PYTHONNOUSERSITE=1 "$1/bin/python" -m pip install --quiet \
+    --disable-pip-version-check "${@:2}" >&2
+}
+
+# Prints the prefix of a virtual environment on top of python.yml, with the packages of a
+# requirements file, installing it first if need be. Further arguments go to `venv`.
+venv_prefix() {
+  local file=$1 base digest prefix
+  base=$(environment_prefix "$root/environments/python.yml") || exit
+  read -r digest _ < <(cat - "$file" <<<"$base" | sha256sum)
+  prefix=$roam_cache/envs/venv-$(basename "$file" .txt)-${digest:0:10}
+  (
+    flock 9
+    [[ ! -e $prefix/.complete ]] || exit 0
+    say "installing the packages of ${file##*/} into $prefix (once)"
+    "$base/bin/python" -m venv --clear "${@:2}" "$prefix" >&2 || die "could not create $prefix"
+    pip_install "$prefix" --requirement "$file" || die "pip could not install ${file##*/}"
+    touch "$prefix/.complete"
+  ) 9>"$prefix.lock" || exit
+  printf '%s\n' "$prefix"
+}
+
+# The stubs that installing generates count too, so a fresh checkout gets them for mypy.
+package_digest() {
+  (cd "$root" && find proto python/src python/*.* -type f ! -name '*.pyc' -exec sha256sum {} +) |
+    sort | sha256sum
+}
+
+# Prints the prefix of the test environment, with this checkout's roam_rl installed in it.
+python_prefix() {
+  local prefix
+  prefix=$(venv_prefix "$root/environments/python.txt" --system-site-packages) || exit
+  (
+    flock 9
+    [[ $(cat "$prefix/.roam_rl" 2>/dev/null) != "$(package_digest)" ]] || exit 0
+    say "installing roam_rl into $prefix"
+    rm -f "$prefix/.roam_rl"
+    pip_install "$prefix" "$root/python" || die "pip could not install roam_rl"
+    package_digest >"$prefix/.roam_rl"
+  ) 9>"$prefix.lock" || exit
+  printf '%s\n' "$prefix"
+}
+
+# Runs pytest from the root, on every Python test unless the arguments name some.
+python_tests() (
+  prefix=$(python_prefix) || exit
+  cd "$root" || exit
+  ROAM_BUILD_DIR=$build_dir ROAM_PYTHON=$prefix/bin/python PYTHONNOUSERSITE=1 \
+    env -u PYTHONPATH "$prefix/bin/python" -m pytest -c python/pyproject.toml --rootdir . "$@"
+)
