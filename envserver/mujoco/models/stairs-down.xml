@@ -28,6 +28,8 @@
   </worldbody>
 
   <keyframe>
-    <key name="start" qpos="0 0 1.5  1 0 0 0  0 0 0 0 0 0 0 0"/>
+    <!-- 0.75 above the step, as on the level floor. From z = 1.5, where the thesis's code starts,
+         the ankles snap into their range against the step and throw the ant up at 5 m/s. -->
+    <key name="start" qpos="0 0 2.02  1 0 0 0  0 0 0 0 0 0 0 0"/>
   </keyframe>
 </mujoco>
