@@ -25,7 +25,7 @@ def generate(protos: Path, package: Path) -> None:
         if protoc.main(["protoc", f"--proto_path={protos}", *outputs, *sources]) != 0:
             raise RuntimeError(f"protoc could not compile {protos}")
         for stub in Path(scratch, "roam/v1").iterdir():
-            # protoc names Python modules after the files' paths. Names on the wire stay as they are.
+            # protoc names Python modules after the files' paths. Names on the wire do not change.
             text = stub.read_text("utf-8").replace("from roam.v1 ", "from roam_rl.proto ")
             text = text.replace(f"'roam.v1.{stub.stem}'", f"'roam_rl.proto.{stub.stem}'")
             (package / stub.name).write_text(text, "utf-8")

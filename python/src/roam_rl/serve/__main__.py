@@ -1,0 +1,5 @@
+import sys
+
+from roam_rl.serve.command import main
+
+sys.exit(main())

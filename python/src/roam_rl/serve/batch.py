@@ -1,0 +1,148 @@
+"""The slots of one stream. The checks and their words are those of roam's own servers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roam_rl.arrays import Floats
+from roam_rl.proto.environment_pb2 import SimulateRequest, SimulateResponse
+from roam_rl.serve import calls
+from roam_rl.serve.domain import Domain
+from roam_rl.serve.errors import EnvError, OrderError, RequestError, suggestion
+from roam_rl.serve.slot import Slot
+from roam_rl.serve.stock import Stock
+from roam_rl.spaces.values import as_numbers
+
+_MAX_SLOTS = 65_536
+_FLOAT = np.dtype("<f4")
+
+
+class Batch:
+    def __init__(self, domain: Domain, stock: Stock, request: SimulateRequest.Open) -> None:
+        slots, task = request.slots, request.task
+        if not 1 <= slots <= _MAX_SLOTS:
+            raise RequestError(f"expected 1 to {_MAX_SLOTS} slots, got {slots}")
+        if task and task not in domain.spec.tasks:
+            raise RequestError(f"unknown task {task!r}; {suggestion(task, domain.spec.tasks)}")
+        if request.render and not domain.spec.can_render:
+            raise RequestError(f"{stock.source.id} cannot render: it has no rgb_array mode")
+        self._domain = domain
+        self._rewarded = bool(task)
+        self._renders = request.render
+        self._slots = [Slot(domain, stock, request.render) for _ in range(slots)]
+        self._sound = True
+        self._table = np.zeros((slots, domain.recorder.width), _FLOAT)
+        self._rows = list(self._table)
+        self._rewards = np.zeros(slots, _FLOAT)
+        self._endings = bytearray(slots)
+        self._started = np.zeros(slots, bool)
+
+    def reset(self, resets: Sequence[SimulateRequest.Reset.Slot]) -> SimulateResponse.States:
+        for reset in resets:
+            self._check_reset(reset)
+        for reset in resets:
+            index = reset.slot
+            try:
+                env = self._slots[index].prepare(reset.cmp, tuple(reset.parameters))
+                self._domain.recorder.reset(env, reset.seed, self._rows[index])
+            except EnvError as error:
+                raise self._fault(index, error) from None
+            self._rewards[index] = self._endings[index] = 0
+            self._started[index] = True
+        return self._states()
+
+    def step(self, packed: bytes) -> SimulateResponse.States:
+        actions = self._domain.spaces.actions.decode(self._unpack(packed))
+        if any(self._endings) or not self._started.all():
+            idle = np.argmax(~self._started | (np.array(self._endings) != 0))
+            raise OrderError(f"slot {idle} must be reset before it can step")
+        step = self._domain.recorder.step
+        for index, slot in enumerate(self._slots):
+            assert slot.env is not None
+            try:
+                reward, self._endings[index] = step(slot.env, actions[index], self._rows[index])
+                if self._rewarded:
+                    self._rewards[index] = _reward(reward)
+            except EnvError as error:
+                raise self._fault(index, error) from None
+        return self._states()
+
+    def render(self, request: SimulateRequest.Render) -> SimulateResponse.Picture:
+        self._check_slot(request.slot)
+        if not 16 <= request.size <= 2048:
+            raise RequestError(f"expected a size from 16 to 2048, got {request.size}")
+        if not self._renders:
+            raise OrderError("a stream that renders must say so in its Open")
+        if (env := self._slots[request.slot].env) is None:
+            raise OrderError(f"slot {request.slot} must be reset before it can be rendered")
+        try:
+            pixels = calls.render(env)
+        except EnvError as error:
+            raise self._fault(request.slot, error) from None
+        height, width, _ = pixels.shape
+        return SimulateResponse.Picture(width=width, height=height, pixels=pixels.tobytes())
+
+    def close(self) -> None:
+        for slot in self._slots:
+            slot.release(self._sound)
+
+    def _check_slot(self, slot: int) -> None:
+        if not 0 <= slot < len(self._slots):
+            raise RequestError(f"expected a slot from 0 to {len(self._slots) - 1}, got {slot}")
+
+    def _check_reset(self, reset: SimulateRequest.Reset.Slot) -> None:
+        self._check_slot(reset.slot)
+        cmps = self._domain.spec.cmps
+        if not 0 <= reset.cmp < len(cmps):
+            raise RequestError(f"expected a CMP from 0 to {len(cmps) - 1}, got {reset.cmp}")
+        cmp = cmps[reset.cmp]
+        if len(reset.parameters) != len(cmp.parameters) or not all(
+            parameter.range.low <= value <= parameter.range.high
+            for parameter, value in zip(cmp.parameters, reset.parameters, strict=True)
+        ):
+            count = f"{len(cmp.parameters)} parameter{'' if len(cmp.parameters) == 1 else 's'}"
+            raise RequestError(f"CMP {cmp.name!r} takes {count}, each within its range")
+
+    def _unpack(self, packed: bytes) -> Floats:
+        layout, slots = self._domain.spaces.actions, len(self._slots)
+        if len(packed) % _FLOAT.itemsize:
+            raise RequestError("the actions are not whole float32 values")
+        values = np.frombuffer(packed, _FLOAT)
+        if values.size != slots * layout.width:
+            raise RequestError(
+                f"expected {slots} actions of {layout.width} values, got {values.size} values"
+            )
+        valid, expected = np.isfinite(values), "a finite one"
+        if layout.choices and valid.all():
+            valid = (values == np.floor(values)) & (values >= 0) & (values < layout.choices)
+            expected = f"a choice from 0 to {layout.choices - 1}"
+        if not valid.all():
+            raise RequestError(f"an action is {values[~valid][0]:g}; expected {expected}")
+        return values.reshape(slots, layout.width)
+
+    def _states(self) -> SimulateResponse.States:
+        table, layout = self._table, self._domain.spaces.observations
+        if not np.isfinite(table).all():
+            index, column = np.argwhere(~np.isfinite(table))[0]
+            name = self._domain.column_names[column]
+            raise self._fault(index, f"{name} is {table[index, column]}; expected a finite float32")
+        observations = layout.encode(table[:, : layout.entries])
+        if not self._started.all():
+            observations = np.where(self._started[:, None], observations, np.float32(0))
+        return SimulateResponse.States(
+            observations=observations.astype(_FLOAT, copy=False).tobytes(),
+            features=table[:, -len(self._domain.spec.features) :].tobytes(),
+            rewards=self._rewards.tobytes(),
+            endings=bytes(self._endings),
+        )
+
+    def _fault(self, index: int, problem: object) -> EnvError:
+        self._sound = False
+        return EnvError(f"in CMP {self._slots[index].cmp_name!r}, {problem}")
+
+
+def _reward(value: object) -> float:
+    array = as_numbers(value)
+    if array is None or array.size != 1 or not abs(array.item()) <= float(np.finfo(_FLOAT).max):
+        raise EnvError(f"the reward is {value!r:.60}; expected a finite number")
+    return float(array.item())

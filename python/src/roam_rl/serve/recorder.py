@@ -1,0 +1,62 @@
+"""Plays an environment and writes what it shows into rows of the feature table."""
+
+import math
+from typing import Any
+
+from roam_rl.arrays import Floats
+from roam_rl.proto import environment_pb2
+from roam_rl.serve import calls
+from roam_rl.serve.errors import EnvError
+from roam_rl.serve.quantities import Quantity
+from roam_rl.serve.source import Env, FeatureFunction
+from roam_rl.spaces import ObservationLayout, SpaceError
+from roam_rl.spaces.values import flat_numbers
+
+
+class Recorder:
+    """Raises EnvError. It leaves finding NaN to the caller, who can check many rows at once."""
+
+    def __init__(
+        self,
+        observations: ObservationLayout,
+        quantities: list[Quantity],
+        function: FeatureFunction | None,
+        blank_info: calls.Info,
+    ) -> None:
+        """`blank_info` stands in for the keys that a step gives and a reset does not."""
+        self._observations = observations
+        self._function = None if all(each.in_info for each in quantities) else function
+        self._blank_info = blank_info
+        self._spans = []
+        self.width = observations.entries
+        for quantity in quantities:
+            size = math.prod(quantity.shape)
+            self._spans.append((quantity, slice(self.width, self.width + size)))
+            self.width += size
+
+    def reset(self, env: Env, seed: int, row: Floats) -> None:
+        observation, info = calls.reset(env, seed)
+        self._write(env, observation, {**self._blank_info, **info}, row, after="reset()")
+
+    def step(self, env: Env, action: object, row: Floats) -> tuple[Any, int]:
+        """Returns the reward and the Ending."""
+        observation, reward, terminated, truncated, info = calls.step(env, action)
+        self._write(env, observation, info, row, after="step()")
+        if terminated:
+            return reward, environment_pb2.ENDING_TERMINATED
+        return reward, environment_pb2.ENDING_TRUNCATED if truncated else 0
+
+    def _write(self, env: Env, observation: Any, info: calls.Info, row: Floats, after: str) -> None:
+        try:
+            self._observations.write(observation, row)
+            computed = self._function and calls.features(self._function, env, observation, info)
+            for quantity, span in self._spans:
+                value = quantity.find(info if quantity.in_info else computed)
+                if value is None and quantity.in_info and after == "reset()":
+                    row[span] = 0  # No estimate uses the start of an episode.
+                elif value is None:
+                    raise SpaceError(f"{quantity.name} is missing")
+                else:
+                    row[span] = flat_numbers(value, quantity.shape, quantity.name)
+        except SpaceError as error:
+            raise EnvError(f"after {after}, {error}") from None

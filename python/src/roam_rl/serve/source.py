@@ -1,0 +1,105 @@
+"""The user's code. Only the command line names it; settings from the wire never do."""
+
+import copy
+import functools
+import importlib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import load_env_creator
+
+from roam_rl.serve.errors import USER_ERRORS, EnvError, UsageError, raised, suggestion
+
+Env = gymnasium.Env[Any, Any]
+FeatureFunction = Callable[[Env, Any, Mapping[str, Any]], object]
+
+
+@dataclass(frozen=True)
+class Source:
+    id: str
+    factory: Callable[..., object]
+    # Of the environment's constructor or factory, as far as Python can tell.
+    parameters: Mapping[str, inspect.Parameter]
+    takes_render_mode: bool
+    feature_function_name: str | None
+    feature_function: FeatureFunction | None
+
+    @classmethod
+    def load(cls, id: str, feature_function: str | None) -> "Source":
+        """Imports what the arguments name, or raises UsageError."""
+        factory, constructor = _find_environment(id)
+        try:
+            parameters = dict(inspect.signature(constructor).parameters)
+        except (TypeError, ValueError):
+            parameters = {}
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        return cls(
+            id=id,
+            factory=factory,
+            parameters=parameters,
+            takes_render_mode=takes_any or "render_mode" in parameters,
+            feature_function_name=feature_function,
+            feature_function=None if feature_function is None else _find_callable(feature_function),
+        )
+
+    def make(self, kwargs: Mapping[str, Any]) -> Env:
+        try:
+            env = self.factory(**copy.deepcopy(kwargs))
+        except USER_ERRORS as error:
+            raise EnvError(raised(f"making {self.id}", error)) from None
+        if not isinstance(env, gymnasium.Env):
+            raise EnvError(f"{self.id} returned a {type(env).__name__}; expected a gymnasium.Env")
+        return env
+
+
+def _find_environment(id: str) -> tuple[Callable[..., object], Callable[..., object]]:
+    """What to call, and what receives the keyword arguments in the end."""
+    module_name, _, name = id.rpartition(":")
+    if module_name:
+        module = _import(module_name)  # Which may register the name.
+        is_path = all(part.isidentifier() for part in name.split("."))
+        if is_path and (hasattr(module, name) or name not in gymnasium.registry):
+            factory = _find_callable(id)
+            return factory, factory
+    if name not in gymnasium.registry:
+        raise UsageError(
+            f"unknown environment {name!r}; {suggestion(name, gymnasium.registry)}\n"
+            "Write MODULE:ID for an id that a module registers, or MODULE:FUNCTION for a factory."
+        )
+    entry_point = gymnasium.registry[name].entry_point
+    try:
+        constructor = entry_point if callable(entry_point) else load_env_creator(str(entry_point))
+    except USER_ERRORS as error:
+        raise UsageError(raised(f"importing {entry_point}", error)) from None
+    # The server checks what it needs on every step, and says more about a fault.
+    return functools.partial(gymnasium.make, name, disable_env_checker=True), constructor
+
+
+def _find_callable(reference: str) -> Callable[..., object]:
+    module_name, _, path = reference.partition(":")
+    if not module_name or not path:
+        raise UsageError(f"expected MODULE:FUNCTION, got {reference!r}")
+    found: object = _import(module_name)
+    for name in path.split("."):
+        if not hasattr(found, name):
+            public = [each for each in dir(found) if not each.startswith("_")]
+            raise UsageError(f"{reference}: there is no {name!r}; {suggestion(name, public)}")
+        found = getattr(found, name)
+    if not callable(found):
+        raise UsageError(f"{reference} is a {type(found).__name__}; expected a function or class")
+    return found
+
+
+def _import(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except USER_ERRORS as error:
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            raise UsageError(
+                f"there is no module {name!r} in the current folder, on PYTHONPATH or installed"
+            ) from None
+        raise UsageError(raised(f"importing {name}", error)) from None

@@ -1,0 +1,51 @@
+"""Turns exceptions into gRPC statuses."""
+
+import itertools
+import logging
+from typing import NoReturn
+
+import grpc
+
+from roam_rl.serve.errors import EnvError, OrderError, RequestError, SettingError, raised
+from roam_rl.serve.main_thread import StoppedError
+
+log = logging.getLogger(__name__)
+
+# A status travels in headers, which gRPC limits to 8 kB after escaping.
+_LONGEST_MESSAGE = 6000
+_LONGEST_KEY = 500
+_GAP = "\n[... the middle is in the server's log ...]\n"
+
+
+def abort(context: grpc.ServicerContext, error: BaseException) -> NoReturn:
+    """Logs an error and ends the call with it."""
+    if isinstance(error, StoppedError):
+        context.abort(grpc.StatusCode.UNAVAILABLE, "the server is shutting down")
+    code, message = grpc.StatusCode.INTERNAL, str(error)
+    if isinstance(error, RequestError):
+        code = grpc.StatusCode.INVALID_ARGUMENT
+    elif isinstance(error, OrderError):
+        code = grpc.StatusCode.FAILED_PRECONDITION
+    elif not isinstance(error, EnvError):
+        message = raised("the server", error)
+    if isinstance(error, SettingError):
+        key = error.key.encode(errors="replace")[:_LONGEST_KEY]
+        context.set_trailing_metadata((("roam-key-bin", key),))
+    log.error("%s", message)
+    context.abort(code, _shortened(message))
+
+
+def _shortened(message: str) -> str:
+    """A traceback matters most at its ends."""
+    message = message.encode(errors="backslashreplace").decode()
+    if _fitting(message, _LONGEST_MESSAGE) == len(message):
+        return message
+    head = _fitting(message, _LONGEST_MESSAGE // 3)
+    tail = _fitting(message[::-1], _LONGEST_MESSAGE * 2 // 3 - 2 * len(_GAP))
+    return message[:head] + _GAP + message[-tail:]
+
+
+def _fitting(text: str, limit: int) -> int:
+    """How many of the first characters fit in `limit` bytes once percent-escaped."""
+    sizes = (1 if " " <= c <= "~" and c != "%" else 3 * len(c.encode()) for c in text[:limit])
+    return sum(total <= limit for total in itertools.accumulate(sizes))

@@ -1,0 +1,37 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from env_client import PATIENCE_SECONDS, ROOT, Server
+
+
+@pytest.fixture(scope="session")
+def toys():
+    """One server for most tests, which shows too that it survives all they do to it."""
+    with Server("toy_envs:make") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return Path(os.environ.get("ROAM_BUILD_DIR", ROOT / "build/cpu"))
+
+
+@pytest.fixture(scope="session")
+def roam(build_dir):
+    """Runs the real command, which must exit with `code`."""
+
+    def run(*arguments, code=0):
+        result = subprocess.run(
+            [build_dir / "roam", *map(str, arguments)],
+            env=os.environ | {"ROAM_PYTHON": sys.executable},
+            capture_output=True,
+            text=True,
+            timeout=3 * PATIENCE_SECONDS,
+        )
+        assert result.returncode == code, result.stdout + result.stderr
+        return result
+
+    return run
