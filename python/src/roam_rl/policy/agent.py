@@ -1,0 +1,50 @@
+"""Drives a Gymnasium environment with a policy, converting as the server did in training."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+
+from roam_rl.policy.policy import Policy
+from roam_rl.spaces import ActionLayout, ObservationLayout
+
+
+class Agent:
+    def __init__(
+        self, policy: Policy, observation_space: Space[Any], action_space: Space[Any]
+    ) -> None:
+        """Raises ValueError if the spaces do not fit the policy."""
+        self.policy = policy
+        self._observations = observations = ObservationLayout(observation_space)
+        self._actions = actions = ActionLayout(action_space)
+
+        own = policy.architecture
+        given = (observations.width, observations.choices, observations.shape if own.image else ())
+        if given != (own.observation_width, own.observation_choices, own.image):
+            takes = own.image or _values(own.observation_width, own.observation_choices)
+            raise ValueError(f"the policy observes {takes}, which {observation_space} is not")
+        width, choices = (own.outputs, 0) if own.gaussian else (1, own.outputs)
+        if (actions.width, actions.choices) != (width, choices):
+            gives = _values(width, choices)
+            raise ValueError(f"the policy acts with {gives}, which {action_space} is not")
+
+    def encode(self, observation: object) -> Any:
+        """One observation of the environment, as the policy and its torch module take it."""
+        entries = np.zeros((1, self._observations.entries), np.float32)
+        self._observations.write(observation, entries[0])
+        row = self._observations.encode(entries)[0]
+        return row[0] if self._observations.choices else row
+
+    def act(
+        self,
+        observation: object,
+        deterministic: bool = False,
+        rng: np.random.Generator | None = None,
+    ) -> Any:
+        """From one observation of the environment to an action within its space."""
+        action = self.policy.act(self.encode(observation), deterministic, rng)
+        return self._actions.decode(action.reshape(1, -1))[0]
+
+
+def _values(width: int, choices: int) -> str:
+    return f"one of {choices} choices" if choices else f"{width} numbers"

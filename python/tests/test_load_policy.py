@@ -1,0 +1,193 @@
+"""Policies in NumPy, held to roam's C++ and to PyTorch."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+import toy_envs
+from env_client import ROOT
+from numpy.testing import assert_allclose, assert_array_equal
+from safetensors.numpy import save_file
+
+from roam_rl import Architecture, PolicyFileError, load_policy
+
+OLD_RUN = ROOT / "tests/data/run-format-1"
+GAUSSIAN = {
+    "observation_width": 5,
+    "hidden": [7, 6],
+    "activation": "tanh",
+    "distribution": "gaussian",
+    "outputs": 3,
+    "memory": "none",
+}
+CATEGORICAL = GAUSSIAN | {"distribution": "categorical", "activation": "relu", "outputs": 4}
+# Unequal sides, and strides and pools that leave a remainder, expose any mistake of order.
+CONVOLUTION = {
+    "image": [16, 21, 2],
+    "filters": [3, 4],
+    "kernels": [2, 3],
+    "strides": [1, 2],
+    "pools": [2, 1],
+}
+ARCHITECTURES = {
+    "gaussian": GAUSSIAN,
+    "linear": GAUSSIAN | {"hidden": []},
+    "categorical": CATEGORICAL,
+    "one-hot": CATEGORICAL | {"observation_width": 1, "observation_choices": 4},
+    "convolutional": CATEGORICAL | {"observation_width": 672, "convolution": CONVOLUTION},
+    "convolutional-tanh": GAUSSIAN | {"observation_width": 672, "convolution": CONVOLUTION},
+}
+
+
+def random_tensors(architecture):
+    shapes = Architecture.from_json(json.dumps(architecture)).tensor_shapes()
+    rng = np.random.default_rng(1)
+    return {name: rng.normal(0, 0.3, shape).astype(np.float32) for name, shape in shapes.items()}
+
+
+def write_policy(folder, architecture, tensors=None, roam_format="1"):
+    path = folder / "policy.safetensors"
+    metadata = {"roam_format": roam_format, "architecture": json.dumps(architecture)}
+    save_file(tensors or random_tensors(architecture), path, metadata)
+    return path
+
+
+@pytest.fixture(params=[*ARCHITECTURES, "format-1"])
+def path(request, tmp_path):
+    if request.param == "format-1":
+        return OLD_RUN / "policy.safetensors"
+    return write_policy(tmp_path, ARCHITECTURES[request.param])
+
+
+def sample_steps(policy, count=24):
+    rng, own = np.random.default_rng(2), policy.architecture
+    if own.observation_choices:
+        observations = rng.integers(own.observation_choices, size=count)
+    else:
+        observations = rng.normal(size=(count, *(own.image or [own.observation_width])))
+    return observations, policy.act(observations, rng=rng)
+
+
+def test_agrees_with_roam(path, build_dir, tmp_path):
+    policy = load_policy(path)
+    observations, actions = sample_steps(policy)
+    files = [tmp_path / "observations.npy", tmp_path / "actions.npy"]
+    for file, array in zip(files, (observations, actions), strict=True):
+        np.save(file, array.reshape(len(array), -1).astype(np.float32))
+    printed = subprocess.check_output([build_dir / "roam_policy_probe", path, *files], text=True)
+    expected = [float(line) for line in printed.split()]
+    assert_allclose(policy.log_prob(observations, actions), expected, rtol=1e-4, atol=1e-5)
+
+
+def test_agrees_with_its_torch_module(path):
+    policy = load_policy(path)
+    module = policy.to_torch()
+    observations, actions = sample_steps(policy)
+    for given in (observations, observations[0]):
+        outputs = module(torch.tensor(given)).detach()
+        assert_allclose(outputs, policy.outputs(given), rtol=1e-4, atol=1e-5, strict=True)
+
+    log_prob = module.distribution(torch.tensor(observations)).log_prob(torch.tensor(actions))
+    assert_allclose(log_prob.detach(), policy.log_prob(observations, actions), rtol=1e-4, atol=1e-5)
+    log_prob.sum().backward()
+    trained = {name for name, each in module.named_parameters() if each.grad is not None}
+    assert trained == set(policy.tensors)
+
+
+def test_takes_one_observation_or_any_batch(path):
+    policy = load_policy(path)
+    observations, _ = sample_steps(policy)
+    actions = policy.act(observations, deterministic=True)
+    assert_allclose(policy.act(observations[3], deterministic=True), actions[3], atol=1e-5)
+    grid = observations.reshape(4, 6, *observations.shape[1:])
+    assert_array_equal(policy.act(grid, deterministic=True)[1], actions[6:12])
+    assert len(policy.act(observations[:0])) == 0
+
+
+def test_samples_follow_the_distribution(tmp_path):
+    observations, rng = np.ones((40_000, 5)), np.random.default_rng(0)
+    policy = load_policy(write_policy(tmp_path, GAUSSIAN))
+    actions = policy.act(observations, rng=rng)
+    assert_allclose(actions.mean(axis=0), policy.outputs(observations[0]), atol=0.03)
+    assert_allclose(actions.std(axis=0), np.exp(policy.tensors["log_std"]), rtol=0.02)
+
+    policy = load_policy(write_policy(tmp_path, CATEGORICAL))
+    shares = np.bincount(policy.act(observations, rng=rng)) / len(observations)
+    assert_allclose(shares, np.exp(policy.log_prob(observations[:4], range(4))), atol=0.01)
+
+
+def test_needs_neither_grpc_nor_gymnasium_nor_torch():
+    script = (
+        "import sys, roam_rl; roam_rl.load_policy(sys.argv[1]).act([0, 0]);"
+        "print({'grpc', 'gymnasium', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, OLD_RUN], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("observation", "action", "architecture"),
+    [
+        ("nested", "matrix", GAUSSIAN | {"observation_width": 15, "outputs": 4}),
+        ("choice", "choice", ARCHITECTURES["one-hot"]),
+    ],
+)
+def test_drives_the_original_environment(tmp_path, observation, action, architecture):
+    policy = load_policy(write_policy(tmp_path, architecture))
+    env = toy_envs.Sampler(observation, action)
+    agent = policy.for_spaces(env.observation_space, env.action_space)
+    seen, _ = env.reset(seed=0)
+    for _ in range(20):
+        chosen = agent.act(seen)
+        assert chosen in env.action_space
+        seen, *_ = env.step(chosen)
+    with pytest.raises(ValueError, match="the policy observes"):
+        policy.for_spaces(toy_envs.SPACES["vector"], env.action_space)
+    with pytest.raises(ValueError, match="the policy acts with"):
+        policy.for_spaces(env.observation_space, toy_envs.SPACES["vector"])
+
+
+def test_refuses_input_that_does_not_fit(tmp_path):
+    with pytest.raises(ValueError, match=r"shape \(3,\); expected it to end in \(2,\)"):
+        load_policy(OLD_RUN).act([0, 0, 0])
+    with pytest.raises(ValueError, match=r"the action has shape \(\); expected \(2,\)"):
+        load_policy(OLD_RUN).log_prob([0, 0], 0)
+    with pytest.raises(ValueError, match="expected one from 0 to 3"):
+        load_policy(write_policy(tmp_path, ARCHITECTURES["one-hot"])).act(-1)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"attention": 2}, "unknown key 'attention'"),
+        ({"memory": "gru"}, "memory is 'gru'; expected none"),
+        ({"outputs": 0}, "outputs is 0"),
+        ({"hidden": [7, 5]}, r"layers.1.weight is F32 \[6, 7\]; expected F32 \[5, 7\]"),
+        ({"hidden": [7, 6, 3]}, "layers.3.weight is missing"),
+        ({"observation_choices": 3}, "does not fit the input"),
+        ({"convolution": CONVOLUTION | {"pools": [1]}}, "lists of one length"),
+        ({"convolution": CONVOLUTION | {"image": [1, 1, 5]}}, "leaves nothing of the image"),
+    ],
+)
+def test_names_the_fault_in_an_architecture(tmp_path, change, message):
+    with pytest.raises(PolicyFileError, match=message):
+        load_policy(write_policy(tmp_path, GAUSSIAN | change, random_tensors(GAUSSIAN)))
+
+
+def test_names_the_damage_in_a_file(tmp_path):
+    with pytest.raises(FileNotFoundError, match="expected a run folder or a policy file"):
+        load_policy(tmp_path)
+    with pytest.raises(PolicyFileError, match="its roam_format is '2'"):
+        load_policy(write_policy(tmp_path, GAUSSIAN, roam_format="2"))
+    tensors = random_tensors(GAUSSIAN) | {"log_std": np.full(3, np.nan, np.float32)}
+    with pytest.raises(PolicyFileError, match="log_std is not finite"):
+        load_policy(write_policy(tmp_path, GAUSSIAN, tensors))
+
+    path = write_policy(tmp_path, GAUSSIAN)
+    whole = path.read_bytes()
+    for length in (0, 20, len(whole) - 1):
+        path.write_bytes(whole[:length])
+        with pytest.raises(PolicyFileError, match=r"policy\.safetensors: not a whole"):
+            load_policy(tmp_path)
