@@ -41,7 +41,7 @@ class Policy:
         observation: ArrayLike,
         deterministic: bool = False,
         rng: np.random.Generator | None = None,
-    ) -> Array:
+    ) -> Any:
         """A sample, or else the most likely action: [..., outputs], not clipped, or indices [...].
 
         Exploration lies in the noise, so a deterministic policy may hardly move.
@@ -54,24 +54,21 @@ class Policy:
                 outputs = outputs + np.exp(self.tensors["log_std"]) * noise
             else:
                 outputs = outputs + rng.gumbel(size=outputs.shape)
-        return outputs if self.architecture.gaussian else np.argmax(outputs, axis=-1)
+        return outputs if self.architecture.gaussian else outputs.argmax(axis=-1)
 
-    def log_prob(self, observation: ArrayLike, action: ArrayLike) -> Array:
+    def log_prob(self, observation: ArrayLike, action: ArrayLike) -> Any:
         """ln π(action | observation), for actions shaped as `act` returns them."""
         outputs, action = self.outputs(observation), np.asarray(action)
         expected = outputs.shape if self.architecture.gaussian else outputs.shape[:-1]
         if action.shape != expected:
             raise ValueError(f"the action has shape {action.shape}; expected {expected}")
-        result: Array
         if self.architecture.gaussian:
             log_std = self.tensors["log_std"]
             scaled = (action - outputs) * np.exp(-log_std)
-            result = -(0.5 * scaled**2 + log_std + 0.5 * math.log(2 * math.pi)).sum(axis=-1)
-        else:
-            indices = _indices(action, self.architecture.outputs, "action")
-            chosen = np.take_along_axis(outputs, indices[..., None], axis=-1)[..., 0]
-            result = chosen - np.logaddexp.reduce(outputs, axis=-1)
-        return result
+            return -(0.5 * scaled**2 + log_std + 0.5 * math.log(2 * math.pi)).sum(axis=-1)
+        indices = _indices(action, self.architecture.outputs, "action")
+        chosen = np.take_along_axis(outputs, indices[..., None], axis=-1)[..., 0]
+        return chosen - np.logaddexp.reduce(outputs, axis=-1)
 
     def for_spaces(self, observation_space: "Space[Any]", action_space: "Space[Any]") -> "Agent":
         """This policy for the Gymnasium environment that it was trained on."""
