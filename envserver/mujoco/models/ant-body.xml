@@ -9,18 +9,11 @@
       <geom type="box" contype="0" conaffinity="1" rgba="0.8 0.82 0.85 1"/>
     </default>
     <default class="ant">
-      <geom type="capsule" size="0.08" density="5" contype="1" conaffinity="0"/>
+      <!-- The links share a colour because their ends coincide, and two would speckle there. -->
+      <geom type="capsule" size="0.08" density="5" contype="1" conaffinity="0"
+            rgba="0.92 0.6 0.27 1"/>
       <joint armature="1" damping="1"/>
       <motor gear="150" ctrlrange="-1 1"/>
-      <default class="stub">
-        <geom rgba="0.85 0.42 0.2 1"/>
-      </default>
-      <default class="thigh">
-        <geom rgba="0.92 0.58 0.25 1"/>
-      </default>
-      <default class="shin">
-        <geom rgba="0.36 0.27 0.24 1"/>
-      </default>
       <default class="hip">
         <joint axis="0 0 1" range="-30 30"/>
       </default>
@@ -42,52 +35,52 @@
          the inertia at the centre of the body that it touches. -->
     <body name="torso" pos="0 0 0.75" childclass="ant">
       <freejoint name="root"/>
-      <geom type="sphere" size="0.25" rgba="0.85 0.42 0.2 1"/>
+      <geom type="sphere" size="0.25" rgba="0.8 0.36 0.18 1"/>
 
       <body name="stub_1">
-        <geom class="stub" fromto="0 0 0 0.2 0.2 0"/>
+        <geom fromto="0 0 0 0.2 0.2 0"/>
         <body name="thigh_1" pos="0.2 0.2 0">
           <joint name="hip_1" class="hip"/>
-          <geom class="thigh" fromto="0 0 0 0.2 0.2 0"/>
+          <geom fromto="0 0 0 0.2 0.2 0"/>
           <body name="shin_1" pos="0.2 0.2 0">
             <joint name="ankle_1" class="ankle" axis="-1 1 0"/>
-            <geom class="shin" fromto="0 0 0 0.4 0.4 0"/>
+            <geom fromto="0 0 0 0.4 0.4 0"/>
           </body>
         </body>
       </body>
 
       <body name="stub_2">
-        <geom class="stub" fromto="0 0 0 -0.2 0.2 0"/>
+        <geom fromto="0 0 0 -0.2 0.2 0"/>
         <body name="thigh_2" pos="-0.2 0.2 0">
           <joint name="hip_2" class="hip"/>
-          <geom class="thigh" fromto="0 0 0 -0.2 0.2 0"/>
+          <geom fromto="0 0 0 -0.2 0.2 0"/>
           <body name="shin_2" pos="-0.2 0.2 0">
             <joint name="ankle_2" class="reversed_ankle" axis="1 1 0"/>
-            <geom class="shin" fromto="0 0 0 -0.4 0.4 0"/>
+            <geom fromto="0 0 0 -0.4 0.4 0"/>
           </body>
         </body>
       </body>
 
       <body name="stub_3">
-        <geom class="stub" fromto="0 0 0 -0.2 -0.2 0"/>
+        <geom fromto="0 0 0 -0.2 -0.2 0"/>
         <body name="thigh_3" pos="-0.2 -0.2 0">
           <joint name="hip_3" class="hip"/>
-          <geom class="thigh" fromto="0 0 0 -0.2 -0.2 0"/>
+          <geom fromto="0 0 0 -0.2 -0.2 0"/>
           <body name="shin_3" pos="-0.2 -0.2 0">
             <joint name="ankle_3" class="reversed_ankle" axis="-1 1 0"/>
-            <geom class="shin" fromto="0 0 0 -0.4 -0.4 0"/>
+            <geom fromto="0 0 0 -0.4 -0.4 0"/>
           </body>
         </body>
       </body>
 
       <body name="stub_4">
-        <geom class="stub" fromto="0 0 0 0.2 -0.2 0"/>
+        <geom fromto="0 0 0 0.2 -0.2 0"/>
         <body name="thigh_4" pos="0.2 -0.2 0">
           <joint name="hip_4" class="hip"/>
-          <geom class="thigh" fromto="0 0 0 0.2 -0.2 0"/>
+          <geom fromto="0 0 0 0.2 -0.2 0"/>
           <body name="shin_4" pos="0.2 -0.2 0">
             <joint name="ankle_4" class="ankle" axis="1 1 0"/>
-            <geom class="shin" fromto="0 0 0 0.4 -0.4 0"/>
+            <geom fromto="0 0 0 0.4 -0.4 0"/>
           </body>
         </body>
       </body>

@@ -4,6 +4,8 @@
 <mujoco model="hand">
   <compiler angle="radian"/>
   <option timestep="0.002" integrator="Euler"/>
+  <!-- For the camera. MuJoCo's own figure would reach to the origin, far from the hand. -->
+  <statistic center="1 0.95 0.14" extent="0.35"/>
 
   <default>
     <!-- Nothing collides but the pairs listed below, and those without friction. -->
