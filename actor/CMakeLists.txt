@@ -1,3 +1,3 @@
 roam_library(roam_actor FOLDER actor
-  SOURCES actor.cc embedded_source.cc remote_envs.cc rollout.cc session.cc
+  SOURCES actor.cc embedded_source.cc remote_envs.cc rollout.cc server_pool.cc session.cc
   PUBLIC roam_nn roam_rpc)

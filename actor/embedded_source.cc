@@ -1,6 +1,7 @@
 #include "actor/embedded_source.h"
 
 #include "actor/rollout.h"
+#include "core/base/env/spec_json.h"
 #include "core/base/status.h"
 
 namespace roam {
@@ -15,7 +16,7 @@ absl::StatusOr<Trajectories> EmbeddedSource::Collect(const RolloutPlan& plan,
                                                      std::stop_token stop) {
   ROAM_RETURN_IF_ERROR(plan.Validate(spec_));
   ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Policy> policy, MakePolicy(weights));
-  const StepListener unless_stopped = [&](int /*steps*/) {
+  const StepListener unless_stopped = [&](int /*steps*/, auto /*endings*/) {
     return stop.stop_requested() ? Interrupted() : absl::OkStatus();
   };
   Trajectories batch(spec_, plan.trajectories, plan.horizon);
@@ -25,6 +26,7 @@ absl::StatusOr<Trajectories> EmbeddedSource::Collect(const RolloutPlan& plan,
         const std::unique_ptr<BatchedEnv> env,
         envs_.Open(
             {.settings = env_settings_, .slots = plan.SizeOfShard(shard), .task = plan.task}));
+    if (const auto difference = SpecDifference(spec_, env->spec())) return BadInput(*difference);
     ROAM_ASSIGN_OR_RETURN(const Trajectories part,
                           RollOutShard(plan, shard, *policy, *env, unless_stopped));
     batch.Place(plan.FirstOfShard(shard), part);

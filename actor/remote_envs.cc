@@ -59,9 +59,14 @@ class RemoteEnv final : public BatchedEnv {
     request.mutable_open()->set_settings_json(wanted.settings);
     request.mutable_open()->set_slots(wanted.slots);
     request.mutable_open()->set_task(wanted.task);
+    request.mutable_open()->set_render(wanted.render);
     ROAM_RETURN_IF_ERROR(Exchange(request));
     absl::StatusOr<EnvSpec> spec = FromProto(response_.spec());
     ROAM_RETURN_IF_ERROR(FromServer(options_.address, spec.status()));
+    if (wanted.slots < 1 || wanted.slots > kMaxSlots) {
+      return FromServer(options_.address,
+                        absl::InternalError(absl::StrCat("it accepted ", wanted.slots, " slots")));
+    }
     spec_ = *std::move(spec);
     states_ = SlotStates(spec_, wanted.slots);
     return absl::OkStatus();
@@ -80,6 +85,16 @@ class RemoteEnv final : public BatchedEnv {
     v1::SimulateRequest request;
     request.mutable_step()->set_actions(AsBytes(actions));
     return Advance(request);
+  }
+
+  absl::StatusOr<Picture> Render(int slot, int size) override {
+    v1::SimulateRequest request;
+    request.mutable_render()->set_slot(slot);
+    request.mutable_render()->set_size(size);
+    ROAM_RETURN_IF_ERROR(Exchange(request));
+    absl::StatusOr<Picture> picture = FromProto(response_.picture());
+    ROAM_RETURN_IF_ERROR(FromServer(options_.address, picture.status()));
+    return picture;
   }
 
  private:

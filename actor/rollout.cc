@@ -29,12 +29,14 @@ class ShardRollout {
   absl::StatusOr<Trajectories> Run(const StepListener& on_step) && {
     for (int slot = 0; slot < slots_; ++slot) QueueReset(slot);
     ROAM_RETURN_IF_ERROR(ApplyResets());
+    std::ranges::copy(env_.states().features, result_.start_features.begin());
     for (int t = 0; t < plan_.horizon; ++t) {
       ROAM_RETURN_IF_ERROR(Step(t));
-      ROAM_RETURN_IF_ERROR(on_step(t + 1));
+      ROAM_RETURN_IF_ERROR(on_step(t + 1, endings_));
     }
     ROAM_RETURN_IF_ERROR(
         CheckFinite("feature", result_.features, result_.feature_width, plan_.horizon));
+    ROAM_RETURN_IF_ERROR(CheckFinite("feature", result_.start_features, result_.feature_width, 1));
     ROAM_RETURN_IF_ERROR(CheckFinite("reward", result_.rewards, 1, plan_.horizon));
     return std::move(result_);
   }
@@ -43,6 +45,9 @@ class ShardRollout {
   absl::Status Step(int t) {
     const std::span<const float> observations = env_.states().observations;
     ROAM_RETURN_IF_ERROR(CheckFinite("observation", observations, result_.observation_width, 1));
+    if (const Space& space = env_.spec().observation; space.discrete()) {
+      ROAM_RETURN_IF_ERROR(CheckValues("the environment's observation", space, observations));
+    }
     ROAM_RETURN_IF_ERROR(session_->Act(observations, noise_, actions_));
     if (FirstNonFinite(actions_)) return absl::InternalError("the policy's output is not finite");
     for (int slot = 0; slot < slots_; ++slot) {
@@ -52,8 +57,9 @@ class ShardRollout {
 
     ROAM_RETURN_IF_ERROR(env_.Step(actions_));
     const SlotStates& after = env_.states();
+    endings_ = after.endings;
     for (int slot = 0; slot < slots_; ++slot) {
-      const Ending ending = after.endings[slot];
+      const Ending ending = endings_[slot];
       Store(after.features, result_.feature_width, slot, t, result_.features);
       result_.rewards[Row(slot, t)] = ending == Ending::kDiverged ? 0 : after.rewards[slot];
       result_.endings[Row(slot, t)] = ending;
@@ -64,7 +70,7 @@ class ShardRollout {
     ROAM_RETURN_IF_ERROR(ApplyResets());
     for (int slot = 0; slot < slots_; ++slot) {
       // A diverged state would score as exploration, so the fresh start takes its place.
-      if (result_.endings[Row(slot, t)] != Ending::kDiverged) continue;
+      if (endings_[slot] != Ending::kDiverged) continue;
       Store(env_.states().features, result_.feature_width, slot, t, result_.features);
     }
     return absl::OkStatus();
@@ -103,6 +109,7 @@ class ShardRollout {
   std::unique_ptr<PolicySession> session_;
   Trajectories result_;
   std::vector<float> actions_;
+  std::vector<Ending> endings_;  // Of the last step.
   std::vector<int> episodes_;
   std::vector<CmpDraw> draws_;
   std::vector<Rng> noise_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "absl/status/statusor.h"
 #include "core/base/env/batched_env.h"
@@ -10,8 +11,9 @@
 
 namespace roam {
 
-// Hears how many steps of a shard are done, after each. An error ends the rollout.
-using StepListener = std::function<absl::Status(int steps)>;
+// Hears, after each step of a shard, how many are done and which slots have been reset for it. An
+// error ends the rollout.
+using StepListener = std::function<absl::Status(int steps, std::span<const Ending> endings)>;
 
 // Rolls out one shard of `plan` in `env`, which has a slot for each of the shard's trajectories.
 // The result depends on the plan, the shard, the policy and the environment's settings alone.

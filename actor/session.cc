@@ -130,14 +130,10 @@ class Session {
         RemoteEnvs(env_options_)
             .Open({.settings = welcome_.env_settings_json(), .slots = slots, .task = plan.task}));
     // One address may stand for several servers.
-    if (env->spec() != spec_) {
-      if (const std::optional<std::string> difference = SpecDifference(spec_, env->spec())) {
-        return BadInput(*difference);
-      }
-    }
+    if (const auto difference = SpecDifference(spec_, env->spec())) return BadInput(*difference);
 
     Stopwatch since_report;
-    return RollOutShard(plan, shard, *policy_, *env, [&](int steps) {
+    return RollOutShard(plan, shard, *policy_, *env, [&](int steps, auto /*endings*/) {
       metrics_.steps.Increment(slots);
       if (since_report.Seconds() < welcome_.progress_interval_seconds()) return absl::OkStatus();
       since_report.Lap();

@@ -115,7 +115,8 @@ class Bench {
     std::vector<std::string> words = {"roam", "train", "slope",     "--out",
                                       run_,   "--set", "device=cpu"};
     for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
-    ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Child> child, Child::Start(roam_, words));
+    ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Child> child,
+                          Child::Start({.program = roam_, .words = words}));
     if (!child->ReadLine()) return absl::InternalError(ShellCommand(words) + " failed");
     std::ifstream metrics(run_ / "metrics.jsonl");
     for (std::string line; std::getline(metrics, line);) epochs.Add(Json::parse(line));

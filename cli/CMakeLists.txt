@@ -1,17 +1,24 @@
 roam_library(roam_cli FOLDER cli
   SOURCES
     arguments.cc
+    commands/check_env.cc
     commands/entropy.cc
     commands/eval.cc
     commands/list.cc
     commands/network.cc
+    commands/render.cc
     commands/services.cc
     commands/train.cc
+    envs/env_access.cc
+    envs/env_site.cc
+    envs/opened_run.cc
     output.cc
     process/child.cc
     process/local_actors.cc
     process/signals.cc
     progress.cc
+    render/film.cc
+    render/top_down.cc
   PUBLIC roam_actor roam_envserver roam_learner
   PRIVATE CLI11::CLI11)
 

@@ -27,6 +27,8 @@ class Parser {
     AddActor();
     AddEnvServer();
     AddEval();
+    AddRender();
+    AddCheckEnv();
     AddEntropy();
     AddList();
   }
@@ -68,6 +70,40 @@ class Parser {
                  "Allow listening beyond loopback, where anyone who can connect is trusted");
   }
 
+  static void AddEnvFlags(CLI::App& app, EnvFlags& flags) {
+    app.add_option("--envserver", flags.envservers,
+                   "Simulate on this running env server; may be repeated")
+        ->type_name("ADDR")
+        ->allow_extra_args(false);
+    app.add_option("--models", flags.models,
+                   "Where the environment's files are; models must lie under it")
+        ->type_name("DIR")
+        ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  }
+
+  static void AddSet(CLI::App& app, std::vector<Override>& overrides) {
+    const auto set = [&overrides](const std::string& assignment) {
+      overrides.push_back({.assignment = assignment,
+                           .origin = "--set " + assignment.substr(0, assignment.find('='))});
+    };
+    app.add_option_function<std::string>("--set", set, "Set any config key; may be repeated")
+        ->type_name("KEY=VALUE")
+        ->trigger_on_parse();
+  }
+
+  template <typename T>
+  static CLI::Option* AddNumber(CLI::App& app, const std::string& flag, T& value,
+                                const std::string& help, int64_t low, int64_t high) {
+    return app.add_option(flag, value, help)
+        ->type_name("N")
+        ->check(CLI::Range(low, high).description(""));
+  }
+
+  static void AddEpisodeSeed(CLI::App& app, std::optional<int64_t>& seed) {
+    AddNumber(app, "--seed", seed, "Of the episodes; the run's by default", 0,
+              std::numeric_limits<int64_t>::max());
+  }
+
   void AddTrainingFlags(CLI::App& app) {
     app.add_option("CONFIG", train_.config, "A YAML file, or a preset from 'roam list'")
         ->required();
@@ -85,13 +121,8 @@ class Parser {
     shorthand("epochs", "Epochs in all; a higher number extends a finished run");
     shorthand("threads", "The learner's threads; all cores by default");
     shorthand("actors", "Start N actor and N env-server processes on loopback");
-    const auto set = [this](const std::string& assignment) {
-      train_.overrides.push_back({.assignment = assignment,
-                                  .origin = "--set " + assignment.substr(0, assignment.find('='))});
-    };
-    app.add_option_function<std::string>("--set", set, "Set any config key; may be repeated")
-        ->type_name("KEY=VALUE")
-        ->trigger_on_parse();
+    AddSet(app, train_.overrides);
+    AddEnvFlags(app, train_.envs);
     app.add_flag("--strict", train_.strict, "Refuse actors of another build or instruction set");
     AddNetworkFlags(app, train_.network);
   }
@@ -128,6 +159,14 @@ class Parser {
     app.add_option("--listen", envserver_.listen, "Where actors dial; port 0 picks one")
         ->type_name("ADDR")
         ->required();
+    CLI::Option* models = app.add_option("--models", envserver_.models,
+                                         "Open MJCF files under this folder, and no others")
+                              ->type_name("DIR")
+                              ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+    app.add_flag("--any-path", envserver_.any_path, "Also open models outside that folder")
+        ->needs(models);
+    AddNumber(app, "--threads", envserver_.threads, "For stepping robots; all cores by default", 1,
+              kMaxThreads);
     AddNetworkFlags(app, envserver_.network);
   }
 
@@ -135,13 +174,47 @@ class Parser {
     CLI::App& app = Add(eval_, "eval", "Score a run's policy on fresh episodes in every CMP",
                         "  roam eval runs/slope-0 --episodes 500 --json");
     app.add_option("RUN", eval_.run, "A run folder")->required();
-    app.add_option("--episodes", eval_.episodes, "Per CMP, rounded up to whole groups")
-        ->check(CLI::Range(1, kMaxTrajectories).description(""));
-    app.add_option("--seed", eval_.seed, "Of the episodes; the run's by default")
-        ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""));
-    app.add_option("--threads", eval_.threads, "All cores by default")
-        ->check(CLI::Range(1, kMaxThreads).description(""));
+    AddNumber(app, "--episodes", eval_.episodes, "Per CMP, rounded up to whole groups", 1,
+              kMaxTrajectories);
+    AddEpisodeSeed(app, eval_.seed);
+    AddNumber(app, "--threads", eval_.threads, "All cores by default", 1, kMaxThreads);
+    AddEnvFlags(app, eval_.envs);
     app.add_flag("--json", eval_.json, "Print JSON");
+  }
+
+  void AddRender() {
+    CLI::App& app = Add(render_, "render", "Write an animated GIF of a run's policy at work",
+                        "  roam render runs/ant-0\n  roam render runs/slope-0 --cmp gwn --episodes "
+                        "3 --out gwn.gif");
+    app.add_option("RUN", render_.run, "A run folder")->required();
+    app.add_option("--out", render_.out, "RUN/episodes.gif by default")->type_name("FILE");
+    app.add_option("--cmp", render_.cmps, "A CMP to show; may be repeated. Up to four by default")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    AddNumber(app, "--episodes", render_.episodes, "Shown one after another", 1, 1000)
+        ->capture_default_str();
+    AddNumber(app, "--steps", render_.steps, "Per episode; the evaluation's by default", 1,
+              100'000);
+    AddNumber(app, "--every", render_.every,
+              "Steps a frame; by default, for 250 frames an episode at most", 1, 100'000);
+    AddNumber(app, "--size", render_.size, "The side of each CMP's panel, in pixels",
+              kMinRenderSize, kMaxRenderSize)
+        ->capture_default_str();
+    app.add_flag("--top-down", render_.top_down,
+                 "Draw the path on the heatmap's axes, even for a robot");
+    AddEpisodeSeed(app, render_.seed);
+    AddEnvFlags(app, render_.envs);
+  }
+
+  void AddCheckEnv() {
+    CLI::App& app =
+        Add(check_env_, "check-env", "Check that an env server keeps to the protocol",
+            "  roam check-env 127.0.0.1:7001\n  roam check-env 127.0.0.1:7001 my-robot.yaml");
+    app.add_option("ADDR", check_env_.address, "A running env server")->required();
+    app.add_option("CONFIG", check_env_.config,
+                   "A YAML file or preset, whose env section the server gets");
+    AddSet(app, check_env_.overrides);
+    app.add_flag("--json", check_env_.json, "Print JSON");
   }
 
   void AddEntropy() {
@@ -166,6 +239,8 @@ class Parser {
   ActorCommand actor_;
   EnvServerCommand envserver_;
   EvalCommand eval_;
+  RenderCommand render_;
+  CheckEnvCommand check_env_;
   EntropyCommand entropy_;
   ListCommand list_;
   std::optional<Command> chosen_;

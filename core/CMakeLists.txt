@@ -9,14 +9,20 @@ roam_library(roam_base FOLDER core/base
     base/config/unknown_key.cc
     base/config/yaml.cc
     base/env/batched_env.cc
+    base/env/conformance.cc
+    base/env/random_play.cc
     base/env/spec.cc
     base/env/spec_json.cc
     base/formats/csv.cc
     base/formats/npy.cc
     base/formats/safetensors.cc
     base/formats/table.cc
+    base/image/canvas.cc
     base/json.cc
     base/policy/architecture.cc
+    base/policy/convolution_plan.cc
+    base/policy/convolution_settings.cc
+    base/policy/parameter_block.cc
     base/policy/policy_file.cc
     base/random.cc
     base/rollout/plan.cc
@@ -29,20 +35,23 @@ roam_library(roam_base FOLDER core/base
   PUBLIC
     absl::crc32c absl::status absl::statusor absl::str_format absl::strings absl::synchronization
     absl::time nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE yaml-cpp::yaml-cpp)
+  PRIVATE yaml-cpp::yaml-cpp ${GD_LIBRARY})
 set_source_files_properties(base/system/machine.cc
   PROPERTIES COMPILE_DEFINITIONS ROAM_VERSION="${PROJECT_VERSION}")
-set(presets slope multigrid gridworld gridworld-200d mountain-car)
+set(presets slope multigrid gridworld gridworld-200d mountain-car
+  ant ant-xy humanoid humanoid-xyz hand-reach ant-stairs minigrid)
 list(TRANSFORM presets REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/configs/\\1.yaml")
 roam_embed(roam_base presets.inc ${presets})
 
 roam_library(roam_nn FOLDER core/nn
   SOURCES
     nn/action_head.cc
+    nn/convolution.cc
     nn/device.cc
     nn/folding.cc
+    nn/markov_policy.cc
     nn/mlp.cc
-    nn/mlp_policy.cc
+    nn/network.cc
     nn/tensor_policy.cc
     nn/threading.cc
   PUBLIC roam_base LibTorch::LibTorch)

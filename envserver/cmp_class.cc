@@ -35,10 +35,10 @@ std::vector<CmpSpec> SplitIntoBins(const CmpSpec& whole, int bins) {
 
 }  // namespace
 
-CmpClass ReadCmpClass(Settings env, const CmpEntryReader& read_entry) {
+CmpClass ReadCmpClass(Settings env, const CmpEntryReader& read_entry, std::string_view usual) {
   CmpClass result;
   std::set<std::string> names;
-  std::vector<Settings> entries = env.Sections("cmps");
+  std::vector<Settings> entries = env.Sections("cmps", usual);
   for (int i = 0; i < std::ssize(entries); ++i) {
     Settings& entry = entries[i];
     CmpSpec cmp{

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 #include <vector>
 
 #include "core/base/config/settings.h"
@@ -18,7 +19,9 @@ struct CmpClass {
 using CmpEntryReader = std::function<void(Settings entry, CmpSpec& cmp)>;
 
 // Reads `cmps`: each entry's name, weight and bins. An entry with ranged parameters becomes one CMP
-// per bin, sharing its weight equally, so that all per-CMP results are per bin.
-CmpClass ReadCmpClass(Settings env, const CmpEntryReader& read_entry);
+// per bin, sharing its weight equally, so that all per-CMP results are per bin. `usual` is the
+// list, as JSON, if none is given.
+CmpClass ReadCmpClass(Settings env, const CmpEntryReader& read_entry,
+                      std::string_view usual = "[{}]");
 
 }  // namespace roam

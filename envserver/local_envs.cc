@@ -8,10 +8,12 @@
 #include "envserver/classic/mountain_car.h"
 #include "envserver/grid/gridworld.h"
 #include "envserver/grid/slope_grid.h"
+#include "envserver/minigrid/minigrid.h"
+#include "envserver/mujoco/robots.h"
 
 namespace roam {
 
-std::vector<EnvType> BuiltInEnvTypes() {
+std::vector<EnvType> BuiltInEnvTypes(const std::optional<ModelFolder>& models) {
   return {{.name = "slope-grid",
            .summary = "A continuous maze drawn in ASCII, with a slope that pushes the agent",
            .read = ReadSlopeGrid},
@@ -20,26 +22,45 @@ std::vector<EnvType> BuiltInEnvTypes() {
            .read = ReadGridWorld},
           {.name = "mountain-car",
            .summary = "An underpowered car in a valley, with a wall in place of the goal",
-           .read = ReadMountainCar}};
+           .read = ReadMountainCar},
+          {.name = "minigrid",
+           .summary = "Rooms of cells with doors, seen through a 7x7 window",
+           .read = ReadMiniGrid},
+          {.name = "ant", .summary = "MuJoCo: a robot with four legs", .read = ReadAnt},
+          {.name = "ant-stairs",
+           .summary = "MuJoCo: that robot at the top or the foot of a staircase",
+           .read = ReadAntStairs},
+          {.name = "humanoid",
+           .summary = "MuJoCo: a robot with two legs and two arms",
+           .read = ReadHumanoid},
+          {.name = "hand-reach", .summary = "MuJoCo: a hand with 24 joints", .read = ReadHandReach},
+          {.name = "mjcf",
+           .summary = "MuJoCo: any model file of your own",
+           .read = [models](Settings env) { return ReadMjcf(env, models); }}};
 }
 
+// Always afresh, so that a server that stays up notices a model file that has changed.
 absl::StatusOr<EnvSpec> LocalEnvs::Describe(const std::string& settings) {
+  const absl::MutexLock lock(mutex_);
   ROAM_ASSIGN_OR_RETURN(const auto described, Load(settings));
   return described->spec;
 }
 
 absl::StatusOr<std::unique_ptr<BatchedEnv>> LocalEnvs::Open(const EnvRequest& request) {
-  ROAM_ASSIGN_OR_RETURN(auto described, Load(request.settings));
-  return OpenSlots(std::move(described), request.slots, request.task);
+  absl::ReleasableMutexLock lock(mutex_);
+  const bool loaded = last_domain_ != nullptr && request.settings == last_settings_;
+  ROAM_ASSIGN_OR_RETURN(auto described, loaded ? last_domain_ : Load(request.settings));
+  lock.Release();
+  return OpenSlots(std::move(described), request, pool_);
 }
 
 absl::StatusOr<std::shared_ptr<const DescribedDomain>> LocalEnvs::Load(
     const std::string& settings) {
-  const absl::MutexLock lock(mutex_);
-  if (last_domain_ != nullptr && settings == last_settings_) return last_domain_;
-
   const absl::StatusOr<Json> json = ParseJson(settings);
   if (!json.ok()) return KeyError("env", json.status().message());
+  if (json->contains("type") && json->at("type") == kPythonEnvType) {
+    return KeyError("env.type", "gymnasium needs the Python env server: python -m roam_rl.serve");
+  }
   std::vector<std::string> names(types_.size());
   std::ranges::transform(types_, names.begin(), &EnvType::name);
   SettingsReader reader(*json, "env");

@@ -2,15 +2,20 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
 #include "core/base/config/settings.h"
 #include "core/base/env/batched_env.h"
+#include "envserver/mujoco/model_folder.h"
 #include "envserver/slot_batch.h"
 
 namespace roam {
+
+// The `env.type` that roam_rl serves.
+inline constexpr const char* kPythonEnvType = "gymnasium";
 
 // One value of `env.type`.
 struct EnvType {
@@ -20,20 +25,25 @@ struct EnvType {
   std::function<std::unique_ptr<Domain>(Settings)> read;
 };
 
-std::vector<EnvType> BuiltInEnvTypes();
+// `models` is where the type `mjcf` finds its files. Without one, it is refused.
+std::vector<EnvType> BuiltInEnvTypes(const std::optional<ModelFolder>& models = std::nullopt);
 
 // Environments simulated in this process.
 class LocalEnvs final : public EnvProvider {
  public:
-  explicit LocalEnvs(std::vector<EnvType> types = BuiltInEnvTypes()) : types_(std::move(types)) {}
+  // Costly simulations step on the threads of `pool`, which must outlive what is opened.
+  explicit LocalEnvs(std::vector<EnvType> types = BuiltInEnvTypes(), ThreadPool* pool = nullptr)
+      : types_(std::move(types)), pool_(pool) {}
 
   absl::StatusOr<EnvSpec> Describe(const std::string& settings) override;
   absl::StatusOr<std::unique_ptr<BatchedEnv>> Open(const EnvRequest& request) override;
 
  private:
-  absl::StatusOr<std::shared_ptr<const DescribedDomain>> Load(const std::string& settings);
+  absl::StatusOr<std::shared_ptr<const DescribedDomain>> Load(const std::string& settings)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::vector<EnvType> types_;
+  ThreadPool* pool_;
   // Every shard of a run opens the same settings.
   absl::Mutex mutex_;
   std::string last_settings_ ABSL_GUARDED_BY(mutex_);

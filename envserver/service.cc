@@ -63,8 +63,15 @@ class EnvService final : public v1::EnvironmentService::Service {
     if (request.has_open()) {
       ROAM_ASSIGN_OR_RETURN(env, envs_.Open({.settings = request.open().settings_json(),
                                              .slots = request.open().slots(),
-                                             .task = request.open().task()}));
+                                             .task = request.open().task(),
+                                             .render = request.open().render()}));
       *response.mutable_spec() = ToProto(env->spec());
+      return response;
+    }
+    if (request.has_render()) {
+      ROAM_ASSIGN_OR_RETURN(const Picture picture,
+                            env->Render(request.render().slot(), request.render().size()));
+      *response.mutable_picture() = ToProto(picture);
       return response;
     }
     if (request.has_reset()) {

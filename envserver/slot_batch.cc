@@ -13,12 +13,14 @@ namespace {
 
 class SlotBatch final : public BatchedEnv {
  public:
-  SlotBatch(std::shared_ptr<const DescribedDomain> source, int slots, const std::string& task)
+  SlotBatch(std::shared_ptr<const DescribedDomain> source, const EnvRequest& request,
+            ThreadPool* pool)
       : source_(std::move(source)),
-        slots_(slots),
-        states_(source_->spec, slots),
-        clipped_(source_->spec.action.width()) {
-    for (Slot& slot : slots_) slot.simulation = source_->domain->NewSimulation(task);
+        pool_(source_->domain->Costly() ? pool : nullptr),
+        render_(request.render),
+        slots_(request.slots),
+        states_(source_->spec, request.slots) {
+    for (Slot& slot : slots_) slot.simulation = source_->domain->NewSimulation(request.task);
   }
 
   const EnvSpec& spec() const override { return source_->spec; }
@@ -26,13 +28,16 @@ class SlotBatch final : public BatchedEnv {
 
   absl::Status Reset(std::span<const SlotReset> resets) override {
     for (const SlotReset& reset : resets) ROAM_RETURN_IF_ERROR(Check(reset));
-    for (const SlotReset& reset : resets) {
-      Slot& slot = slots_[reset.slot];
-      slot.rng = Rng(reset.seed);
-      slot.simulation->Reset(reset.draw, slot.rng);
-      Record(reset.slot, {});
-    }
-    return absl::OkStatus();
+    return Catching("the simulator", [&] {
+      for (const SlotReset& reset : resets) {
+        Slot& slot = slots_[reset.slot];
+        slot.rng = Rng(reset.seed);
+        slot.simulation->Reset(reset.draw, slot.rng);
+        slot.started = true;
+        Record(reset.slot, {});
+      }
+      return absl::OkStatus();
+    });
   }
 
   absl::Status Step(std::span<const float> actions) override {
@@ -41,28 +46,53 @@ class SlotBatch final : public BatchedEnv {
       return BadInput("expected ", slots_.size(), " actions of ", space.width(), " values, got ",
                       actions.size(), " values");
     }
-    ROAM_RETURN_IF_ERROR(CheckActions(space, actions));
+    ROAM_RETURN_IF_ERROR(CheckValues("an action", space, actions));
     if (const auto idle = std::ranges::find(slots_, false, &Slot::running); idle != slots_.end()) {
       return absl::FailedPreconditionError(
           absl::StrCat("slot ", idle - slots_.begin(), " must be reset before it can step"));
     }
-    for (int i = 0; i < std::ssize(slots_); ++i) {
-      Record(i, slots_[i].simulation->Step(Clip(Rows(actions, space.width(), i)), slots_[i].rng));
+    TakeClipped(actions);
+    const auto step = [&](int64_t i) {
+      Record(i, slots_[i].simulation->Step(Rows(actions_, space.width(), i), slots_[i].rng));
+      return absl::OkStatus();
+    };
+    if (pool_ != nullptr) return pool_->ForEach(std::ssize(slots_), step);
+    return Catching("the simulator", [&] {
+      for (int64_t i = 0; i < std::ssize(slots_); ++i) ROAM_RETURN_IF_ERROR(step(i));
+      return absl::OkStatus();
+    });
+  }
+
+  absl::StatusOr<Picture> Render(int slot, int size) override {
+    ROAM_RETURN_IF_ERROR(CheckSlot(slot));
+    if (size < kMinRenderSize || size > kMaxRenderSize) {
+      return BadInput("expected a size from ", kMinRenderSize, " to ", kMaxRenderSize, ", got ",
+                      size);
     }
-    return absl::OkStatus();
+    if (!render_ || !slots_[slot].started) {
+      return absl::FailedPreconditionError(
+          "rendering needs an Open that asks for it, and a slot that has been reset");
+    }
+    return Catching("the simulator", [&]() -> absl::StatusOr<Picture> {
+      return slots_[slot].simulation->Render(size);
+    });
   }
 
  private:
   struct Slot {
     std::unique_ptr<Simulation> simulation;
     Rng rng;
+    bool started = false;
     bool running = false;
   };
 
+  absl::Status CheckSlot(int slot) const {
+    if (0 <= slot && slot < std::ssize(slots_)) return absl::OkStatus();
+    return BadInput("expected a slot from 0 to ", slots_.size() - 1, ", got ", slot);
+  }
+
   absl::Status Check(const SlotReset& reset) const {
-    if (reset.slot < 0 || reset.slot >= std::ssize(slots_)) {
-      return BadInput("expected a slot from 0 to ", slots_.size() - 1, ", got ", reset.slot);
-    }
+    ROAM_RETURN_IF_ERROR(CheckSlot(reset.slot));
     const auto& [cmp, values] = reset.draw;
     if (cmp < 0 || cmp >= std::ssize(spec().cmps)) {
       return BadInput("expected a CMP from 0 to ", spec().cmps.size() - 1, ", got ", cmp);
@@ -78,16 +108,18 @@ class SlotBatch final : public BatchedEnv {
     return absl::OkStatus();
   }
 
-  std::span<const float> Clip(std::span<const float> action) {
+  void TakeClipped(std::span<const float> actions) {
     const Space& space = spec().action;
-    if (space.discrete()) return action;
-    for (size_t i = 0; i < action.size(); ++i) {
-      clipped_[i] = std::min(std::max(action[i], space.low[i]), space.high[i]);
+    actions_.assign(actions.begin(), actions.end());
+    if (space.discrete()) return;
+    for (size_t row = 0; row < actions_.size(); row += space.width()) {
+      for (int i = 0; i < space.width(); ++i) {
+        actions_[row + i] = std::clamp(actions_[row + i], space.low[i], space.high[i]);
+      }
     }
-    return clipped_;
   }
 
-  void Record(int slot, StepOutcome outcome) {
+  void Record(int64_t slot, StepOutcome outcome) {
     slots_[slot].simulation->Observe(Rows(states_.observations, spec().observation.width(), slot),
                                      Rows(states_.features, spec().feature_width(), slot));
     slots_[slot].running = outcome.ending == Ending::kNone;
@@ -96,22 +128,28 @@ class SlotBatch final : public BatchedEnv {
   }
 
   std::shared_ptr<const DescribedDomain> source_;
+  ThreadPool* pool_;
+  bool render_;
   std::vector<Slot> slots_;
   SlotStates states_;
-  std::vector<float> clipped_;
+  std::vector<float> actions_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<BatchedEnv>> OpenSlots(std::shared_ptr<const DescribedDomain> source,
-                                                      int slots, const std::string& task) {
+                                                      const EnvRequest& request, ThreadPool* pool) {
+  const auto& [settings, slots, task, render] = request;
   if (slots < 1 || slots > kMaxSlots) {
     return BadInput("expected 1 to ", kMaxSlots, " slots, got ", slots);
   }
   if (!task.empty() && std::ranges::count(source->spec.tasks, task) == 0) {
     return BadInput("unknown task ", Quoted(task), "; ", Suggestion(task, source->spec.tasks));
   }
-  return std::make_unique<SlotBatch>(std::move(source), slots, task);
+  if (render && !source->spec.can_render) return BadInput("this environment draws no pictures");
+  return Catching("the simulator", [&]() -> absl::StatusOr<std::unique_ptr<BatchedEnv>> {
+    return std::make_unique<SlotBatch>(std::move(source), request, pool);
+  });
 }
 
 }  // namespace roam

@@ -4,6 +4,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/env/batched_env.h"
+#include "core/base/system/thread_pool.h"
 #include "envserver/domain.h"
 
 namespace roam {
@@ -15,7 +16,8 @@ struct DescribedDomain {
 };
 
 // Runs one simulation of the domain per slot, and makes every check that BatchedEnv promises.
+// Costly slots step on the threads of `pool`, if there is one.
 absl::StatusOr<std::unique_ptr<BatchedEnv>> OpenSlots(std::shared_ptr<const DescribedDomain> source,
-                                                      int slots, const std::string& task);
+                                                      const EnvRequest& request, ThreadPool* pool);
 
 }  // namespace roam

@@ -1,10 +1,14 @@
 roam_library(roam_learner FOLDER learner
   SOURCES
     algorithms/algorithm.cc
+    algorithms/choices.cc
     algorithms/memory.cc
     algorithms/mepol.cc
     algorithms/prefit.cc
-    entropy/estimator.cc
+    entropy/count_estimator.cc
+    entropy/encoder.cc
+    entropy/importance_weights.cc
+    entropy/knn_estimator.cc
     entropy/particles.cc
     entropy/risk.cc
     entropy/visitation.cc
@@ -21,6 +25,7 @@ roam_library(roam_learner FOLDER learner
     run/heatmap.cc
     run/run_folder.cc
     tensor/exact_neighbours.cc
+    tensor/host_estimator.cc
     tensor/tensor_engine.cc
     tensor/tensor_estimator.cc
     tensor/tensor_search.cc
@@ -32,7 +37,7 @@ roam_library(roam_learner FOLDER learner
     update/gradient_sum.cc
     update/trust_region.cc
   PUBLIC roam_nn roam_rpc
-  PRIVATE nanoflann::nanoflann ${FAISS_LIBRARY} ${GD_LIBRARY})
+  PRIVATE nanoflann::nanoflann ${FAISS_LIBRARY})
 
 if(ROAM_CUDA)
   find_path(CUDA_INCLUDE_DIR cuda_runtime_api.h PATH_SUFFIXES targets/x86_64-linux/include REQUIRED)

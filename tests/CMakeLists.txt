@@ -10,6 +10,9 @@ set_property(SOURCE support/process.cc PROPERTY COMPILE_DEFINITIONS ROAM_BINARY=
 set_property(SOURCE support/fixtures.cc
   PROPERTY COMPILE_DEFINITIONS ROAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_executable(roam_policy_probe support/policy_probe.cc)
+target_link_libraries(roam_policy_probe PRIVATE roam_nn)
+
 function(roam_test folder)
   list(TRANSFORM ARGN REPLACE "(.+)" "${folder}/\\1_test.cc" OUTPUT_VARIABLE sources)
   add_executable(${folder}_tests ${sources})

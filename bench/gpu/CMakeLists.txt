@@ -15,18 +15,25 @@ set(numerics
   learner/tensor/exact_neighbours.cc
   learner/tensor/tensor_estimator.cc
   learner/tensor/tensor_search.cc
+  learner/tensor/host_estimator.cc
   core/nn/folding.cc
   core/nn/mlp.cc
   core/nn/tensor_policy.cc
   core/base/policy/architecture.cc
+  core/base/policy/convolution_plan.cc
+  core/base/policy/parameter_block.cc
   core/base/random.cc
   core/base/rollout/trajectories.cc
   core/base/system/thread_pool.cc
   core/nn/action_head.cc
+  core/nn/convolution.cc
   core/nn/device.cc
-  core/nn/mlp_policy.cc
+  core/nn/markov_policy.cc
+  core/nn/network.cc
   core/nn/threading.cc
-  learner/entropy/estimator.cc
+  learner/entropy/count_estimator.cc
+  learner/entropy/importance_weights.cc
+  learner/entropy/knn_estimator.cc
   learner/entropy/particles.cc
   learner/entropy/risk.cc
   learner/knn/search.cc

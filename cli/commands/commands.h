@@ -17,6 +17,12 @@ struct NetworkFlags {
   bool insecure = false;
 };
 
+// What every command that simulates takes.
+struct EnvFlags {
+  std::vector<std::string> envservers;
+  std::string models;  // Empty: not given.
+};
+
 // A config key set on the command line.
 struct Override {
   std::string assignment;  // "KEY=VALUE".
@@ -30,6 +36,7 @@ struct TrainCommand {
   std::vector<Override> overrides;
   std::optional<std::string> listen;
   bool strict = false;
+  EnvFlags envs;
   NetworkFlags network;
   std::vector<std::string> command_line;  // To say how to resume.
 };
@@ -42,6 +49,9 @@ struct ActorCommand {
 
 struct EnvServerCommand {
   std::string listen;
+  std::string models;
+  bool any_path = false;
+  std::optional<int> threads;
   NetworkFlags network;
 };
 
@@ -50,6 +60,27 @@ struct EvalCommand {
   std::optional<int> episodes;
   std::optional<int64_t> seed;
   std::optional<int> threads;
+  EnvFlags envs;
+  bool json = false;
+};
+
+struct RenderCommand {
+  std::string run;
+  std::string out;
+  std::vector<std::string> cmps;
+  int episodes = 1;
+  std::optional<int> steps;
+  std::optional<int> every;
+  int size = 300;
+  bool top_down = false;
+  std::optional<int64_t> seed;
+  EnvFlags envs;
+};
+
+struct CheckEnvCommand {
+  std::string address;
+  std::string config;  // Empty: not given.
+  std::vector<Override> overrides;
   bool json = false;
 };
 
@@ -65,13 +96,15 @@ struct ListCommand {
 };
 
 using Command = std::variant<TrainCommand, ActorCommand, EnvServerCommand, EvalCommand,
-                             EntropyCommand, ListCommand>;
+                             RenderCommand, CheckEnvCommand, EntropyCommand, ListCommand>;
 
 // InvalidArgument stands for bad input, and Cancelled for an interruption through `stop`.
 absl::Status Run(const TrainCommand& command, const std::stop_token& stop);
 absl::Status Run(const ActorCommand& command, const std::stop_token& stop);
 absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop);
 absl::Status Run(const EvalCommand& command, const std::stop_token& stop);
+absl::Status Run(const RenderCommand& command, const std::stop_token& stop);
+absl::Status Run(const CheckEnvCommand& command, const std::stop_token& stop);
 absl::Status Run(const EntropyCommand& command);
 absl::Status Run(const ListCommand& command);
 

@@ -12,7 +12,7 @@
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
-#include "learner/entropy/estimator.h"
+#include "learner/entropy/knn_estimator.h"
 #include "learner/knn/backends.h"
 
 namespace roam {
@@ -61,7 +61,7 @@ absl::Status Run(const EntropyCommand& command) {
   ROAM_ASSIGN_OR_RETURN(Neighbours neighbours,
                         MakeSearch(NeighbourBackend::kAuto, table.rows, dim)
                             ->Find({.values = points, .dim = dim}, command.k, pool));
-  const GroupEstimator estimator(std::move(neighbours), dim, command.min_radius);
+  const KnnEstimator estimator(std::move(neighbours), dim, command.min_radius);
   if (estimator.coincident() > 0) {
     Warn(estimator.coincident(), " of ", table.rows, " rows have ", command.k, " others within ",
          command.min_radius, ", and count as that far; try a higher --k or a lower --min-radius");

@@ -39,6 +39,10 @@ absl::Status Run(const ListCommand& command) {
     list["environments"].push_back({{"name", type.name}, {"summary", type.summary}});
   }
 
+  list["environments"].push_back(
+      {{"name", kPythonEnvType},
+       {"summary", "Any Gymnasium environment, through the Python package roam_rl"}});
+
   if (command.json) {
     std::cout << list << '\n';
   } else {

@@ -17,6 +17,14 @@ absl::StatusOr<Address> ListenAddress(const std::string& flag, const std::string
   return address;
 }
 
+absl::StatusOr<Address> PeerAddress(const std::string& flag, const std::string& value) {
+  absl::StatusOr<Address> address = Address::Parse(value);
+  ROAM_RETURN_IF_ERROR(InContext(flag, address.status()));
+  if (address->port == 0)
+    return BadInput(flag, ": expected the port that the server logged, not 0");
+  return address;
+}
+
 absl::Status ServeMetrics(const NetworkFlags& flags, Metrics& metrics) {
   if (flags.metrics.empty()) return absl::OkStatus();
   ROAM_ASSIGN_OR_RETURN(const Address wanted, ListenAddress("--metrics", flags.metrics, flags));

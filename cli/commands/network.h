@@ -14,6 +14,9 @@ class Metrics;
 absl::StatusOr<Address> ListenAddress(const std::string& flag, const std::string& value,
                                       const NetworkFlags& flags);
 
+// The value of `flag` as an address to dial.
+absl::StatusOr<Address> PeerAddress(const std::string& flag, const std::string& value);
+
 // Serves `metrics` if --metrics was given, and logs where.
 absl::Status ServeMetrics(const NetworkFlags& flags, Metrics& metrics);
 

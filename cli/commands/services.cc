@@ -5,6 +5,7 @@
 #include "cli/commands/network.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
+#include "core/base/system/machine.h"
 #include "core/base/system/wait.h"
 #include "core/rpc/connection.h"
 #include "core/rpc/metrics.h"
@@ -12,17 +13,6 @@
 #include "envserver/service.h"
 
 namespace roam {
-namespace {
-
-absl::StatusOr<Address> PeerAddress(const std::string& flag, const std::string& value) {
-  absl::StatusOr<Address> address = Address::Parse(value);
-  ROAM_RETURN_IF_ERROR(InContext(flag, address.status()));
-  if (address->port == 0)
-    return BadInput(flag, ": expected the port that the server logged, not 0");
-  return address;
-}
-
-}  // namespace
 
 absl::Status Run(const ActorCommand& command, const std::stop_token& stop) {
   SetLogName("roam actor");
@@ -39,7 +29,10 @@ absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop) {
   ROAM_ASSIGN_OR_RETURN(const Address address,
                         ListenAddress("--listen", command.listen, command.network));
   Metrics metrics("envserver");
-  LocalEnvs envs;
+  std::optional<ModelFolder> models;
+  if (!command.models.empty()) models = {.path = command.models, .confined = !command.any_path};
+  ThreadPool pool(command.threads.value_or(UsableCores()));
+  LocalEnvs envs(BuiltInEnvTypes(models), &pool);
   const std::shared_ptr<grpc::Service> service = MakeEnvService(envs, metrics);
   ROAM_RETURN_IF_ERROR(ServeMetrics(command.network, metrics));
   ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,

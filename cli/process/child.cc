@@ -1,6 +1,7 @@
 #include "cli/process/child.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@ namespace roam {
 namespace {
 
 constexpr int kCannotExecute = 127;
+constexpr int kPollMilliseconds = 100;
 
 absl::Status CannotStart() {
   return absl::ResourceExhaustedError(
@@ -24,8 +26,8 @@ absl::Status CannotStart() {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Child>> Child::Start(const std::string& program,
-                                                    std::vector<std::string> words) {
+absl::StatusOr<std::unique_ptr<Child>> Child::Start(Command command) {
+  auto& [program, words] = command;
   std::vector<char*> argv(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
   std::array<int, 2> ends{};
@@ -56,10 +58,15 @@ Child::~Child() {
   waitpid(id_, nullptr, 0);
 }
 
-std::optional<std::string> Child::ReadLine() {
+std::optional<std::string> Child::ReadLine(const std::stop_token& stop) {
   std::string line;
-  for (char c = 0; read(output_.number(), &c, 1) == 1; line += c) {
+  pollfd readable{.fd = output_.number(), .events = POLLIN, .revents = 0};
+  while (!stop.stop_requested()) {
+    if (poll(&readable, 1, kPollMilliseconds) <= 0) continue;
+    char c = 0;
+    if (read(output_.number(), &c, 1) != 1) break;
     if (c == '\n') return line;
+    line += c;
   }
   return std::nullopt;
 }
@@ -69,6 +76,11 @@ std::optional<int> Child::ExitCode() {
     exit_code_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
   return exit_code_;
+}
+
+Child::Command ThisProgram(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), "roam");
+  return {.program = "/proc/self/exe", .words = std::move(arguments)};
 }
 
 }  // namespace roam

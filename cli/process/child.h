@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -16,15 +17,19 @@ namespace roam {
 // group, so a Ctrl-C reaches only the parent.
 class Child {
  public:
-  // `words` starts with the name that the process sees. Its standard output goes to ReadLine().
-  static absl::StatusOr<std::unique_ptr<Child>> Start(const std::string& program,
-                                                      std::vector<std::string> words);
+  struct Command {
+    std::string program;
+    std::vector<std::string> words;  // The first is the name that the process sees.
+  };
+
+  // Its standard output goes to ReadLine().
+  static absl::StatusOr<std::unique_ptr<Child>> Start(Command command);
   ~Child();
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
-  // Blocks. Nothing if the process ends first.
-  std::optional<std::string> ReadLine();
+  // Blocks. Nothing if the process ends, or `stop` is requested, first.
+  std::optional<std::string> ReadLine(const std::stop_token& stop = {});
 
   // Nothing while it runs. 128 + N stands for signal N.
   std::optional<int> ExitCode();
@@ -36,5 +41,8 @@ class Child {
   Descriptor output_;
   std::optional<int> exit_code_;
 };
+
+// Runs this very build, even if its file has been replaced since.
+Child::Command ThisProgram(std::vector<std::string> arguments);
 
 }  // namespace roam

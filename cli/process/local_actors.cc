@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "cli/process/child.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/stopwatch.h"
@@ -13,40 +12,46 @@
 namespace roam {
 namespace {
 
-// Still this very build if the file is replaced while the run lasts.
-constexpr const char* kThisProgram = "/proc/self/exe";
 constexpr double kPollSeconds = 0.05;
 constexpr double kEarlyDeathSeconds = 2;
 constexpr int kMaxEarlyDeaths = 10;
 
-// An actor and its env server, which start and end together.
+// An actor and any env server of its own, which start and end together.
 class Pair {
  public:
+  Pair(const LocalActors::Options& options, size_t index) : options_(options), index_(index) {}
+
   absl::Status StartEnvServer() {
-    if (envserver_ != nullptr) return absl::OkStatus();
+    if (actor_ != nullptr || envserver_ != nullptr) return absl::OkStatus();
     age_.Lap();
-    ROAM_ASSIGN_OR_RETURN(
-        envserver_, Child::Start(kThisProgram, {"roam", "envserver", "--listen", "127.0.0.1:0"}));
+    if (!options_.envservers.empty()) return absl::OkStatus();
+    ROAM_ASSIGN_OR_RETURN(envserver_, Child::Start(options_.start_envserver));
     return absl::OkStatus();
   }
 
-  absl::Status StartActor(const Address& learner) {
+  absl::Status StartActor(const std::stop_token& stop) {
     if (actor_ != nullptr) return absl::OkStatus();
-    const std::optional<std::string> address = envserver_->ReadLine();
+    const std::vector<Address>& given = options_.envservers;
+    const std::optional<std::string> address =
+        given.empty() ? envserver_->ReadLine(stop) : given[index_ % given.size()].ToString();
     if (!address) return absl::OkStatus();  // Reap() will find out why.
     ROAM_ASSIGN_OR_RETURN(
-        actor_, Child::Start(kThisProgram, {"roam", "actor", "--learner", learner.ToString(),
-                                            "--envserver", *address}));
+        actor_, Child::Start(ThisProgram(
+                    {"actor", "--learner", options_.learner.ToString(), "--envserver", *address})));
     return absl::OkStatus();
   }
 
   absl::Status Reap() {
-    const std::optional<int> actor_code = actor_ != nullptr ? actor_->ExitCode() : std::nullopt;
-    const std::optional<int> code = actor_code ? actor_code : envserver_->ExitCode();
+    const auto code_of = [](Child* child) {
+      return child != nullptr ? child->ExitCode() : std::nullopt;
+    };
+    const std::optional<int> actor_code = code_of(actor_.get());
+    const std::optional<int> code = actor_code ? actor_code : code_of(envserver_.get());
     if (!code) return absl::OkStatus();
     const std::string death =
         absl::StrCat("a local ", actor_code ? "actor" : "env server", " exited with code ", *code);
-    early_deaths_ = age_.Seconds() < kEarlyDeathSeconds ? early_deaths_ + 1 : 0;
+    const bool early = actor_ == nullptr || age_.Seconds() < kEarlyDeathSeconds;
+    early_deaths_ = early ? early_deaths_ + 1 : 0;
     if (early_deaths_ >= kMaxEarlyDeaths) {
       return absl::InternalError(absl::StrCat(death, ", ", early_deaths_, " times in a row"));
     }
@@ -57,18 +62,22 @@ class Pair {
   }
 
  private:
+  const LocalActors::Options& options_;
+  size_t index_;
   std::unique_ptr<Child> envserver_;
   std::unique_ptr<Child> actor_;
   Stopwatch age_;
   int early_deaths_ = 0;
 };
 
-absl::Status Supervise(int count, const Address& learner, const std::stop_token& stop) {
-  std::vector<Pair> pairs(count);
+absl::Status Supervise(const LocalActors::Options& options, const std::stop_token& stop) {
+  std::vector<Pair> pairs;
+  pairs.reserve(options.count);
+  for (int i = 0; i < options.count; ++i) pairs.emplace_back(options, i);
   while (true) {
     // All servers first, so that they load side by side.
     for (Pair& pair : pairs) ROAM_RETURN_IF_ERROR(pair.StartEnvServer());
-    for (Pair& pair : pairs) ROAM_RETURN_IF_ERROR(pair.StartActor(learner));
+    for (Pair& pair : pairs) ROAM_RETURN_IF_ERROR(pair.StartActor(stop));
     if (!Pause(kPollSeconds, stop)) return absl::OkStatus();
     for (Pair& pair : pairs) ROAM_RETURN_IF_ERROR(pair.Reap());
   }
@@ -76,9 +85,10 @@ absl::Status Supervise(int count, const Address& learner, const std::stop_token&
 
 }  // namespace
 
-LocalActors::LocalActors(int count, const Address& learner, std::stop_source give_up)
-    : supervisor_([=, this, give_up = std::move(give_up)](const std::stop_token& stop) mutable {
-        failure_ = Supervise(count, learner, stop);
+LocalActors::LocalActors(Options options, std::stop_source give_up)
+    : supervisor_([this, options = std::move(options),
+                   give_up = std::move(give_up)](const std::stop_token& stop) mutable {
+        failure_ = Supervise(options, stop);
         if (!failure_.ok()) give_up.request_stop();
       }) {}
 

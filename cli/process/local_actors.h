@@ -2,17 +2,26 @@
 
 #include <stop_token>
 #include <thread>
+#include <vector>
 
 #include "absl/status/status.h"
+#include "cli/process/child.h"
 #include "core/rpc/address.h"
 
 namespace roam {
 
-// Keeps `count` actors running on this machine, each with an env server of its own, and replaces
-// those that die. If they cannot be kept running, it requests `give_up`.
+// Keeps actors running on this machine, with their env servers, and replaces those that die. If
+// they cannot be kept running, it requests `give_up`.
 class LocalActors {
  public:
-  LocalActors(int count, const Address& learner, std::stop_source give_up);
+  struct Options {
+    int count = 0;
+    Address learner;
+    std::vector<Address> envservers;  // The actors take these in turn.
+    Child::Command start_envserver;   // If there are none, each gets one of its own.
+  };
+
+  LocalActors(Options options, std::stop_source give_up);
 
   // Ends the processes, and says why it gave up if it did.
   absl::Status Stop();

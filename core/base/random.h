@@ -15,6 +15,8 @@ enum class Purpose : uint8_t {
   kCmp = 3,
   kEnvironment = 4,
   kActionNoise = 5,
+  kEncoder = 6,
+  kJitter = 7,
 };
 
 // Hashes a run seed, a purpose and a place (epoch, trajectory, ...) into the seed of one stream.

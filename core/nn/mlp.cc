@@ -62,17 +62,11 @@ std::span<float> AtLeast(Floats& buffer, int64_t size) {
 
 Mlp::Mlp(std::span<const ParameterBlock> blocks, Activation activation) : activation_(activation) {
   for (size_t i = 0; i + 1 < blocks.size(); i += 2) {
-    layers_.push_back({.inputs = blocks[i].shape[1],
+    layers_.push_back({.inputs = blocks[i].fan_in(),
                        .outputs = blocks[i].shape[0],
                        .weight_offset = blocks[i].offset,
                        .bias_offset = blocks[i + 1].offset});
   }
-}
-
-int64_t Mlp::ActivationsPerRow() const {
-  int64_t total = layers_[0].inputs;
-  for (const Layer& layer : layers_) total += layer.outputs;
-  return total;
 }
 
 absl::Status Mlp::Forward(std::span<const float> parameters, std::span<const float> inputs,
@@ -100,7 +94,8 @@ absl::Status Mlp::Forward(std::span<const float> parameters, std::span<const flo
 }
 
 absl::Status Mlp::Backward(std::span<const float> parameters, const Activations& activations,
-                           std::span<const float> by_result, std::span<float> gradient) const {
+                           std::span<const float> by_result, std::span<float> gradient,
+                           std::span<float> by_inputs) const {
   return Catching("LibTorch", [&] {
     ComputeOnThisThreadOnly();
     const c10::InferenceMode no_autograd;
@@ -119,14 +114,15 @@ absl::Status Mlp::Backward(std::span<const float> parameters, const Activations&
         by_weight.addmm_(upstream.t(), inputs);
       }
       AddColumnSums(by_outputs, gradient.subspan(layer.bias_offset, layer.outputs));
-      if (i == 0) break;
+      if (i == 0 && by_inputs.empty()) break;
 
-      const std::span<float> by_inputs = AtLeast(scratch[i % 2], rows * layer.inputs);
-      at::Tensor downstream = Borrow(by_inputs.data(), {rows, layer.inputs});
+      const std::span<float> below =
+          i == 0 ? by_inputs : AtLeast(scratch[i % 2], rows * layer.inputs);
+      at::Tensor downstream = Borrow(below.data(), {rows, layer.inputs});
       at::mm_out(downstream, upstream,
                  Borrow(&parameters[layer.weight_offset], {layer.outputs, layer.inputs}));
-      ThroughActivation(activation_, activations[i], by_inputs);
-      by_outputs = by_inputs;
+      if (i > 0) ThroughActivation(activation_, activations[i], below);
+      by_outputs = below;
     }
     return absl::OkStatus();
   });

@@ -26,11 +26,11 @@ class Mlp {
   absl::Status Forward(std::span<const float> parameters, std::span<const float> inputs,
                        Activations& activations) const;
 
-  // Adds to `gradient`, given the derivative by the result.
+  // Adds to `gradient`, given the derivative by the result, and writes `by_inputs` unless it is
+  // empty.
   absl::Status Backward(std::span<const float> parameters, const Activations& activations,
-                        std::span<const float> by_result, std::span<float> gradient) const;
-
-  int64_t ActivationsPerRow() const;
+                        std::span<const float> by_result, std::span<float> gradient,
+                        std::span<float> by_inputs = {}) const;
 
  private:
   struct Layer {

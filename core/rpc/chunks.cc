@@ -28,25 +28,32 @@ absl::Status AppendChunk(const v1::Chunk& chunk, int64_t max_bytes, std::string&
 std::string PackTrajectories(const Trajectories& trajectories) {
   return absl::StrCat(AsBytes(trajectories.observations), AsBytes(trajectories.actions),
                       AsBytes(trajectories.features), AsBytes(trajectories.rewards),
-                      AsBytes(trajectories.endings));
+                      AsBytes(trajectories.endings), AsBytes(trajectories.start_features));
 }
 
 absl::StatusOr<Trajectories> UnpackTrajectories(std::string_view bytes, const EnvSpec& spec,
                                                 int count, int horizon) {
+  const int64_t expected = count * Trajectories::BytesPerTrajectory(spec, horizon);
   Trajectories result(spec, count, horizon);
-  const auto wrong_size = [&, size = bytes.size()] {
-    return BadInput("expected ", result.steps() * Trajectories::BytesPerStep(spec),
-                    " bytes of trajectories, got ", size);
+  auto take = [rest = bytes](auto& array) mutable {
+    const std::string_view part = rest.substr(0, AsBytes(array).size());
+    rest.remove_prefix(part.size());
+    return FromBytes(part, array);
   };
-  for (Floats* array : {&result.observations, &result.actions, &result.features, &result.rewards}) {
-    const size_t size = AsBytes(*array).size();
-    if (!FromBytes(bytes.substr(0, size), *array)) return wrong_size();
-    if (FirstNonFinite(*array)) return BadInput("the trajectories hold NaN or infinity");
-    bytes.remove_prefix(size);
+  if (std::ssize(bytes) != expected || !take(result.observations) || !take(result.actions) ||
+      !take(result.features) || !take(result.rewards) || !take(result.endings) ||
+      !take(result.start_features)) {
+    return BadInput("expected ", expected, " bytes of trajectories, got ", bytes.size());
   }
-  if (!FromBytes(bytes, result.endings)) return wrong_size();
+  for (const Floats* array : {&result.observations, &result.actions, &result.features,
+                              &result.rewards, &result.start_features}) {
+    if (FirstNonFinite(*array)) return BadInput("the trajectories hold NaN or infinity");
+  }
   ROAM_RETURN_IF_ERROR(CheckEndings(result.endings));
-  ROAM_RETURN_IF_ERROR(CheckActions(spec.action, result.actions));
+  ROAM_RETURN_IF_ERROR(CheckValues("an action", spec.action, result.actions));
+  if (spec.observation.discrete()) {
+    ROAM_RETURN_IF_ERROR(CheckValues("an observation", spec.observation, result.observations));
+  }
   return result;
 }
 

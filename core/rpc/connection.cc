@@ -34,6 +34,8 @@ std::shared_ptr<grpc::Channel> Dial(const Address& address) {
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 2000);
   // A proxy set for downloads must not capture traffic between roam's own processes.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // A status travels as metadata, and may hold a traceback.
+  arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, 64 << 10);
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetLoadBalancingPolicyName("round_robin");
   return grpc::CreateCustomChannel("dns:///" + address.ToString(),

@@ -81,9 +81,10 @@ CmpSpec Read(const v1::Cmp& message) {
 }
 
 template <typename Array>
-absl::Status ReadArray(std::string_view name, std::string_view bytes, Array& values) {
+absl::Status ReadArray(std::string_view name, std::string_view bytes, size_t slots, Array& values) {
   if (FromBytes(bytes, values)) return absl::OkStatus();
-  return BadInput("expected ", AsBytes(values).size(), " bytes of ", name, ", got ", bytes.size());
+  return BadInput("expected ", name, " of shape [", slots, ", ", values.size() / slots,
+                  "], which is ", AsBytes(values).size(), " bytes, got ", bytes.size());
 }
 
 }  // namespace
@@ -107,7 +108,10 @@ v1::EnvSpec ToProto(const EnvSpec& spec) {
   evaluation->set_horizon(spec.evaluation.horizon);
   evaluation->set_k(spec.evaluation.k);
   Assign(spec.evaluation.features, evaluation->mutable_features());
+  Assign(spec.evaluation.feature_scales, evaluation->mutable_feature_scales());
+  evaluation->set_estimator(static_cast<v1::Estimator>(spec.evaluation.estimator));
   Assign(spec.tasks, message.mutable_tasks());
+  message.set_can_render(spec.can_render);
   message.set_model_hash(spec.model_hash);
   message.set_server_build(spec.server_build);
   return message;
@@ -130,11 +134,18 @@ absl::StatusOr<EnvSpec> FromProto(const v1::EnvSpec& message) {
                     .vertical_points_down = message.heatmap().vertical_points_down()};
   }
   const v1::Evaluation& evaluation = message.evaluation();
+  if (!v1::Estimator_IsValid(evaluation.estimator())) {
+    return BadInput("the spec has the unknown estimator ",
+                    static_cast<int>(evaluation.estimator()));
+  }
   spec.evaluation = {.episodes = evaluation.episodes(),
                      .group_size = evaluation.group_size(),
                      .horizon = evaluation.horizon(),
                      .k = evaluation.k(),
-                     .features = ToVector(evaluation.features())};
+                     .features = ToVector(evaluation.features()),
+                     .feature_scales = ToVector(evaluation.feature_scales()),
+                     .estimator = static_cast<Estimator>(evaluation.estimator())};
+  spec.can_render = message.can_render();
   spec.tasks = ToVector(message.tasks());
   spec.model_hash = message.model_hash();
   spec.server_build = message.server_build();
@@ -205,11 +216,35 @@ v1::SimulateResponse::States ToProto(const SlotStates& states) {
 }
 
 absl::Status FromProto(const v1::SimulateResponse::States& message, SlotStates& states) {
-  ROAM_RETURN_IF_ERROR(ReadArray("observations", message.observations(), states.observations));
-  ROAM_RETURN_IF_ERROR(ReadArray("features", message.features(), states.features));
-  ROAM_RETURN_IF_ERROR(ReadArray("rewards", message.rewards(), states.rewards));
-  ROAM_RETURN_IF_ERROR(ReadArray("endings", message.endings(), states.endings));
+  const size_t slots = states.endings.size();
+  ROAM_RETURN_IF_ERROR(
+      ReadArray("observations", message.observations(), slots, states.observations));
+  ROAM_RETURN_IF_ERROR(ReadArray("features", message.features(), slots, states.features));
+  ROAM_RETURN_IF_ERROR(ReadArray("rewards", message.rewards(), slots, states.rewards));
+  ROAM_RETURN_IF_ERROR(ReadArray("endings", message.endings(), slots, states.endings));
   return CheckEndings(states.endings);
+}
+
+v1::SimulateResponse::Picture ToProto(const Picture& picture) {
+  v1::SimulateResponse::Picture message;
+  message.set_width(picture.width);
+  message.set_height(picture.height);
+  message.set_pixels(AsBytes(picture.pixels));
+  return message;
+}
+
+absl::StatusOr<Picture> FromProto(const v1::SimulateResponse::Picture& message) {
+  constexpr int kLongestSide = 8192;
+  const int width = message.width();
+  const int height = message.height();
+  const std::string& pixels = message.pixels();
+  if (std::min(width, height) < 1 || std::max(width, height) > kLongestSide ||
+      std::ssize(pixels) != int64_t{3} * width * height) {
+    return BadInput("expected a picture with sides of 1 to ", kLongestSide,
+                    " and 3 bytes a pixel, got ", width, " by ", height, " in ", pixels.size(),
+                    " bytes");
+  }
+  return Picture{.width = width, .height = height, .pixels = {pixels.begin(), pixels.end()}};
 }
 
 v1::Failure ToProto(const absl::Status& error) {

@@ -25,6 +25,9 @@ v1::SimulateResponse::States ToProto(const SlotStates& states);
 // `states` gives the sizes to expect.
 absl::Status FromProto(const v1::SimulateResponse::States& message, SlotStates& states);
 
+v1::SimulateResponse::Picture ToProto(const Picture& picture);
+absl::StatusOr<Picture> FromProto(const v1::SimulateResponse::Picture& message);
+
 v1::Failure ToProto(const absl::Status& error);
 // Never OK.
 absl::Status FromProto(const v1::Failure& message);

@@ -11,7 +11,7 @@ namespace roam {
 namespace {
 
 constexpr const char* kKeyMetadata = "roam-key-bin";
-// A status travels in headers, which gRPC limits to 8 kB after escaping.
+// A status travels in headers, which most clients limit to 8 kB after escaping.
 constexpr size_t kLongestMessage = 2000;
 
 }  // namespace

@@ -46,8 +46,9 @@ class Algorithm {
   // Epochs count from 1.
   virtual RolloutPlan Plan(int epoch) const = 0;
 
-  // `batch` is what Plan() asked for, under policy(). An error, Cancelled too, changes nothing.
-  virtual absl::StatusOr<UpdateReport> Update(const Trajectories& batch,
+  // `batch` is what `plan`, from Plan(), gave under policy(). An error, Cancelled too, changes
+  // nothing.
+  virtual absl::StatusOr<UpdateReport> Update(const RolloutPlan& plan, Trajectories batch,
                                               const std::stop_token& stop) = 0;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/config/key_error.h"
@@ -29,17 +28,16 @@ struct Cost {
 absl::Status CheckMemory(const RunConfig& config, const EnvSpec& spec, int dim, int threads,
                          int64_t usable_bytes) {
   const RolloutConfig& rollout = config.rollout;
-  const PolicyArchitecture architecture = PolicyArchitecture::For(
-      spec.observation, spec.action, config.policy.hidden, config.policy.activation);
+  const PolicyArchitecture architecture = config.policy.ArchitectureFor(spec);
   const double horizon = rollout.horizon;
   const double steps = rollout.trajectories * horizon;
-  const auto step_bytes = static_cast<double>(Trajectories::BytesPerStep(spec));
+  const auto step_bytes =
+      static_cast<double>(Trajectories::BytesPerTrajectory(spec, rollout.horizon)) / horizon;
   const double shard_steps = std::min(steps, 1.0 * threads * rollout.shard_size * horizon);
   const double search_steps = std::min(steps, 1.0 * threads * rollout.group_size * horizon);
   const double piece_steps = TrajectoriesPerPiece(rollout.group_size, rollout.horizon) * horizon;
   const double activation_bytes =
-      sizeof(float) * std::accumulate(architecture.hidden.begin(), architecture.hidden.end(),
-                                      1.0 * architecture.observation_width + architecture.outputs);
+      sizeof(float) * static_cast<double>(architecture.ActivationsPerStep());
   const double lanes = std::min(1.0 * GradientSum::kMaxLanes, steps / piece_steps);
 
   // Beside its data, a step has a volume, two log-probabilities and a coefficient in float64.

@@ -4,6 +4,7 @@
 
 #include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
+#include "core/base/system/stopwatch.h"
 #include "learner/algorithms/prefit.h"
 #include "learner/entropy/risk.h"
 #include "learner/update/trust_region.h"
@@ -13,12 +14,12 @@ namespace {
 
 class Mepol final : public Algorithm {
  public:
-  Mepol(RunConfig config, const EnvSpec& spec, std::unique_ptr<UpdateEngine> engine,
-        ThreadPool& pool)
+  Mepol(RunConfig config, const EnvSpec& spec, EntropyMeasure measure,
+        std::unique_ptr<UpdateEngine> engine, ThreadPool& pool)
       : config_(std::move(config)),
         observation_space_(spec.observation),
-        architecture_(PolicyArchitecture::For(spec.observation, spec.action, config_.policy.hidden,
-                                              config_.policy.activation)),
+        architecture_(config_.policy.ArchitectureFor(spec)),
+        measure_(std::move(measure)),
         engine_(std::move(engine)),
         pool_(pool) {}
 
@@ -63,10 +64,13 @@ class Mepol final : public Algorithm {
             .shard_size = config_.rollout.shard_size};
   }
 
-  absl::StatusOr<UpdateReport> Update(const Trajectories& batch,
+  absl::StatusOr<UpdateReport> Update(const RolloutPlan& plan, Trajectories batch,
                                       const std::stop_token& stop) override {
     const AlgorithmConfig& settings = config_.algorithm;
     UpdateReport report;
+    const Stopwatch stopwatch;
+    ROAM_RETURN_IF_ERROR(measure_.Prepare(plan, batch, pool_));
+    report.phases["neighbours"] = stopwatch.Seconds();
     ROAM_ASSIGN_OR_RETURN(report.batch, engine_->Begin(batch, state_));
     ROAM_ASSIGN_OR_RETURN(const Ascent ascent, Ascend(*engine_,
                                                       {.learning_rate = settings.learning_rate,
@@ -93,6 +97,7 @@ class Mepol final : public Algorithm {
   RunConfig config_;
   Space observation_space_;
   PolicyArchitecture architecture_;
+  EntropyMeasure measure_;
   std::unique_ptr<UpdateEngine> engine_;
   ThreadPool& pool_;
   LearnerState state_;
@@ -101,8 +106,9 @@ class Mepol final : public Algorithm {
 }  // namespace
 
 std::unique_ptr<Algorithm> MakeMepol(const RunConfig& config, const EnvSpec& spec,
-                                     std::unique_ptr<UpdateEngine> engine, ThreadPool& pool) {
-  return std::make_unique<Mepol>(config, spec, std::move(engine), pool);
+                                     EntropyMeasure measure, std::unique_ptr<UpdateEngine> engine,
+                                     ThreadPool& pool) {
+  return std::make_unique<Mepol>(config, spec, std::move(measure), std::move(engine), pool);
 }
 
 }  // namespace roam

@@ -15,13 +15,20 @@ namespace {
 
 constexpr int kStatesPerPiece = 250;
 
+// Some simulators write "unbounded" as the largest float.
+constexpr double kWidestBounds = 1e6;
+
+double DrawValue(const Space& space, size_t axis, Rng& rng) {
+  if (space.discrete()) return std::floor(rng.Uniform(0, space.choices));
+  const double low = space.low[axis];
+  const double high = space.high[axis];
+  return high - low <= kWidestBounds ? rng.Uniform(low, high) : rng.Normal();
+}
+
 std::vector<float> DrawStates(const Space& space, int count, Rng rng) {
   std::vector<float> states(int64_t{count} * space.width());
   for (size_t i = 0; i < states.size(); ++i) {
-    const double low = space.discrete() ? 0 : space.low[i % space.width()];
-    const double high = space.discrete() ? space.choices - 1.0 : space.high[i % space.width()];
-    states[i] =
-        static_cast<float>(std::isfinite(high - low) ? rng.Uniform(low, high) : rng.Normal());
+    states[i] = static_cast<float>(DrawValue(space, i % space.width(), rng));
   }
   return states;
 }

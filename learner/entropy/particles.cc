@@ -3,35 +3,55 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "learner/entropy/count_estimator.h"
+#include "learner/entropy/knn_estimator.h"
 
 namespace roam {
 
-std::vector<float> ParticleSpace::Extract(const Trajectories& batch, int first, int count) const {
-  const int64_t steps = int64_t{count} * batch.horizon;
-  std::vector<float> particles(steps * dim());
-  for (int64_t step = 0; step < steps; ++step) {
-    const auto all =
-        Rows(batch.features, batch.feature_width, int64_t{first} * batch.horizon + step);
+void ParticleSpace::Append(std::span<const float> rows, int width,
+                           std::vector<float>& particles) const {
+  particles.reserve(particles.size() + rows.size() / width * dim());
+  for (size_t row = 0; row < rows.size(); row += width) {
     for (int axis = 0; axis < dim(); ++axis) {
-      particles[step * dim() + axis] =
-          static_cast<float>(all[features[axis]] * (scales.empty() ? 1 : scales[axis]));
+      particles.push_back(
+          static_cast<float>(rows[row + features[axis]] * (scales.empty() ? 1 : scales[axis])));
     }
   }
+}
+
+std::vector<float> ParticleSpace::Extract(const Trajectories& batch, int first, int count) const {
+  std::vector<float> particles;
+  Append(Rows(batch.features, int64_t{batch.horizon} * batch.feature_width, first, count),
+         batch.feature_width, particles);
   return particles;
 }
 
-absl::StatusOr<std::vector<GroupEstimator>> EstimateGroups(const Trajectories& batch,
-                                                           const EntropyOptions& options,
-                                                           const NeighbourSearch& search,
-                                                           ThreadPool& pool) {
+std::unique_ptr<GroupEstimator> CountGroup(const Trajectories& batch, const EntropyOptions& options,
+                                           int group) {
+  const int first = group * options.group_size;
+  const int starts = options.count_start ? options.group_size : 0;
+  std::vector<float> particles = options.space.Extract(batch, first, options.group_size);
+  options.space.Append(Rows(batch.start_features, batch.feature_width, first, starts),
+                       batch.feature_width, particles);
+  return std::make_unique<CountEstimator>(Points{.values = particles, .dim = options.space.dim()},
+                                          starts);
+}
+
+absl::StatusOr<GroupEstimators> EstimateGroups(const Trajectories& batch,
+                                               const EntropyOptions& options,
+                                               const NeighbourSearch& search, ThreadPool& pool) {
   const int dim = options.space.dim();
-  std::vector<GroupEstimator> groups(batch.count / options.group_size);
+  GroupEstimators groups(batch.count / options.group_size);
   const auto estimate = [&](int64_t group) -> absl::Status {
+    if (options.counts) {
+      groups[group] = CountGroup(batch, options, static_cast<int>(group));
+      return absl::OkStatus();
+    }
     const std::vector<float> particles = options.space.Extract(
         batch, static_cast<int>(group) * options.group_size, options.group_size);
     ROAM_ASSIGN_OR_RETURN(Neighbours neighbours,
                           search.Find({.values = particles, .dim = dim}, options.k, pool));
-    groups[group] = GroupEstimator(std::move(neighbours), dim, options.min_radius);
+    groups[group] = std::make_unique<KnnEstimator>(std::move(neighbours), dim, options.min_radius);
     return absl::OkStatus();
   };
   // Too few groups to keep every thread busy share the threads one after another.

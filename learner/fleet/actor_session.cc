@@ -144,7 +144,7 @@ class ActorSession {
   }
 
   absl::StatusOr<Trajectories> ReceiveShard(int count, int horizon, uint32_t checksum) {
-    const int64_t size = int64_t{count} * horizon * Trajectories::BytesPerStep(spec_);
+    const int64_t size = count * Trajectories::BytesPerTrajectory(spec_, horizon);
     std::string bytes;
     for (bool last = false; !last; last = request_.chunk().last()) {
       ROAM_RETURN_IF_ERROR(Read(v1::WorkRequest::kChunk, "a Chunk"));

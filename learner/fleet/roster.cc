@@ -33,7 +33,7 @@ absl::Status Roster::CheckSpec(const absl::StatusOr<EnvSpec>& described) {
   if (!spec_ && options_.stored_spec && options_.stored_spec->settings == described->settings) {
     expected = &*options_.stored_spec;
   }
-  if (expected != nullptr && *expected != *described) {
+  if (expected != nullptr) {
     if (const std::optional<std::string> difference = SpecDifference(*expected, *described)) {
       last_obstacle_ = *difference;
       return absl::FailedPreconditionError(*difference);

@@ -3,20 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <memory>
 
-#include <gd.h>
-#include <gdfontl.h>
-#include <gdfonts.h>
-
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/base/image/canvas.h"
 
 namespace roam {
 namespace {
 
-constexpr int64_t kMaxPanels = 20;
 constexpr int kMaxColumns = 5;
 // In pixels.
 constexpr int kPlot = 280;
@@ -27,10 +21,7 @@ constexpr int kTitle = 36;
 constexpr int kLegend = 150;
 constexpr int kDecades = 3;
 
-constexpr int kPaper = gdTrueColor(255, 255, 255);
-constexpr int kInk = gdTrueColor(30, 30, 30);
-constexpr int kWallColour = gdTrueColor(200, 200, 205);
-constexpr int kNeverColour = gdTrueColor(12, 8, 24);
+constexpr int kNeverColour = Rgb(12, 8, 24);
 
 // Five stops of the viridis colour map, for `level` in [0, 1].
 int Colour(double level) {
@@ -42,57 +33,8 @@ int Colour(double level) {
     return static_cast<int>(
         std::lerp(kStops[below][c], kStops[below + 1][c], position - static_cast<double>(below)));
   };
-  return gdTrueColor(channel(0), channel(1), channel(2));
+  return Rgb(channel(0), channel(1), channel(2));
 }
-
-class Canvas {
- public:
-  // How much of a text lies left of its anchor, in halves.
-  enum Align : uint8_t { kLeft = 0, kCentre = 1, kRight = 2 };
-
-  Canvas(int width, int height) : image_(gdImageCreateTrueColor(width, height), gdImageDestroy) {
-    if (image_ == nullptr) throw std::bad_alloc();
-    Fill(0, 0, width, height, kPaper);
-  }
-
-  // The second corner is excluded.
-  void Fill(int x0, int y0, int x1, int y1, int colour) {
-    if (x0 == x1 || y0 == y1) return;
-    gdImageFilledRectangle(image_.get(), std::min(x0, x1), std::min(y0, y1), std::max(x0, x1) - 1,
-                           std::max(y0, y1) - 1, colour);
-  }
-
-  void Text(int x, int y, Align align, std::string text, gdFontPtr font = gdFontGetSmall()) {
-    gdImageString(image_.get(), font, x - Drawable(text) * font->w * align / 2, y, Bytes(text),
-                  kInk);
-  }
-
-  void TextUpward(int x, int centre_y, std::string text) {
-    gdFontPtr font = gdFontGetSmall();
-    gdImageStringUp(image_.get(), font, x, centre_y + Drawable(text) * font->w / 2, Bytes(text),
-                    kInk);
-  }
-
-  absl::StatusOr<std::string> Png() const {
-    int size = 0;
-    const std::unique_ptr<void, void (*)(void*)> data(gdImagePngPtr(image_.get(), &size), gdFree);
-    if (data == nullptr) return absl::InternalError("could not encode the heatmap");
-    return std::string(static_cast<const char*>(data.get()), size);
-  }
-
- private:
-  // The built-in fonts have no Unicode: each other character becomes a '?'. Returns the length.
-  static int Drawable(std::string& text) {
-    std::erase_if(text, [](unsigned char c) { return (c & 0xC0U) == 0x80U; });
-    std::ranges::replace_if(text, [](char c) { return !absl::ascii_isprint(c); }, '?');
-    return static_cast<int>(text.size());
-  }
-  static unsigned char* Bytes(std::string& text) {
-    return reinterpret_cast<unsigned char*>(text.data());
-  }
-
-  std::unique_ptr<gdImage, void (*)(gdImagePtr)> image_;
-};
 
 class Figure {
  public:
@@ -112,7 +54,7 @@ class Figure {
   }
 
   absl::StatusOr<std::string> Draw(const std::string& title) {
-    canvas_.Text(kLeftMargin, kTitle / 3, Canvas::kLeft, title, gdFontGetLarge());
+    canvas_.Text(kLeftMargin, kTitle / 3, Canvas::kLeft, title, Canvas::kLarge);
     for (int i = 0; i < std::ssize(panels_); ++i) {
       left_ = kLeftMargin + i % columns_ * (kLeftMargin + kPlot);
       top_ = kTitle + kCaption + i / columns_ * (kCaption + kPlot + kAxis);
@@ -121,7 +63,7 @@ class Figure {
       DrawAxes();
     }
     DrawLegend(columns_ * (kLeftMargin + kPlot) + 28, kTitle + kCaption);
-    return canvas_.Png();
+    return canvas_.ToPng();
   }
 
  private:
@@ -163,10 +105,10 @@ class Figure {
 
   void DrawCaption(const HeatmapPanel& panel) {
     const std::string& name = spec_.cmps[panel.cmp].name;
-    gdFontPtr font =
-        std::ssize(name) * gdFontGetLarge()->w <= kPlot ? gdFontGetLarge() : gdFontGetSmall();
+    const Canvas::Font font =
+        std::ssize(name) * Canvas::kLarge <= kPlot ? Canvas::kLarge : Canvas::kSmall;
     canvas_.Text(X(0.5), top_ - 36, Canvas::kCentre,
-                 name.substr(0, (kPlot + kLeftMargin) / font->w - 1), font);
+                 name.substr(0, (kPlot + kLeftMargin) / font - 1), font);
     canvas_.Text(X(0.5), top_ - 17, Canvas::kCentre,
                  absl::StrFormat("discretised entropy %.2f", panel.visitation.MeanEntropy()));
   }
@@ -217,13 +159,6 @@ class Figure {
 };
 
 }  // namespace
-
-std::vector<int> CmpsToDraw(const EnvSpec& spec) {
-  const int64_t shown = std::min(std::ssize(spec.cmps), kMaxPanels);
-  std::vector<int> cmps(shown);
-  for (int64_t i = 0; i < shown; ++i) cmps[i] = static_cast<int>(i * std::ssize(spec.cmps) / shown);
-  return cmps;
-}
 
 absl::StatusOr<std::string> DrawHeatmap(const std::string& title, const EnvSpec& spec,
                                         const HeatmapSpec& grid,

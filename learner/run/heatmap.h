@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/env/spec.h"
@@ -15,8 +14,7 @@ struct HeatmapPanel {
   Visitation visitation;
 };
 
-// The CMPs that a heatmap shows: all of a small class, and an even spread of a large one.
-std::vector<int> CmpsToDraw(const EnvSpec& spec);
+inline constexpr int kMaxHeatmapPanels = 20;
 
 // A PNG with the panels, their walls and axes, and a shared logarithmic scale.
 absl::StatusOr<std::string> DrawHeatmap(const std::string& title, const EnvSpec& spec,

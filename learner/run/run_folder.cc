@@ -121,9 +121,9 @@ std::optional<int> RunFolder::EpochsDone() const {
 
 absl::Status RunFolder::CheckSameRun(const RunConfig& config, const EnvSpec& spec) const {
   if (!stored_) return absl::OkStatus();
-  const std::optional<Difference> difference =
-      FirstDifference(CompleteConfig(stored_->config, stored_->spec), CompleteConfig(config, spec),
-                      {"name", "epochs", "actors", "threads", "device", "learner", "logging"});
+  const std::optional<Difference> difference = FirstDifference(
+      CompleteConfig(stored_->config, stored_->spec), CompleteConfig(config, spec),
+      {"name", "epochs", "actors", "threads", "device", "env_folder", "learner", "logging"});
   if (difference) {
     return KeyError(difference->key,
                     absl::StrCat(path_.string(), " holds a different run, in which this is ",

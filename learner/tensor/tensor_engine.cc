@@ -1,7 +1,6 @@
 #include "learner/tensor/tensor_engine.h"
 
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include <ATen/Context.h>
@@ -33,27 +32,19 @@ class TensorEngine final : public UpdateEngine {
   }
 
   absl::StatusOr<BatchScore> Begin(const Trajectories& batch, const LearnerState& start) override {
-    const EntropyOptions& entropy = options_.entropy;
     if (batch.steps() > std::numeric_limits<int32_t>::max()) {
       return absl::ResourceExhaustedError("a batch on a device must have fewer than 2^31 steps");
     }
     stopwatch_.Lap();
-    const std::vector<float> particles = entropy.space.Extract(batch, 0, batch.count);
-    ROAM_RETURN_IF_ERROR(
-        CheckSearchable({.values = particles, .dim = entropy.space.dim()}, entropy.k));
     architecture_ = start.policy.architecture;
     adam_steps_ = start.adam.steps;
 
     return OnDevice([&]() -> absl::StatusOr<BatchScore> {
       ReleaseBatch();
-      const int64_t groups = batch.count / entropy.group_size;
-      const at::Tensor points =
-          Upload(particles, {groups, batch.steps() / groups, entropy.space.dim()}, device_);
-      estimator_ = TensorEstimator(search_->Find(points, entropy.k, limit_), groups,
-                                   entropy.space.dim(), entropy.min_radius);
-      const at::Tensor entropies = estimator_.Entropies();
+      ROAM_RETURN_IF_ERROR(MakeEstimator(batch));
+      const at::Tensor entropies = estimator_->Entropies();
       BatchScore score{.entropies = Download<std::vector<double>>(entropies),
-                       .coincident = estimator_.coincident().item<int64_t>()};
+                       .coincident = estimator_->Coincident()};
       search_seconds_ = stopwatch_.Lap();
 
       observations_ = Upload(batch.observations,
@@ -64,7 +55,7 @@ class TensorEngine final : public UpdateEngine {
       mean_ = Upload(start.adam.mean, {size}, device_);
       square_ = Upload(start.adam.square, {size}, device_);
       behaviour_ = LogProbs(accepted_);
-      estimate_ = estimator_.Weighted(behaviour_.new_zeros(behaviour_.sizes()), limit_);
+      estimator_->Weigh(behaviour_.new_zeros(behaviour_.sizes()), limit_);
       tail_ = LowestGroups(entropies);
       return score;
     });
@@ -75,8 +66,7 @@ class TensorEngine final : public UpdateEngine {
   absl::Status Differentiate() override {
     return OnDevice([&] {
       const at::Tensor coefficients =
-          estimator_.Differentiate(estimate_, tail_, observations_.size(1), limit_)
-              .div(tail_.size(0));
+          estimator_->Differentiate(tail_, observations_.size(1), limit_).div(tail_.size(0));
       const at::Tensor trajectories = Members(tail_, options_.entropy.group_size);
       const at::Tensor parameters = accepted_.detach().requires_grad_();
       limit_.ForChunks(
@@ -99,10 +89,11 @@ class TensorEngine final : public UpdateEngine {
       candidate_ = accepted_.addcdiv(mean, square.sqrt().mul_(correction.root).add_(Adam::kEpsilon),
                                      learning_rate * correction.mean);
 
-      estimate_ = estimator_.Weighted(LogProbs(candidate_).sub_(behaviour_), limit_);
-      tail_ = LowestGroups(estimate_.entropies);
+      const TensorEstimator::Estimate estimate =
+          estimator_->Weigh(LogProbs(candidate_).sub_(behaviour_), limit_);
+      tail_ = LowestGroups(estimate.entropies);
       const auto score = Download<std::vector<double>>(
-          at::stack({estimate_.entropies.index_select(0, tail_).mean(), estimate_.kls.mean()}));
+          at::stack({estimate.entropies.index_select(0, tail_).mean(), estimate.kls.mean()}));
       // Last, so that running out of memory above does not apply the gradient twice.
       mean_ = mean;
       square_ = square;
@@ -147,14 +138,30 @@ class TensorEngine final : public UpdateEngine {
 
   void ReleaseBatch() {
     observations_ = actions_ = behaviour_ = at::Tensor();
-    estimator_ = {};
-    estimate_ = {};
+    estimator_.reset();
+  }
+
+  absl::Status MakeEstimator(const Trajectories& batch) {
+    const EntropyOptions& entropy = options_.entropy;
+    const int groups = batch.count / entropy.group_size;
+    if (entropy.counts) {
+      GroupEstimators counted(groups);
+      for (int group = 0; group < groups; ++group)
+        counted[group] = CountGroup(batch, entropy, group);
+      estimator_ = MakeHostEstimator(std::move(counted), device_);
+      return absl::OkStatus();
+    }
+    const int dim = entropy.space.dim();
+    const std::vector<float> particles = entropy.space.Extract(batch, 0, batch.count);
+    ROAM_RETURN_IF_ERROR(CheckSearchable({.values = particles, .dim = dim}, entropy.k));
+    const at::Tensor points = Upload(particles, {groups, batch.steps() / groups, dim}, device_);
+    estimator_ = MakeKnnTensorEstimator(search_->Find(points, entropy.k, limit_), groups, dim,
+                                        entropy.min_radius);
+    return absl::OkStatus();
   }
 
   int64_t TrajectoryCost() const {
-    return observations_.size(1) * std::accumulate(architecture_.hidden.begin(),
-                                                   architecture_.hidden.end(),
-                                                   observations_.size(2) + architecture_.outputs);
+    return observations_.size(1) * architecture_.ActivationsPerStep();
   }
 
   at::Tensor LogProbs(const at::Tensor& parameters) const {
@@ -182,7 +189,7 @@ class TensorEngine final : public UpdateEngine {
   at::Tensor observations_;
   at::Tensor actions_;
   at::Tensor behaviour_;
-  TensorEstimator estimator_;
+  std::unique_ptr<TensorEstimator> estimator_;
 
   at::Tensor accepted_;
   at::Tensor candidate_;
@@ -191,9 +198,7 @@ class TensorEngine final : public UpdateEngine {
   at::Tensor square_;
   int64_t adam_steps_ = 0;
 
-  // These describe the parameters that were scored last.
-  TensorEstimator::Estimate estimate_;
-  at::Tensor tail_;
+  at::Tensor tail_;  // Under the parameters that were scored last.
 
   Stopwatch stopwatch_;
   double search_seconds_ = 0;

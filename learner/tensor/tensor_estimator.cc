@@ -6,7 +6,7 @@
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/zeros.h>
 
-#include "learner/entropy/estimator.h"
+#include "learner/entropy/knn_estimator.h"
 
 namespace roam {
 namespace {
@@ -17,73 +17,89 @@ at::Tensor RunningSums(const at::Tensor& matrix) {
   return matrix.repeat({2, 1}).cumsum(1).narrow(0, 0, 1);
 }
 
+class KnnTensorEstimator final : public TensorEstimator {
+ public:
+  KnnTensorEstimator(const TensorNeighbours& neighbours, int64_t groups, int dim, double min_radius)
+      : ids_(neighbours.ids),
+        log_volumes_(neighbours.radii.clamp_min(min_radius)
+                         .log()
+                         .mul(dim)
+                         .add(LogUnitBall(dim))
+                         .view({groups, -1})),
+        coincident_(neighbours.radii.lt(min_radius).sum()) {}
+
+  int64_t Coincident() const override { return coincident_.item<int64_t>(); }
+
+  at::Tensor Entropies() const override {
+    return log_volumes_.mean(1).add(LogParticlesPerNeighbour() + BiasCorrection(k()));
+  }
+
+  Estimate Weigh(const at::Tensor& log_ratios, const ChunkLimit& limit) override {
+    log_weights_ = RunningSums(log_ratios).view(log_volumes_.sizes()).log_softmax(1);
+    log_masses_ = at::empty_like(log_weights_);
+    limit.ForChunks(ids_.size(0), k(), [&](int64_t first, int64_t size) {
+      const at::Tensor terms =
+          log_weights_.flatten().index_select(0, ids_.narrow(0, first, size).flatten());
+      log_masses_.flatten().narrow(0, first, size).copy_(terms.view({size, k()}).logsumexp(1));
+    });
+    return {.entropies = log_masses_.exp()
+                             .mul(log_masses_.sub(log_volumes_))
+                             .sum(1)
+                             .div(-k())
+                             .add(BiasCorrection(k())),
+            .kls = log_masses_.mean(1).add(LogParticlesPerNeighbour()).neg().clamp_min(0)};
+  }
+
+  at::Tensor Differentiate(const at::Tensor& groups, int64_t horizon,
+                           const ChunkLimit& limit) const override {
+    const at::Tensor by_mass =
+        log_masses_.sub(log_volumes_).index_select(0, groups).add(1).div(-k());
+    const at::Tensor by_weight = SumIntoNeighbours(by_mass, groups, limit);
+    const at::Tensor weights = log_weights_.index_select(0, groups).exp();
+    const at::Tensor by_log_weight =
+        weights.mul(by_weight.sub(weights.mul(by_weight).sum(1, /*keepdim=*/true)));
+    return RunningSums(by_log_weight.view({-1, horizon}).flip(1)).flip(1);
+  }
+
+ private:
+  int k() const { return static_cast<int>(ids_.size(1)); }
+
+  double LogParticlesPerNeighbour() const {
+    return std::log(static_cast<double>(log_volumes_.size(1)) / k());
+  }
+
+  // A GPU adds into shared places in no fixed order. Integers do not mind, so this sums in fixed
+  // point, scaled so that even all of a group's values together fit in 61 bits.
+  at::Tensor SumIntoNeighbours(const at::Tensor& values, const at::Tensor& groups,
+                               const ChunkLimit& limit) const {
+    const at::Tensor unit = values.abs().sum(1, /*keepdim=*/true).clamp_min(1).mul(0x1p-61);
+    const at::Tensor fixed = values.div(unit).round().to(at::kLong).view({-1, 1});
+    const at::Tensor rows = Members(groups, values.size(1));
+    const at::Tensor sums = at::zeros({ids_.size(0)}, fixed.options());
+    limit.ForChunks(rows.size(0), k(), [&](int64_t first, int64_t size) {
+      sums.index_add_(0, ids_.index_select(0, rows.narrow(0, first, size)).flatten(),
+                      fixed.narrow(0, first, size).repeat({1, k()}).flatten());
+    });
+    return sums.view(log_volumes_.sizes()).index_select(0, groups).to(at::kDouble).mul(unit);
+  }
+
+  at::Tensor ids_;
+  at::Tensor log_volumes_;  // [groups, particles]
+  at::Tensor coincident_;
+  at::Tensor log_weights_;  // [groups, particles]: ln w
+  at::Tensor log_masses_;   // [groups, particles]: ln W
+};
+
 }  // namespace
+
+std::unique_ptr<TensorEstimator> MakeKnnTensorEstimator(const TensorNeighbours& neighbours,
+                                                        int64_t groups, int dim,
+                                                        double min_radius) {
+  return std::make_unique<KnnTensorEstimator>(neighbours, groups, dim, min_radius);
+}
 
 at::Tensor Members(const at::Tensor& groups, int64_t size) {
   return groups.mul(size).unsqueeze(1).add(at::arange(size, groups.options())).flatten();
-}
-
-TensorEstimator::TensorEstimator(const TensorNeighbours& neighbours, int64_t groups, int dim,
-                                 double min_radius)
-    : ids_(neighbours.ids),
-      log_volumes_(neighbours.radii.clamp_min(min_radius)
-                       .log()
-                       .mul(dim)
-                       .add(LogUnitBall(dim))
-                       .view({groups, -1})),
-      coincident_(neighbours.radii.lt(min_radius).sum()) {}
-
-double TensorEstimator::LogParticlesPerNeighbour() const {
-  return std::log(static_cast<double>(log_volumes_.size(1)) / k());
-}
-
-at::Tensor TensorEstimator::Entropies() const {
-  return log_volumes_.mean(1).add(LogParticlesPerNeighbour() + BiasCorrection(k()));
-}
-
-TensorEstimator::Estimate TensorEstimator::Weighted(const at::Tensor& log_ratios,
-                                                    const ChunkLimit& limit) const {
-  const at::Tensor log_weights = RunningSums(log_ratios).view(log_volumes_.sizes()).log_softmax(1);
-  const at::Tensor log_masses = at::empty_like(log_weights);
-  limit.ForChunks(ids_.size(0), k(), [&](int64_t first, int64_t size) {
-    const at::Tensor terms =
-        log_weights.flatten().index_select(0, ids_.narrow(0, first, size).flatten());
-    log_masses.flatten().narrow(0, first, size).copy_(terms.view({size, k()}).logsumexp(1));
-  });
-  return {.entropies = log_masses.exp()
-                           .mul(log_masses.sub(log_volumes_))
-                           .sum(1)
-                           .div(-k())
-                           .add(BiasCorrection(k())),
-          .kls = log_masses.mean(1).add(LogParticlesPerNeighbour()).neg().clamp_min(0),
-          .log_weights = log_weights,
-          .log_masses = log_masses};
-}
-
-at::Tensor TensorEstimator::Differentiate(const Estimate& estimate, const at::Tensor& groups,
-                                          int64_t horizon, const ChunkLimit& limit) const {
-  const at::Tensor by_mass =
-      estimate.log_masses.sub(log_volumes_).index_select(0, groups).add(1).div(-k());
-  const at::Tensor by_weight = SumIntoNeighbours(by_mass, groups, limit);
-  const at::Tensor weights = estimate.log_weights.index_select(0, groups).exp();
-  const at::Tensor by_log_weight =
-      weights.mul(by_weight.sub(weights.mul(by_weight).sum(1, /*keepdim=*/true)));
-  return RunningSums(by_log_weight.view({-1, horizon}).flip(1)).flip(1);
-}
-
-// A GPU adds into shared places in no fixed order. Integers do not mind, so this sums in fixed
-// point, scaled so that even all of a group's values together fit in 61 bits.
-at::Tensor TensorEstimator::SumIntoNeighbours(const at::Tensor& values, const at::Tensor& groups,
-                                              const ChunkLimit& limit) const {
-  const at::Tensor unit = values.abs().sum(1, /*keepdim=*/true).clamp_min(1).mul(0x1p-61);
-  const at::Tensor fixed = values.div(unit).round().to(at::kLong).view({-1, 1});
-  const at::Tensor rows = Members(groups, values.size(1));
-  const at::Tensor sums = at::zeros({ids_.size(0)}, fixed.options());
-  limit.ForChunks(rows.size(0), k(), [&](int64_t first, int64_t size) {
-    sums.index_add_(0, ids_.index_select(0, rows.narrow(0, first, size)).flatten(),
-                    fixed.narrow(0, first, size).repeat({1, k()}).flatten());
-  });
-  return sums.view(log_volumes_.sizes()).index_select(0, groups).to(at::kDouble).mul(unit);
 }
 
 }  // namespace roam

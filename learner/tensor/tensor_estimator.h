@@ -1,46 +1,45 @@
 #pragma once
 
+#include <memory>
+
 #include <ATen/core/Tensor.h>
 
+#include "core/nn/device.h"
+#include "learner/entropy/particles.h"
 #include "learner/tensor/chunk_limit.h"
 #include "learner/tensor/exact_neighbours.h"
 
 namespace roam {
 
-// GroupEstimator for all the groups of a batch at once, in float64 tensors. No call waits for the
-// device, and every one gives the same bytes each time. Calls throw as LibTorch does.
+// GroupEstimator for all the groups of a batch at once, in float64 tensors. Every call gives the
+// same bytes each time, and throws as LibTorch does.
 class TensorEstimator {
  public:
   struct Estimate {
-    at::Tensor entropies;    // [groups]
-    at::Tensor kls;          // [groups]
-    at::Tensor log_weights;  // [groups, particles]: ln w
-    at::Tensor log_masses;   // [groups, particles]: ln W
+    at::Tensor entropies;  // [groups]
+    at::Tensor kls;        // [groups]
   };
 
-  TensorEstimator() = default;
-  TensorEstimator(const TensorNeighbours& neighbours, int64_t groups, int dim, double min_radius);
+  virtual ~TensorEstimator() = default;
 
-  const at::Tensor& coincident() const { return coincident_; }
-  at::Tensor Entropies() const;
+  virtual int64_t Coincident() const = 0;
+  virtual at::Tensor Entropies() const = 0;
 
   // `log_ratios` is [trajectories, horizon].
-  Estimate Weighted(const at::Tensor& log_ratios, const ChunkLimit& limit) const;
+  virtual Estimate Weigh(const at::Tensor& log_ratios, const ChunkLimit& limit) = 0;
 
-  // The derivative of each of `groups`' entropies by its own log-ratios: [trajectories, horizon].
-  at::Tensor Differentiate(const Estimate& estimate, const at::Tensor& groups, int64_t horizon,
-                           const ChunkLimit& limit) const;
-
- private:
-  at::Tensor SumIntoNeighbours(const at::Tensor& values, const at::Tensor& groups,
-                               const ChunkLimit& limit) const;
-  int k() const { return static_cast<int>(ids_.size(1)); }
-  double LogParticlesPerNeighbour() const;
-
-  at::Tensor ids_;
-  at::Tensor log_volumes_;  // [groups, particles]
-  at::Tensor coincident_;
+  // The derivative of each of `groups`' entropies by its own log-ratios, where Weigh() last had
+  // them: [trajectories, horizon].
+  virtual at::Tensor Differentiate(const at::Tensor& groups, int64_t horizon,
+                                   const ChunkLimit& limit) const = 0;
 };
+
+// KnnEstimator on the neighbours' device. Only Coincident() waits for that.
+std::unique_ptr<TensorEstimator> MakeKnnTensorEstimator(const TensorNeighbours& neighbours,
+                                                        int64_t groups, int dim, double min_radius);
+
+// Computes on the host, and answers on `device`. For counts, which are too cheap to move.
+std::unique_ptr<TensorEstimator> MakeHostEstimator(GroupEstimators groups, Device device);
 
 // The indices of all members of `groups`, where group g has members g * size to (g + 1) * size - 1.
 at::Tensor Members(const at::Tensor& groups, int64_t size);

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <vector>
 
+#include "core/base/config/run_config.h"
 #include "core/base/status.h"
-#include "learner/entropy/particles.h"
+#include "learner/entropy/measure.h"
 #include "learner/entropy/risk.h"
 #include "learner/entropy/visitation.h"
 #include "learner/knn/backends.h"
@@ -15,18 +16,6 @@ namespace {
 
 constexpr int kShardSize = 10;
 constexpr int64_t kBytesPerRound = 100'000'000;
-
-absl::Status CheckFit(const PolicyArchitecture& policy, const EnvSpec& spec) {
-  const PolicyArchitecture needed =
-      PolicyArchitecture::For(spec.observation, spec.action, policy.hidden, policy.activation);
-  if (policy == needed) return absl::OkStatus();
-  const auto describe = [](const PolicyArchitecture& architecture) {
-    return absl::StrCat(architecture.observation_width, " observations to ", architecture.outputs,
-                        architecture.gaussian() ? " action axes" : " choices");
-  };
-  return BadInput("the policy maps ", describe(policy), ", but the environment needs ",
-                  describe(needed));
-}
 
 std::optional<double> StandardError(const std::vector<double>& values) {
   if (values.size() < 2) return std::nullopt;
@@ -40,19 +29,25 @@ std::optional<double> StandardError(const std::vector<double>& values) {
 }  // namespace
 
 absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::stop_token& stop) {
-  ROAM_RETURN_IF_ERROR(CheckFit(job.policy.architecture, job.spec));
+  ROAM_RETURN_IF_ERROR(job.policy.architecture.CheckFit(job.spec.observation, job.spec.action));
   const EvaluationSpec& settings = job.spec.evaluation;
-  const EntropyOptions options{.space = {.features = settings.features},
-                               .group_size = settings.group_size,
-                               .k = settings.k,
-                               .min_radius = kDefaultMinRadius};
+  const EntropyMeasure measure(
+      settings.estimator,
+      {.space = {.features = settings.features, .scales = settings.feature_scales},
+       .group_size = settings.group_size,
+       .k = settings.k,
+       .min_radius = kDefaultMinRadius},
+      job.spec.observation, job.run_seed);
+  const EntropyOptions& options = measure.options;
   const int64_t particles = int64_t{settings.group_size} * settings.horizon;
   const auto search = MakeSearch(NeighbourBackend::kAuto, particles, options.space.dim());
   const int64_t groups = CeilDiv(job.episodes, settings.group_size);
   const int64_t group_bytes =
-      particles * (Trajectories::BytesPerStep(job.spec) + int64_t{4} * settings.k);
+      settings.group_size * Trajectories::BytesPerTrajectory(job.spec, settings.horizon) +
+      particles * 4 * settings.k;
   const int64_t groups_per_round = std::max<int64_t>(1, kBytesPerRound / group_bytes);
 
+  CmpScore score;
   std::vector<double> entropies;
   std::optional<Visitation> visitation(job.spec.heatmap);
   for (int64_t done = 0; done < groups; done += groups_per_round) {
@@ -65,13 +60,14 @@ absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::
                            .group_size = settings.group_size,
                            .shard_size = kShardSize,
                            .cmps = {cmp}};
-    ROAM_ASSIGN_OR_RETURN(const Trajectories batch, job.source.Collect(plan, job.policy, stop));
-    ROAM_ASSIGN_OR_RETURN(const auto estimators, EstimateGroups(batch, options, *search, job.pool));
-    for (const GroupEstimator& estimator : estimators) entropies.push_back(estimator.Entropy());
+    ROAM_ASSIGN_OR_RETURN(Trajectories batch, job.source.Collect(plan, job.policy, stop));
     if (visitation) visitation->Add(batch);
+    score.diverged += std::ranges::count(batch.endings, Ending::kDiverged);
+    ROAM_RETURN_IF_ERROR(measure.Prepare(plan, batch, job.pool));
+    ROAM_ASSIGN_OR_RETURN(const auto estimators, EstimateGroups(batch, options, *search, job.pool));
+    for (const auto& estimator : estimators) entropies.push_back(estimator->Entropy());
   }
 
-  CmpScore score;
   score.episodes = static_cast<int>(groups * settings.group_size);
   score.entropy = Mean(entropies);
   score.standard_error = StandardError(entropies);

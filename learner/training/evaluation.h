@@ -16,6 +16,7 @@ struct CmpScore {
   std::optional<double> standard_error;    // Of that mean; nothing with a single group.
   std::optional<double> discrete_entropy;  // The mean over episodes; nothing without a heatmap.
   std::optional<double> pooled_discrete_entropy;
+  int64_t diverged = 0;  // Steps.
 };
 
 struct EvaluationJob {
@@ -24,7 +25,8 @@ struct EvaluationJob {
   TrajectorySource& source;
   ThreadPool& pool;
   int episodes = 0;
-  uint64_t seed = 0;
+  uint64_t seed = 0;      // Of the episodes.
+  uint64_t run_seed = 0;  // Of any encoder.
 };
 
 // Scores fresh episodes in one CMP with the spec's evaluation settings, in bounded memory.

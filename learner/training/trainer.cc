@@ -9,6 +9,7 @@
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/system/stopwatch.h"
+#include "core/base/text.h"
 #include "learner/algorithms/algorithm.h"
 #include "learner/run/heatmap.h"
 
@@ -55,17 +56,17 @@ class Trainer {
   absl::Status RunEpoch() {
     const Stopwatch stopwatch;
     const RolloutPlan plan = algorithm_->Plan(epoch_ + 1);
-    ROAM_ASSIGN_OR_RETURN(const Trajectories batch,
+    ROAM_ASSIGN_OR_RETURN(Trajectories batch,
                           job_.source.Collect(plan, algorithm_->policy(), stop_));
     const double rollout_seconds = stopwatch.Seconds();
 
     EpochReport report;
-    ROAM_ASSIGN_OR_RETURN(report.update, algorithm_->Update(batch, stop_));
+    report.steps = batch.steps();
+    report.diverged = std::ranges::count(batch.endings, Ending::kDiverged);
+    ROAM_ASSIGN_OR_RETURN(report.update, algorithm_->Update(plan, std::move(batch), stop_));
     report.update.phases["rollout"] = rollout_seconds;
     report.epoch = ++epoch_;
-    report.steps = batch.steps();
-    report.env_steps = env_steps_ += batch.steps();
-    report.diverged = std::ranges::count(batch.endings, Ending::kDiverged);
+    report.env_steps = env_steps_ += report.steps;
     for (int group = 0; group < plan.groups(); ++group) {
       report.draws.push_back(plan.DrawCmp(spec_, group));
     }
@@ -93,6 +94,10 @@ class Trainer {
           "the entropy mostly reflects algorithm.min_radius",
           epoch_, 100 * report.CoincidentShare(), job_.config.algorithm.k));
     }
+    if (report.diverged > 0 && !std::exchange(warned_of_divergence_, true)) {
+      Warn("in epoch ", epoch_, ", a simulation diverged ", Counted(report.diverged, "time"),
+           " and was reset; diverged_steps in metrics.jsonl keeps count");
+    }
     if (report.update.accepted_steps == 0 && !std::exchange(warned_of_standstill_, true)) {
       Warn("in epoch ", epoch_,
            ", even the shortest step left the trust region; lower "
@@ -109,7 +114,7 @@ class Trainer {
     plan.trajectories = job_.config.logging.heatmap_episodes;
     plan.group_size = 1;
     std::vector<HeatmapPanel> panels;
-    for (const int cmp : CmpsToDraw(spec_)) {
+    for (const int cmp : SpreadOfCmps(spec_, kMaxHeatmapPanels)) {
       plan.cmps = {cmp};
       ROAM_ASSIGN_OR_RETURN(const Trajectories batch,
                             job_.source.Collect(plan, algorithm_->policy(), stop_));
@@ -129,6 +134,7 @@ class Trainer {
   int epoch_ = 0;
   int64_t env_steps_ = 0;
   bool warned_of_coincidence_ = false;
+  bool warned_of_divergence_ = false;
   bool warned_of_standstill_ = false;
 };
 

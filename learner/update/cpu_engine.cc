@@ -51,9 +51,9 @@ class CpuEngine final : public UpdateEngine {
 
     ROAM_ASSIGN_OR_RETURN(groups_, EstimateGroups(batch, options_.entropy, *search_, pool_));
     BatchScore score;
-    for (const GroupEstimator& group : groups_) {
-      score.entropies.push_back(group.Entropy());
-      score.coincident += group.coincident();
+    for (const auto& group : groups_) {
+      score.entropies.push_back(group->Entropy());
+      score.coincident += group->coincident();
     }
     entropies_ = score.entropies;
     Charge("neighbours");
@@ -75,7 +75,7 @@ class CpuEngine final : public UpdateEngine {
     ROAM_RETURN_IF_ERROR(pool_.ForEach(std::ssize(tail), [&](int64_t rank) {
       const int group = tail[rank];
       const std::span<double> coefficients = OfGroup(coefficients_, group);
-      groups_[group].Differentiate(OfGroup(log_ratios_, group), batch_->horizon, coefficients);
+      groups_[group]->Differentiate(OfGroup(log_ratios_, group), batch_->horizon, coefficients);
       for (double& coefficient : coefficients) coefficient /= static_cast<double>(tail.size());
       return absl::OkStatus();
     }));
@@ -101,7 +101,7 @@ class CpuEngine final : public UpdateEngine {
     std::vector<double> kls(groups_.size());
     ROAM_RETURN_IF_ERROR(pool_.ForEach(std::ssize(groups_), [&](int64_t group) {
       const WeightedEstimate estimate =
-          groups_[group].Estimate(OfGroup(log_ratios_, group), batch_->horizon);
+          groups_[group]->Estimate(OfGroup(log_ratios_, group), batch_->horizon);
       entropies_[group] = estimate.entropy;
       kls[group] = estimate.kl;
       return absl::OkStatus();
@@ -193,7 +193,7 @@ class CpuEngine final : public UpdateEngine {
   ThreadPool& pool_;
 
   const Trajectories* batch_ = nullptr;
-  std::vector<GroupEstimator> groups_;
+  GroupEstimators groups_;
   int piece_size_ = 0;
   int64_t pieces_per_group_ = 0;
 

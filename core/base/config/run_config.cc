@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "core/base/config/document.h"
 #include "core/base/config/settings.h"
+#include "core/base/policy/convolution_settings.h"
 #include "core/base/rollout/plan.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -27,6 +28,12 @@ AlgorithmConfig ReadAlgorithm(Settings settings) {
     settings.Reject("alpha", absl::StrCat("expected 1 with algorithm.name mepol, got ",
                                           config.alpha, "; alpha-mepol takes any alpha"));
   }
+  std::vector<std::string> estimators = EstimatorNames();
+  estimators.insert(estimators.begin(), "auto");
+  if (const int chosen = settings.Option<int>("estimator", estimators); chosen > 0) {
+    config.estimator = static_cast<Estimator>(chosen - 1);
+  }
+  config.count_start = settings.Flag("count_start", false);
   config.k = settings.Integer("k", 30, AtLeast(1));
   config.learning_rate = settings.Number("learning_rate", 1e-5, Positive());
   config.kl_threshold = settings.Number("kl_threshold", 15, Positive());
@@ -57,6 +64,7 @@ RolloutConfig ReadRollout(Settings settings, bool one_group) {
 
 PolicyConfig ReadPolicy(Settings settings) {
   PolicyConfig config;
+  config.convolution = ReadConvolutionStages(settings.Section("convolution"));
   config.hidden = settings.Integers("hidden", {300, 300}, Between(1, kMaxLayerWidth));
   if (config.hidden.size() > kMaxLayers) {
     settings.Reject("hidden", absl::StrCat("expected at most ", kMaxLayers, " layers"));
@@ -99,19 +107,13 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
   config.actors = settings.Integer("actors", 0, Between(0, kMaxLocalActors));
   config.threads = settings.IntegerOrAuto("threads", Between(1, kMaxThreads));
   config.device = settings.Text("device", "auto");
+  config.env_folder = settings.Text("env_folder", ".");
   config.env_settings = settings.Opaque("env");
 
-  Settings algorithm = settings.Section("algorithm");
-  config.algorithm = ReadAlgorithm(algorithm);
+  config.algorithm = ReadAlgorithm(settings.Section("algorithm"));
   Settings rollout = settings.Section("rollout");
   config.rollout = ReadRollout(rollout, config.algorithm.name == "mepol");
   const int64_t particles = int64_t{config.rollout.group_size} * config.rollout.horizon;
-  if (config.algorithm.k >= particles) {
-    algorithm.Reject("k", absl::StrCat("expected fewer than the ", particles,
-                                       " particles of a group (rollout.group_size x "
-                                       "rollout.horizon), got ",
-                                       config.algorithm.k));
-  }
   if (particles > std::numeric_limits<int32_t>::max()) {
     rollout.Reject("horizon", absl::StrCat("a group of ", particles,
                                            " particles cannot fit in "

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/env/spec.h"
 #include "core/base/policy/architecture.h"
 
 namespace roam {
@@ -32,10 +33,15 @@ struct PrefitConfig {
 };
 
 struct PolicyConfig {
+  std::vector<ConvolutionStage> convolution;
   std::vector<int> hidden;
   Activation activation = Activation::kRelu;
   double log_std = 0;
   PrefitConfig prefit;
+
+  PolicyArchitecture ArchitectureFor(const EnvSpec& spec) const {
+    return PolicyArchitecture::For(spec.observation, spec.action, hidden, activation, convolution);
+  }
 };
 
 enum class NeighbourBackend : uint8_t { kAuto, kKdTree, kFaiss, kTiled };
@@ -46,6 +52,8 @@ enum class EngineKind : uint8_t { kAuto, kThreads, kTensors };
 struct AlgorithmConfig {
   std::string name;
   double alpha = 1;
+  std::optional<Estimator> estimator;  // Nothing for the environment's choice.
+  bool count_start = false;
   int k = 0;
   double learning_rate = 0;
   double kl_threshold = 0;
@@ -78,6 +86,7 @@ struct RunConfig {
   std::optional<int> threads;  // Nothing for all usable cores.
   std::string device;
   std::string env_settings;  // JSON that only an env server understands.
+  std::string env_folder;    // Where this machine has the files that those settings name.
   RolloutConfig rollout;
   PolicyConfig policy;
   AlgorithmConfig algorithm;

@@ -96,6 +96,10 @@ void Settings::Reject(std::string_view key, std::string_view problem) {
   reader_->rejection_.Update(KeyError(key.empty() ? key_ : ChildKey(key_, key), problem));
 }
 
+void Settings::Abandon(std::string_view key, std::string_view problem) {
+  reader_->bad_value_.Update(KeyError(ChildKey(key_, key), problem));
+}
+
 template <typename T, typename Parse>
 T Settings::Read(std::string_view key, const std::optional<T>& fallback, const T& stand_in,
                  std::string_view expected, Parse parse) {
@@ -247,7 +251,7 @@ Settings Settings::Section(std::string_view key) {
   return Enter(Find(key), ChildKey(key_, key), absl::StrCat(pointer_, "/", key));
 }
 
-std::vector<Settings> Settings::Sections(std::string_view key) {
+std::vector<Settings> Settings::Sections(std::string_view key, std::string_view fallback) {
   const Json* given = Find(key);
   const std::string list_key = ChildKey(key_, key);
   if (given != nullptr && (!given->is_array() || given->empty())) {
@@ -255,13 +259,15 @@ std::vector<Settings> Settings::Sections(std::string_view key) {
         KeyError(list_key, absl::StrCat("expected a list of sections, got ", Show(*given))));
     given = nullptr;
   }
+  if (given == nullptr) {
+    given = reader_->fallbacks_.emplace_back(std::make_unique<Json>(Json::parse(fallback))).get();
+  }
   Resolved()[key] = Json::array();
-  const size_t count = given != nullptr ? given->size() : 1;
   std::vector<Settings> sections;
-  sections.reserve(count);
-  for (size_t i = 0; i < count; ++i) {
-    sections.push_back(Enter(given != nullptr ? &(*given)[i] : nullptr, ChildKey(list_key, i),
-                             absl::StrCat(pointer_, "/", key, "/", i)));
+  sections.reserve(given->size());
+  for (size_t i = 0; i < given->size(); ++i) {
+    sections.push_back(
+        Enter(&(*given)[i], ChildKey(list_key, i), absl::StrCat(pointer_, "/", key, "/", i)));
   }
   return sections;
 }

@@ -70,8 +70,8 @@ class Settings {
   Interval Range(std::string_view key, Interval fallback, Bounds bounds = {});
 
   Settings Section(std::string_view key);
-  // A list of sections. If the key is absent, one empty section, so that defaults apply.
-  std::vector<Settings> Sections(std::string_view key);
+  // A list of sections. If the key is absent, those of the JSON list `fallback`.
+  std::vector<Settings> Sections(std::string_view key, std::string_view fallback = "[{}]");
   // A section that someone else will read, as JSON.
   std::string Opaque(std::string_view key);
 
@@ -81,6 +81,8 @@ class Settings {
 
   // Records a problem that bounds cannot express. An empty key blames the section.
   void Reject(std::string_view key, std::string_view problem);
+  // Likewise, for a problem after which the remaining keys cannot be read.
+  void Abandon(std::string_view key, std::string_view problem);
 
  private:
   friend class SettingsReader;
@@ -128,6 +130,7 @@ class SettingsReader {
   const Json& given_;
   std::string key_;
   std::unique_ptr<Json> resolved_;
+  std::vector<std::unique_ptr<Json>> fallbacks_;
   absl::Status bad_value_;
   absl::Status rejection_;
 };

@@ -13,12 +13,11 @@ SlotStates::SlotStates(const EnvSpec& spec, int slots)
       rewards(slots),
       endings(slots) {}
 
-absl::Status CheckActions(const Space& space, std::span<const float> actions) {
-  for (const double action : actions) {
-    if (!std::isfinite(action)) return BadInput("an action is ", action, "; expected a finite one");
-    if (space.discrete() &&
-        (action != std::floor(action) || action < 0 || action >= space.choices)) {
-      return BadInput("an action is ", action, "; expected a choice from 0 to ", space.choices - 1);
+absl::Status CheckValues(std::string_view what, const Space& space, std::span<const float> values) {
+  for (const double value : values) {
+    if (!std::isfinite(value)) return BadInput(what, " is ", value, "; expected a finite one");
+    if (space.discrete() && (value != std::floor(value) || value < 0 || value >= space.choices)) {
+      return BadInput(what, " is ", value, "; expected a choice from 0 to ", space.choices - 1);
     }
   }
   return absl::OkStatus();

@@ -4,10 +4,12 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/env/spec.h"
+#include "core/base/image/picture.h"
 
 namespace roam {
 
@@ -44,8 +46,9 @@ struct SlotStates {
   bool operator==(const SlotStates&) const = default;
 };
 
-// InvalidArgument on a non-finite action, or one that is not among a discrete space's choices.
-absl::Status CheckActions(const Space& space, std::span<const float> actions);
+// InvalidArgument on a value that is not finite, or not among a discrete space's choices. `what` is
+// "an action" or "an observation".
+absl::Status CheckValues(std::string_view what, const Space& space, std::span<const float> values);
 
 // InvalidArgument on a byte that is no Ending.
 absl::Status CheckEndings(std::span<const Ending> endings);
@@ -70,15 +73,22 @@ class BatchedEnv {
 
   // Valid until the next call.
   virtual const SlotStates& states() const = 0;
+
+  // A picture of one slot, meant to fit a square of side `size`. It changes no state.
+  // FailedPrecondition unless this was opened to render and the slot has been reset.
+  virtual absl::StatusOr<Picture> Render(int slot, int size) = 0;
 };
 
 struct EnvRequest {
   std::string settings;  // The config's `env` section, as JSON.
   int slots = 0;
   std::string task = {};  // One of the spec's tasks, or empty for no reward.
+  bool render = false;    // Needs a spec with can_render.
 };
 
 inline constexpr int kMaxSlots = 1 << 16;
+inline constexpr int kMinRenderSize = 16;
+inline constexpr int kMaxRenderSize = 2048;
 
 // Makes environments from their settings, in this process or on an env server.
 //

@@ -27,6 +27,7 @@ struct Space {
   }
 
   bool discrete() const { return choices > 0; }
+  bool image() const { return shape.size() == 3; }
   // Floats per value.
   int width() const { return discrete() ? 1 : static_cast<int>(low.size()); }
 

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <set>
+#include <utility>
 
 #include "core/base/status.h"
 #include "core/base/text.h"
 
 namespace roam {
 namespace {
-
-constexpr int kMaxBins = 1000;
 
 bool IsProper(const Interval& interval) {
   return std::isfinite(interval.length()) && interval.length() >= 0;
@@ -63,7 +63,56 @@ absl::Status ValidateCmps(const std::vector<CmpSpec>& cmps) {
   return absl::OkStatus();
 }
 
+absl::Status ValidateEvaluation(const EnvSpec& spec) {
+  const EvaluationSpec& evaluation = spec.evaluation;
+  const auto is_feature = [&](int index) { return 0 <= index && index < spec.feature_width(); };
+  if (evaluation.features.empty() || !std::ranges::all_of(evaluation.features, is_feature)) {
+    return BadInput("the evaluation needs features numbered from 0 to ", spec.feature_width() - 1);
+  }
+  const std::vector<double>& scales = evaluation.feature_scales;
+  if (!scales.empty() &&
+      (scales.size() != evaluation.features.size() ||
+       !std::ranges::all_of(scales, [](double x) { return std::isfinite(x) && x > 0; }))) {
+    return BadInput("the evaluation needs a positive scale for each of its features, or none");
+  }
+  const int64_t particles = int64_t{evaluation.group_size} * evaluation.horizon;
+  if (std::min({evaluation.episodes, evaluation.group_size, evaluation.horizon, evaluation.k}) <
+          1 ||
+      particles > std::numeric_limits<int32_t>::max() ||
+      (evaluation.estimator != Estimator::kCounts && evaluation.k >= particles)) {
+    return BadInput("the evaluation needs positive sizes, and k below the particles of a group");
+  }
+  if (evaluation.estimator != Estimator::kEncoder) return absl::OkStatus();
+  return spec.CheckEncodable(evaluation.features.size());
+}
+
 }  // namespace
+
+const std::vector<std::string>& EstimatorNames() {
+  static const std::vector<std::string> kNames = {"knn", "counts", "encoder"};
+  return kNames;
+}
+
+std::vector<int> SpreadOfCmps(const EnvSpec& spec, int most) {
+  const int64_t shown = std::min<int64_t>(std::ssize(spec.cmps), most);
+  std::vector<int> cmps(shown);
+  for (int64_t i = 0; i < shown; ++i) cmps[i] = static_cast<int>(i * std::ssize(spec.cmps) / shown);
+  return cmps;
+}
+
+absl::Status EnvSpec::CheckEncodable(size_t count) const {
+  constexpr int kSmallestSide = 7;
+  if (!observation.image() ||
+      std::min(observation.shape[0], observation.shape[1]) < kSmallestSide) {
+    return BadInput("the encoder needs observations that are images of at least ", kSmallestSide,
+                    " by ", kSmallestSide);
+  }
+  if (std::cmp_not_equal(count, observation.width())) {
+    return BadInput("the encoder needs ", observation.width(),
+                    " features, one for each number of the image, got ", count);
+  }
+  return absl::OkStatus();
+}
 
 absl::Status EnvSpec::Validate() const {
   ROAM_RETURN_IF_ERROR(InContext("observation space", ValidateSpace(observation)));
@@ -72,19 +121,11 @@ absl::Status EnvSpec::Validate() const {
   if (features.empty() || features.size() > kMaxWidth) {
     return BadInput("expected 1 to ", kMaxWidth, " features, got ", features.size());
   }
-  const auto is_feature = [&](int index) { return 0 <= index && index < feature_width(); };
-  if (evaluation.features.empty() || !std::ranges::all_of(evaluation.features, is_feature)) {
-    return BadInput("the evaluation needs features numbered from 0 to ", feature_width() - 1);
-  }
-  if (std::min({evaluation.episodes, evaluation.group_size, evaluation.horizon, evaluation.k}) <
-          1 ||
-      evaluation.k >= int64_t{evaluation.group_size} * evaluation.horizon) {
-    return BadInput("the evaluation needs positive sizes, and k below the particles of a group");
-  }
+  ROAM_RETURN_IF_ERROR(ValidateEvaluation(*this));
   if (heatmap) {
     for (const HeatmapAxis& axis : {heatmap->horizontal, heatmap->vertical}) {
-      if (!is_feature(axis.feature) || !IsProper(axis.range) || axis.range.length() == 0 ||
-          axis.bins < 1 || axis.bins > kMaxBins) {
+      if (axis.feature < 0 || axis.feature >= feature_width() || !IsProper(axis.range) ||
+          axis.range.length() == 0 || axis.bins < 1 || axis.bins > kMaxBins) {
         return BadInput("a heatmap axis needs a feature, a range and 1 to ", kMaxBins, " bins");
       }
     }

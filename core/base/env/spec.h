@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,13 +59,26 @@ struct HeatmapSpec {
   bool operator==(const HeatmapSpec&) const = default;
 };
 
+// How the entropy of features is measured. The numbers travel on the wire.
+enum class Estimator : uint8_t {
+  kKnn = 0,
+  kCounts = 1,   // For features that take few values.
+  kEncoder = 2,  // k-NN among the outputs of a random encoder, for features that form an image.
+};
+
+// In the order of Estimator.
+const std::vector<std::string>& EstimatorNames();
+
 // How the domain scores a policy, whatever that was trained with.
 struct EvaluationSpec {
   int episodes = 0;  // Per CMP, unless the user says otherwise.
   int group_size = 0;
   int horizon = 0;
   int k = 0;
-  std::vector<int> features;  // Also the default for training.
+  // These three are also the defaults for training.
+  std::vector<int> features;
+  std::vector<double> feature_scales = {};  // Empty for all 1.
+  Estimator estimator = Estimator::kKnn;
   bool operator==(const EvaluationSpec&) const = default;
 };
 
@@ -80,18 +94,26 @@ struct EnvSpec {
   std::vector<std::string> tasks;
   std::string model_hash;  // Of any files that the simulation is read from.
 
-  // BuildAndProcessor() of the server, if it is roam's. Not a fact about the environment.
-  std::string server_build;
+  // These two are facts about the server rather than the environment.
+  std::string server_build;  // Its BuildAndProcessor(), if it is roam's.
+  bool can_render = false;
 
   int feature_width() const { return static_cast<int>(features.size()); }
+
+  // InvalidArgument unless `count` features form an image that Estimator::kEncoder takes.
+  absl::Status CheckEncodable(size_t count) const;
 
   // Checks all that the rest of roam relies on, since a spec may come from anyone's server.
   absl::Status Validate() const;
   bool operator==(const EnvSpec&) const = default;
 };
 
+// All the CMPs of a class of up to `most`, and an even spread of a larger one.
+std::vector<int> SpreadOfCmps(const EnvSpec& spec, int most);
+
 // Limits on a spec.
 inline constexpr int kMaxCmps = 100'000;
+inline constexpr int kMaxBins = 1000;
 inline constexpr int kMaxWidth = 1 << 20;
 
 }  // namespace roam

@@ -16,7 +16,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wall, horizontal, vertical)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CmpSpec, name, weight, parameters, walls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatmapAxis, feature, range, bins)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatmapSpec, horizontal, vertical, vertical_points_down)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EvaluationSpec, episodes, group_size, horizon, k, features)
+NLOHMANN_JSON_SERIALIZE_ENUM(Estimator, {{Estimator::kKnn, "knn"},
+                                         {Estimator::kCounts, "counts"},
+                                         {Estimator::kEncoder, "encoder"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EvaluationSpec, episodes, group_size, horizon, k,
+                                                features, feature_scales, estimator)
 
 namespace {
 
@@ -52,7 +56,8 @@ Json ToJson(const EnvSpec& spec) {
           {"evaluation", spec.evaluation},
           {"tasks", spec.tasks},
           {"model_hash", spec.model_hash},
-          {"server_build", spec.server_build}};
+          {"server_build", spec.server_build},
+          {"can_render", spec.can_render}};
 }
 
 }  // namespace
@@ -73,6 +78,7 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
     json.at("tasks").get_to(spec.tasks);
     json.at("model_hash").get_to(spec.model_hash);
     json.at("server_build").get_to(spec.server_build);
+    spec.can_render = json.value("can_render", false);
   } catch (const Json::exception& error) {
     return BadInput("not an environment spec: ", error.what());
   }
@@ -81,8 +87,9 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
 }
 
 std::optional<std::string> SpecDifference(const EnvSpec& of_run, const EnvSpec& of_server) {
+  if (of_run == of_server) return std::nullopt;
   const std::optional<Difference> difference =
-      FirstDifference(ToJson(of_run), ToJson(of_server), {"tasks", "server_build"});
+      FirstDifference(ToJson(of_run), ToJson(of_server), {"tasks", "server_build", "can_render"});
   if (!difference) return std::nullopt;
   return absl::StrCat(difference->key, " is ", difference->before, " in this run, but ",
                       difference->after, " on the env server");

@@ -13,8 +13,8 @@ namespace roam {
 std::string SpecToJson(const EnvSpec& spec);
 absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text);
 
-// Names the first place where a server's spec departs from the run's. Tasks and the build are not
-// compared, so that a run outlives an upgrade.
+// Names the first place where a server's spec departs from the run's. Tasks and facts about the
+// server are not compared, so that a run outlives an upgrade.
 std::optional<std::string> SpecDifference(const EnvSpec& of_run, const EnvSpec& of_server);
 
 }  // namespace roam

@@ -6,6 +6,7 @@
 #include "core/base/config/settings.h"
 #include "core/base/env/spec.h"
 #include "core/base/json.h"
+#include "core/base/policy/convolution_settings.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -14,13 +15,41 @@ namespace {
 
 constexpr std::string_view kFormat = "1";
 
+Json ConvolutionToJson(const ConvolutionPlan& plan) {
+  Json json = {{"image", {plan.image.height, plan.image.width, plan.image.channels}}};
+  for (const ConvolutionStage& stage : plan.stages) {
+    json["filters"].push_back(stage.filters);
+    json["kernels"].push_back(stage.kernel);
+    json["strides"].push_back(stage.stride);
+    json["pools"].push_back(stage.pool);
+  }
+  return json;
+}
+
+ConvolutionPlan ReadConvolution(Settings settings, int observation_width) {
+  const std::vector<int> sides = settings.Integers("image", {}, Between(1, kMaxWidth));
+  ConvolutionPlan plan{.image = {}, .stages = ReadConvolutionStages(settings)};
+  if (sides.size() == 3) plan.image = {.height = sides[0], .width = sides[1], .channels = sides[2]};
+  if (plan.image.size() != observation_width) {
+    settings.Reject("image", "expected the height, width and channels of the observation");
+  } else if (const absl::Status valid = plan.Validate(); !valid.ok()) {
+    settings.Reject("", valid.message());
+  }
+  return plan;
+}
+
 Json ArchitectureToJson(const PolicyArchitecture& architecture) {
-  return {{"observation_width", architecture.observation_width},
-          {"hidden", architecture.hidden},
-          {"activation", architecture.activation == Activation::kRelu ? "relu" : "tanh"},
-          {"distribution", architecture.gaussian() ? "gaussian" : "categorical"},
-          {"outputs", architecture.outputs},
-          {"memory", "none"}};
+  Json json = {{"observation_width", architecture.observation_width},
+               {"hidden", architecture.hidden},
+               {"activation", architecture.activation == Activation::kRelu ? "relu" : "tanh"},
+               {"distribution", architecture.gaussian() ? "gaussian" : "categorical"},
+               {"outputs", architecture.outputs},
+               {"memory", "none"}};
+  if (architecture.observation_choices > 0)
+    json["observation_choices"] = architecture.observation_choices;
+  if (architecture.convolutional())
+    json["convolution"] = ConvolutionToJson(architecture.convolution);
+  return json;
 }
 
 absl::StatusOr<PolicyArchitecture> ArchitectureFromJson(std::string_view text) {
@@ -34,6 +63,13 @@ absl::StatusOr<PolicyArchitecture> ArchitectureFromJson(std::string_view text) {
       .distribution = settings.Option<Distribution>("distribution", {"gaussian", "categorical"}),
       .outputs = settings.Integer("outputs", kRequired, Between(1, kMaxWidth))};
   settings.Choice("memory", "none", {"none"});
+  if (settings.Has("convolution")) {
+    architecture.convolution =
+        ReadConvolution(settings.Section("convolution"), architecture.observation_width);
+  } else if (architecture.observation_width == 1) {
+    architecture.observation_choices =
+        settings.Integer("observation_choices", 0, Between(0, kMaxWidth));
+  }
   if (architecture.hidden.size() > kMaxLayers) settings.Reject("hidden", "too many layers");
   ROAM_RETURN_IF_ERROR(reader.Finish());
   return architecture;

@@ -14,11 +14,13 @@ Trajectories::Trajectories(const EnvSpec& spec, int count, int horizon)
       actions(steps() * action_width),
       features(steps() * feature_width),
       rewards(steps()),
-      endings(steps()) {}
+      endings(steps()),
+      start_features(int64_t{count} * feature_width) {}
 
-int64_t Trajectories::BytesPerStep(const EnvSpec& spec) {
+int64_t Trajectories::BytesPerTrajectory(const EnvSpec& spec, int horizon) {
   const int64_t floats = spec.observation.width() + spec.action.width() + spec.feature_width() + 1;
-  return floats * int64_t{sizeof(float)} + int64_t{sizeof(Ending)};
+  return (floats * horizon + spec.feature_width()) * int64_t{sizeof(float)} +
+         horizon * int64_t{sizeof(Ending)};
 }
 
 TrajectoryView Trajectories::View(int first, int size) const {
@@ -37,6 +39,7 @@ void Trajectories::Place(int first, const Trajectories& shard) {
   std::ranges::copy(shard.features, features.begin() + row * feature_width);
   std::ranges::copy(shard.rewards, rewards.begin() + row);
   std::ranges::copy(shard.endings, endings.begin() + row);
+  std::ranges::copy(shard.start_features, Rows(start_features, feature_width, first).begin());
 }
 
 }  // namespace roam

@@ -21,7 +21,7 @@ struct TrajectoryView {
   int64_t steps() const { return int64_t{count} * horizon; }
 };
 
-// Trajectories of equal length. Every array has one row per step, trajectory after trajectory.
+// Trajectories of equal length. Arrays have one row per step, trajectory after trajectory.
 //
 // A trajectory whose episode ends goes on from a reset: the next row's observation starts the new
 // episode. The features of a diverged step are those of that new start.
@@ -37,11 +37,12 @@ struct Trajectories {
   Floats features;      // Of s_(t+1).
   Floats rewards;
   std::vector<Ending> endings;
+  Floats start_features;  // Of s_0: one row per trajectory.
 
   Trajectories() = default;
   Trajectories(const EnvSpec& spec, int count, int horizon);
 
-  static int64_t BytesPerStep(const EnvSpec& spec);
+  static int64_t BytesPerTrajectory(const EnvSpec& spec, int horizon);
 
   int64_t steps() const { return int64_t{count} * horizon; }
   TrajectoryView View(int first, int size) const;

@@ -13,7 +13,7 @@ namespace roam {
 
 // Spreads loops over a fixed set of threads, the caller's among them.
 //
-// Threads: one loop at a time. A loop started from inside a task runs on that task's thread.
+// Threads: loops may overlap, and a task may start one. Idle threads join the oldest loop.
 class ThreadPool {
  public:
   using Task = std::function<absl::Status(int64_t index)>;
@@ -30,20 +30,20 @@ class ThreadPool {
   absl::Status ForEach(int64_t count, const Task& task);
 
  private:
-  void Help();
-  // Runs tasks until none is left to start. Holds `lock` between tasks.
-  void Drain(std::unique_lock<std::mutex>& lock);
+  struct Loop;
+
+  // Runs tasks of `scope` and of loops started inside it, or of any loop if it is null, until
+  // `done`. Holds `lock` between tasks.
+  void Work(const Loop* scope, std::unique_lock<std::mutex>& lock,
+            const std::function<bool()>& done);
+  void RunNextTask(Loop& loop, std::unique_lock<std::mutex>& lock);
+
+  static thread_local const Loop* loop_of_this_thread;
 
   // Standard rather than Abseil locks: the GPU check builds this against any Abseil version.
   std::mutex mutex_;
-  std::condition_variable work_arrived_;
-  std::condition_variable work_finished_;
-  const Task* task_ = nullptr;
-  int64_t count_ = 0;
-  int64_t next_ = 0;
-  int running_ = 0;
-  int64_t error_index_ = 0;
-  absl::Status error_;
+  std::condition_variable changed_;
+  std::vector<Loop*> loops_;
   bool closing_ = false;
   std::vector<std::thread> helpers_;
 };

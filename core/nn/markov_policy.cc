@@ -4,8 +4,7 @@
 
 #include "core/base/status.h"
 #include "core/nn/action_head.h"
-#include "core/nn/folding.h"
-#include "core/nn/mlp.h"
+#include "core/nn/network.h"
 #include "core/nn/policy.h"
 
 namespace roam {
@@ -16,21 +15,16 @@ absl::Status CheckSize(absl::string_view what, size_t size, int64_t expected) {
   return BadInput("the policy expected ", expected, " values of ", what, ", got ", size);
 }
 
-FoldedMlp& ThreadsFoldedMlp() {
-  thread_local FoldedMlp network;
-  return network;
-}
-
-struct MlpTape final : Tape {
-  Mlp::Activations activations;
+struct NetworkTape final : Tape {
+  Network::Activations activations;
 };
 
 // A policy without memory: a network from the observation to an action head.
-class MlpPolicy final : public Policy {
+class MarkovPolicy final : public Policy {
  public:
-  explicit MlpPolicy(PolicyWeights weights)
+  explicit MarkovPolicy(PolicyWeights weights)
       : weights_(std::move(weights)),
-        network_(architecture().Layout(), architecture().activation),
+        network_(architecture()),
         head_size_(architecture().gaussian() ? architecture().outputs : 0),
         head_(MakeHead()) {}
 
@@ -48,20 +42,20 @@ class MlpPolicy final : public Policy {
     return std::make_unique<Session>(*this, slots);
   }
 
-  std::unique_ptr<Tape> NewTape() const override { return std::make_unique<MlpTape>(); }
+  std::unique_ptr<Tape> NewTape() const override { return std::make_unique<NetworkTape>(); }
 
   int64_t TapeBytesPerStep() const override {
-    return network_.ActivationsPerRow() * int64_t{sizeof(float)};
+    return architecture().ActivationsPerStep() * int64_t{sizeof(float)};
   }
 
   absl::Status LogProbs(const TrajectoryView& steps, Tape& tape,
                         std::span<double> log_probs) const override {
     ROAM_RETURN_IF_ERROR(CheckRows(steps.steps(), steps.observations, steps.actions));
     ROAM_RETURN_IF_ERROR(CheckSize("log-probabilities", log_probs.size(), steps.steps()));
-    Mlp::Activations& activations = dynamic_cast<MlpTape&>(tape).activations;
+    Network::Activations& activations = dynamic_cast<NetworkTape&>(tape).activations;
     ROAM_RETURN_IF_ERROR(Forward(steps.observations, activations));
     for (int64_t t = 0; t < steps.steps(); ++t) {
-      log_probs[t] = head_->LogProb(Rows(activations.back(), architecture().outputs, t),
+      log_probs[t] = head_->LogProb(Rows(activations.linear.back(), architecture().outputs, t),
                                     Rows(steps.actions, architecture().action_width(), t));
     }
     return absl::OkStatus();
@@ -70,34 +64,31 @@ class MlpPolicy final : public Policy {
   absl::Status AddGradient(const TrajectoryView& steps, const Tape& tape,
                            std::span<const double> coefficients,
                            std::span<float> gradient) const override {
-    const Mlp::Activations& activations = dynamic_cast<const MlpTape&>(tape).activations;
+    const Network::Activations& activations = dynamic_cast<const NetworkTape&>(tape).activations;
     const int outputs = architecture().outputs;
     ROAM_RETURN_IF_ERROR(CheckRows(steps.steps(), steps.observations, steps.actions));
     ROAM_RETURN_IF_ERROR(CheckSize("coefficients", coefficients.size(), steps.steps()));
     ROAM_RETURN_IF_ERROR(CheckSize("gradient", gradient.size(), std::ssize(weights_.parameters)));
-    ROAM_RETURN_IF_ERROR(CheckSize("taped outputs",
-                                   activations.empty() ? 0 : activations.back().size(),
-                                   steps.steps() * outputs));
+    ROAM_RETURN_IF_ERROR(
+        CheckSize("taped outputs", activations.outputs().size(), steps.steps() * outputs));
     Floats by_outputs(steps.steps() * outputs);
     std::vector<double> by_head(head_size_);
     for (int64_t t = 0; t < steps.steps(); ++t) {
-      head_->Differentiate(Rows(activations.back(), outputs, t),
+      head_->Differentiate(Rows(activations.linear.back(), outputs, t),
                            Rows(steps.actions, architecture().action_width(), t), coefficients[t],
                            Rows(by_outputs, outputs, t), by_head);
     }
     for (int i = 0; i < head_size_; ++i) {
       gradient.last(head_size_)[i] += static_cast<float>(by_head[i]);
     }
-    // Folding again is cheap, and keeps the tape down to its activations.
-    ROAM_ASSIGN_OR_RETURN(const bool folded, Fold(steps.observations));
-    return folded ? ThreadsFoldedMlp().Backward(activations, by_outputs, gradient)
-                  : network_.Backward(weights_.parameters, activations, by_outputs, gradient);
+    return network_.Backward(weights_.parameters, steps.observations, activations, by_outputs,
+                             gradient);
   }
 
  private:
   class Session final : public PolicySession {
    public:
-    Session(const MlpPolicy& policy, int slots) : policy_(policy), slots_(slots) {}
+    Session(const MarkovPolicy& policy, int slots) : policy_(policy), slots_(slots) {}
 
     absl::Status Act(std::span<const float> observations, std::span<Rng> noise,
                      std::span<float> actions) override {
@@ -106,8 +97,8 @@ class MlpPolicy final : public Policy {
       ROAM_RETURN_IF_ERROR(CheckSize("noise", noise.size(), slots_));
       ROAM_RETURN_IF_ERROR(policy_.Forward(observations, activations_));
       for (int slot = 0; slot < slots_; ++slot) {
-        policy_.head_->Sample(Rows(activations_.back(), architecture.outputs, slot), noise[slot],
-                              Rows(actions, architecture.action_width(), slot));
+        policy_.head_->Sample(Rows(activations_.linear.back(), architecture.outputs, slot),
+                              noise[slot], Rows(actions, architecture.action_width(), slot));
       }
       return absl::OkStatus();
     }
@@ -115,21 +106,16 @@ class MlpPolicy final : public Policy {
     void Forget(int /*slot*/) override {}
 
    private:
-    const MlpPolicy& policy_;
+    const MarkovPolicy& policy_;
     int slots_;
-    Mlp::Activations activations_;
+    Network::Activations activations_;
   };
 
   const PolicyArchitecture& architecture() const { return weights_.architecture; }
 
-  absl::StatusOr<bool> Fold(std::span<const float> observations) const {
-    return ThreadsFoldedMlp().Fold(architecture(), weights_.parameters, observations);
-  }
-
-  absl::Status Forward(std::span<const float> observations, Mlp::Activations& activations) const {
-    ROAM_ASSIGN_OR_RETURN(const bool folded, Fold(observations));
-    return folded ? ThreadsFoldedMlp().Forward(observations, activations)
-                  : network_.Forward(weights_.parameters, observations, activations);
+  absl::Status Forward(std::span<const float> observations,
+                       Network::Activations& activations) const {
+    return network_.Forward(weights_.parameters, observations, activations);
   }
 
   std::unique_ptr<ActionHead> MakeHead() const {
@@ -145,7 +131,7 @@ class MlpPolicy final : public Policy {
   }
 
   PolicyWeights weights_;
-  Mlp network_;
+  Network network_;
   int head_size_;
   std::unique_ptr<ActionHead> head_;
 };
@@ -155,7 +141,7 @@ class MlpPolicy final : public Policy {
 absl::StatusOr<std::unique_ptr<Policy>> MakePolicy(PolicyWeights weights) {
   ROAM_RETURN_IF_ERROR(
       CheckSize("parameters", weights.parameters.size(), weights.architecture.ParameterCount()));
-  return std::make_unique<MlpPolicy>(std::move(weights));
+  return std::make_unique<MarkovPolicy>(std::move(weights));
 }
 
 }  // namespace roam

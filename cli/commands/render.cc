@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+
+#include "cli/commands/commands.h"
+#include "cli/render/film.h"
+#include "core/base/status.h"
+#include "core/base/system/files.h"
+#include "core/base/system/machine.h"
+#include "core/base/text.h"
+
+namespace roam {
+namespace {
+
+constexpr int kUsualPanels = 4;
+constexpr size_t kMostPanels = 32;
+constexpr int kUsualFrames = 250;
+
+absl::StatusOr<std::vector<int>> ChooseCmps(const std::vector<std::string>& wanted,
+                                            const EnvSpec& spec) {
+  if (wanted.empty()) return SpreadOfCmps(spec, kUsualPanels);
+  if (wanted.size() > kMostPanels)
+    return BadInput("--cmp: expected at most ", kMostPanels, " CMPs");
+  std::vector<std::string> names(spec.cmps.size());
+  std::ranges::transform(spec.cmps, names.begin(), &CmpSpec::name);
+  std::vector<int> cmps;
+  for (const std::string& name : wanted) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end())
+      return BadInput("--cmp: unknown CMP ", Quoted(name), "; ", Suggestion(name, names));
+    cmps.push_back(static_cast<int>(found - names.begin()));
+  }
+  return cmps;
+}
+
+absl::StatusOr<std::filesystem::path> ChooseFile(const RenderCommand& command) {
+  if (command.out.empty()) return std::filesystem::path(command.run) / "episodes.gif";
+  const std::filesystem::path file = command.out;
+  if (file.extension() != ".gif")
+    return BadInput("--out: expected a name that ends in .gif, got ", Quoted(command.out));
+  if (!is_directory(absolute(file).parent_path()))
+    return BadInput("--out: the folder ", file.parent_path().string(), " does not exist");
+  return file;
+}
+
+}  // namespace
+
+absl::Status Run(const RenderCommand& command, const std::stop_token& stop) {
+  ROAM_ASSIGN_OR_RETURN(const std::filesystem::path file, ChooseFile(command));
+  ThreadPool pool(UsableCores());
+  ROAM_ASSIGN_OR_RETURN(const OpenedRun run,
+                        OpenedRun::Open(command.run, command.envs, {.pool = &pool, .stop = stop}));
+  const int steps = command.steps.value_or(run.spec.evaluation.horizon);
+  FilmOptions options{.cmps = {},
+                      .episodes = command.episodes,
+                      .steps = steps,
+                      .every = command.every.value_or(CeilDiv(steps, kUsualFrames)),
+                      .size = command.size,
+                      .top_down = command.top_down || !run.spec.can_render,
+                      .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed))};
+  ROAM_ASSIGN_OR_RETURN(options.cmps, ChooseCmps(command.cmps, run.spec));
+  if (options.top_down && !run.spec.heatmap) {
+    return BadInput(command.top_down ? "--top-down: " : "this environment draws no pictures, and ",
+                    "the run has no env.heatmap whose axes could show its path");
+  }
+  ROAM_ASSIGN_OR_RETURN(const std::string gif, FilmEpisodes(run, options, stop));
+  ROAM_RETURN_IF_ERROR(WriteFileAtomically(file, gif));
+  std::cout << file.string() << '\n';
+  return absl::OkStatus();
+}
+
+}  // namespace roam

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cli/envs/env_site.h"
+#include "core/base/env/batched_env.h"
+#include "core/base/system/thread_pool.h"
+
+namespace roam {
+
+// The environments of a site, for a command that rolls out in its own process, and any servers that
+// were started for them.
+struct EnvAccess {
+  struct Options {
+    ThreadPool* pool = nullptr;  // Must outlive the result.
+    int streams = 1;             // The most that will be open at once.
+    double deadline_seconds = 0;
+    std::stop_token stop = {};
+  };
+
+  static absl::StatusOr<EnvAccess> Open(const EnvSite& site, const Options& options);
+
+  std::vector<std::unique_ptr<Child>> servers;
+  std::unique_ptr<EnvProvider> envs;
+};
+
+}  // namespace roam

@@ -1,0 +1,105 @@
+#include "cli/render/film.h"
+
+#include <algorithm>
+
+#include "actor/rollout.h"
+#include "cli/render/top_down.h"
+#include "core/base/status.h"
+
+namespace roam {
+namespace {
+
+constexpr int kMaxColumns = 4;
+constexpr int kFrameCentiseconds = 6;
+// In pixels.
+constexpr int kMargin = 8;
+constexpr int kCaption = 20;
+
+class Film {
+ public:
+  Film(const OpenedRun& run, const FilmOptions& options, BatchedEnv& env)
+      : run_(run), options_(options), env_(env), panels_(static_cast<int>(options.cmps.size())) {}
+
+  absl::Status AddEpisode(const Policy& policy, int episode, const std::stop_token& stop) {
+    views_.clear();
+    for (const int cmp : options_.cmps) {
+      if (run_.spec.heatmap)
+        views_.emplace_back(*run_.spec.heatmap, run_.spec.cmps[cmp].walls, options_.size);
+    }
+    const RolloutPlan plan{.seed = options_.seed,
+                           .stage = Stage::kEvaluation,
+                           .epoch = episode,
+                           .trajectories = panels_,
+                           .horizon = options_.steps,
+                           .group_size = 1,
+                           .shard_size = panels_,
+                           .cmps = options_.cmps};
+    return RollOutShard(plan, 0, policy, env_,
+                        [&](int steps, std::span<const Ending> endings) {
+                          if (stop.stop_requested()) return Interrupted();
+                          for (int slot = 0; slot < std::ssize(views_); ++slot) {
+                            const auto features =
+                                Rows(env_.states().features, run_.spec.feature_width(), slot);
+                            if (!FirstNonFinite(features))
+                              views_[slot].Visit(features, endings[slot] == Ending::kNone);
+                          }
+                          if ((steps - 1) % options_.every != 0) return absl::OkStatus();
+                          return AddFrame(absl::StrCat("episode ", episode + 1, ", step ", steps));
+                        })
+        .status();
+  }
+
+  absl::StatusOr<std::string> Finish() && {
+    ROAM_ASSIGN_OR_RETURN(const std::string end, Canvas::GifEnd());
+    return std::move(gif_) + end;
+  }
+
+ private:
+  absl::Status AddFrame(const std::string& footer) {
+    const int size = options_.size;
+    const int columns = std::min(panels_, kMaxColumns);
+    const int height = static_cast<int>(CeilDiv(panels_, columns)) * (kCaption + size) + kCaption;
+    Canvas canvas(kMargin + columns * (size + kMargin), height);
+    for (int slot = 0; slot < panels_; ++slot) {
+      const Pixel corner{.x = kMargin + slot % columns * (size + kMargin),
+                         .y = kCaption + slot / columns * (kCaption + size)};
+      ROAM_ASSIGN_OR_RETURN(const Picture picture,
+                            options_.top_down ? views_[slot].Draw() : env_.Render(slot, size));
+      canvas.Paste(picture, corner, size);
+      canvas.Text(corner.x, corner.y - kCaption + 4, Canvas::kLeft,
+                  run_.spec.cmps[options_.cmps[slot]].name.substr(0, size / Canvas::kSmall));
+    }
+    canvas.Text(kMargin, height - kCaption + 3, Canvas::kLeft, footer);
+    if (gif_.empty()) {
+      ROAM_ASSIGN_OR_RETURN(gif_, canvas.ToGifStart());
+    }
+    ROAM_ASSIGN_OR_RETURN(const std::string frame, canvas.ToGifFrame(kFrameCentiseconds));
+    gif_ += frame;
+    return absl::OkStatus();
+  }
+
+  const OpenedRun& run_;
+  const FilmOptions& options_;
+  BatchedEnv& env_;
+  int panels_;
+  std::vector<TopDownView> views_;
+  std::string gif_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::string> FilmEpisodes(const OpenedRun& run, const FilmOptions& options,
+                                         const std::stop_token& stop) {
+  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Policy> policy, MakePolicy(run.policy));
+  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<BatchedEnv> env,
+                        run.access.envs->Open({.settings = run.config.env_settings,
+                                               .slots = static_cast<int>(options.cmps.size()),
+                                               .render = !options.top_down}));
+  Film film(run, options, *env);
+  for (int episode = 0; episode < options.episodes; ++episode) {
+    ROAM_RETURN_IF_ERROR(film.AddEpisode(*policy, episode, stop));
+  }
+  return std::move(film).Finish();
+}
+
+}  // namespace roam

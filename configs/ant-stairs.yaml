@@ -1,0 +1,22 @@
+# Ant Stairs: a wide staircase down (80%) and a narrow one up (20%); thesis 9.7.5
+name: ant-stairs
+epochs: 400
+env:
+  type: ant-stairs
+algorithm:
+  name: alpha-mepol
+  k: 500
+  learning_rate: 1.0e-5
+  kl_threshold: 15
+rollout:
+  trajectories: 150
+  horizon: 400
+  group_size: 5
+  shard_size: 15
+policy:
+  hidden: [400, 300]
+  log_std: -0.5
+  prefit: {steps: 0}
+logging:
+  heatmap_every: 50
+  heatmap_episodes: 50

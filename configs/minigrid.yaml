@@ -1,0 +1,19 @@
+# MiniGrid: an easy maze (80%) and one with a door and reversed movement (20%); thesis 9.7.6
+name: minigrid
+epochs: 300
+env:
+  type: minigrid
+algorithm:
+  name: alpha-mepol
+  k: 50
+  learning_rate: 1.0e-5
+  kl_threshold: 15
+rollout:
+  trajectories: 100
+  horizon: 150
+  group_size: 5
+  shard_size: 25
+policy:
+  convolution: {filters: [16, 32, 64], kernels: 2, pools: [2, 1, 1]}
+  hidden: [64]
+  activation: tanh

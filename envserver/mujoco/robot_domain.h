@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/config/settings.h"
+#include "envserver/mujoco/model_files.h"
+#include "envserver/mujoco/robot_simulation.h"
+
+namespace roam {
+
+struct AxisDefaults {
+  std::optional<Interval> range = std::nullopt;  // Nothing for the feature's own.
+  int bins = 20;
+};
+
+// What sets one MuJoCo domain apart, and the defaults of the settings that all of them share.
+struct RobotRecipe {
+  // Reads which model an entry of `cmps` uses, and may add walls.
+  std::function<std::string(Settings entry, CmpSpec& cmp)> read_model;
+  std::function<absl::StatusOr<LoadedModel>(const std::string& model)> load = LoadBuiltInModel;
+  std::string_view cmps = "[{}]";
+
+  RobotRules rules = {};
+  std::vector<std::string> also_observed = {};  // After the positions and velocities.
+  std::vector<std::string> features = {};       // Empty for all positions.
+  EvaluationSpec evaluation = {};               // Its sizes.
+  // For a heatmap of the first two features.
+  AxisDefaults horizontal = {};
+  AxisDefaults vertical = {};
+};
+
+// Reads an `env` section of that domain.
+std::unique_ptr<Domain> ReadRobotDomain(Settings env, const RobotRecipe& recipe);
+
+}  // namespace roam
