@@ -49,7 +49,9 @@ python_prefix() {
 # Runs pytest from the root, on every Python test unless the arguments name some.
 python_tests() (
   prefix=$(python_prefix) || exit
+  tools=$(environment_prefix "$root/environments/deploy.yml") || exit
   cd "$root" || exit
-  ROAM_BUILD_DIR=$build_dir ROAM_PYTHON=$prefix/bin/python PYTHONNOUSERSITE=1 \
-    env -u PYTHONPATH "$prefix/bin/python" -m pytest -c python/pyproject.toml --rootdir . "$@"
+  ROAM_BUILD_DIR=$build_dir ROAM_TOOLS=$tools/bin ROAM_PYTHON=$prefix/bin/python \
+    PYTHONNOUSERSITE=1 env -u PYTHONPATH "$prefix/bin/python" -m pytest \
+    -c python/pyproject.toml --rootdir . "$@"
 )
