@@ -3,10 +3,12 @@
 import json
 import os
 import queue
+import re
 import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,6 +60,15 @@ class Server:
     @property
     def log(self):
         return Path(self._log.name).read_text()
+
+    def metrics(self):
+        """Values by the text before them, for a server started with --metrics."""
+        url = re.search(r"metrics on (\S+)", self.log)[1]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(url, timeout=PATIENCE_SECONDS) as page:
+            lines = page.read().decode().splitlines()
+        samples = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+        return {name: float(value) for name, value in samples}
 
     def describe(self, **settings):
         request = environment_pb2.DescribeRequest(settings_json=json.dumps(settings))

@@ -61,6 +61,13 @@ def test_does_not_share_a_port(toys):
         ("CartPole-v1 --listen 70000", "expected HOST:PORT"),
         # With an unknown id, nothing would listen even if the guard were gone.
         ("Unknown-v0 --listen 0.0.0.0:0", "add --insecure"),
+        ("Unknown-v0 --listen 0 --metrics 0.0.0.0:0", "--metrics: other machines could reach"),
+        ("CartPole-v1 --listen 0 --hang-seconds nan", "expected at least 0"),
+        ("CartPole-v1 --listen 0 --token-file absent", "cannot read absent"),
+        ("CartPole-v1 --listen 0 --token-file toy_envs.py", "expected a token of 16 to 1024"),
+        ("CartPole-v1 --listen 0 --tls-cert toy_envs.py", "go together"),
+        ("CartPole-v1 --listen 0 --tls-cert toy_envs.py --tls-key toy_envs.py", "expected a PEM"),
+        ("CartPole-v1 --listen 0 --mtls", "--mtls needs"),
         ("CartPol-v1 --listen 0", "did you mean 'CartPole-v1'?"),
         ("absent:make --listen 0", "there is no module 'absent'"),
         ("toy_envs:maek --listen 0", "did you mean 'make'?"),

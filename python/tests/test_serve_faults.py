@@ -1,5 +1,7 @@
 """Bad requests and faulty environments end one stream, with a message that names the cause."""
 
+import json
+
 import numpy as np
 import pytest
 from env_client import Server, Stream, failure
@@ -62,6 +64,9 @@ def test_blames_the_feature_function():
     ("opening", "message"),
     [
         ({"slots": 0}, "expected 1 to 65536 slots, got 0"),
+        ({"slots": 65536, "kwargs": {"kind": "Sampler", "observation": "large-image"}}, "256 MiB"),
+        ({"kwargs": {"padding": "x" * 2**24}}, "expected settings of at most 16 MiB"),
+        ({"kwargs": {"deep": json.loads("[" * 31 + "]" * 31)}}, "nested more than 32 deep"),
         ({"task": "fly"}, "unknown task 'fly'; expected one of reward"),
         ({"render": True, "kwargs": CHOOSER}, "cannot render"),
     ],
@@ -74,6 +79,7 @@ def test_refuses_a_bad_open(toys, opening, message):
     ("request_", "message"),
     [
         ({}, "expected an Open, Reset, Step or Render"),
+        ({"reset": {"slots": [{}, {}]}}, "expected at most 1 resets, got 2"),
         ({"reset": {"slots": [{"slot": 1}]}}, "expected a slot from 0 to 0, got 1"),
         ({"reset": {"slots": [{"cmp": -1}]}}, "expected a CMP from 0 to 1, got -1"),
         ({"reset": {"slots": [{}]}}, "takes 1 parameter, each within its range"),

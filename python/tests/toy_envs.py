@@ -92,7 +92,7 @@ class Faulty(Walk):
                 sys.exit(3)
             case "hang":
                 self.note("hanging")
-                time.sleep(600)
+                time.sleep(self.options.get("seconds", 600))
             case "old-api":
                 return observation, reward, False, info
             case "nan":

@@ -14,11 +14,11 @@ class Address(NamedTuple):
     port: int
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, flag: str, text: str) -> "Address":
         match = _PATTERN.fullmatch(text)
         # gRPC would take "unix:7000" for the path of a socket.
         if not match or int(match["port"]) > 65535 or match["host"] in ("unix", "unix-abstract"):
-            raise UsageError(f"--listen: expected HOST:PORT, such as 127.0.0.1:7000, got {text!r}")
+            raise UsageError(f"{flag}: expected HOST:PORT, such as 127.0.0.1:7000, got {text!r}")
         return cls(match["host"] or "127.0.0.1", int(match["port"]))
 
     @property

@@ -9,19 +9,25 @@ from roam_rl.proto.environment_pb2 import SimulateRequest, SimulateResponse
 from roam_rl.serve import calls
 from roam_rl.serve.domain import Domain
 from roam_rl.serve.errors import EnvError, OrderError, RequestError, suggestion
+from roam_rl.serve.limits import MAX_MESSAGE_BYTES, MAX_SLOTS
 from roam_rl.serve.slot import Slot
 from roam_rl.serve.stock import Stock
 from roam_rl.spaces.values import as_numbers
 
-_MAX_SLOTS = 65_536
 _FLOAT = np.dtype("<f4")
+_FRAMING_BYTES = 64
 
 
 class Batch:
     def __init__(self, domain: Domain, stock: Stock, request: SimulateRequest.Open) -> None:
         slots, task = request.slots, request.task
-        if not 1 <= slots <= _MAX_SLOTS:
-            raise RequestError(f"expected 1 to {_MAX_SLOTS} slots, got {slots}")
+        if not 1 <= slots <= MAX_SLOTS:
+            raise RequestError(f"expected 1 to {MAX_SLOTS} slots, got {slots}")
+        if slots > (most := _most_slots(domain)):
+            raise RequestError(
+                f"a step of {slots} slots would not fit in a message of {MAX_MESSAGE_BYTES >> 20} "
+                f"MiB; expected at most {most}, so lower rollout.shard_size"
+            )
         if task and task not in domain.spec.tasks:
             raise RequestError(f"unknown task {task!r}; {suggestion(task, domain.spec.tasks)}")
         if request.render and not domain.spec.can_render:
@@ -38,6 +44,8 @@ class Batch:
         self._started = np.zeros(slots, bool)
 
     def reset(self, resets: Sequence[SimulateRequest.Reset.Slot]) -> SimulateResponse.States:
+        if len(resets) > len(self._slots):
+            raise RequestError(f"expected at most {len(self._slots)} resets, got {len(resets)}")
         for reset in resets:
             self._check_reset(reset)
         for reset in resets:
@@ -139,6 +147,13 @@ class Batch:
     def _fault(self, index: int, problem: object) -> EnvError:
         self._sound = False
         return EnvError(f"in CMP {self._slots[index].cmp_name!r}, {problem}")
+
+
+def _most_slots(domain: Domain) -> int:
+    observation = domain.spaces.observations.width
+    state_bytes = (observation + len(domain.spec.features) + 1) * _FLOAT.itemsize + 1
+    action_bytes = domain.spaces.actions.width * _FLOAT.itemsize
+    return (MAX_MESSAGE_BYTES - _FRAMING_BYTES) // max(state_bytes, action_bytes)
 
 
 def _reward(value: object) -> float:

@@ -9,10 +9,11 @@ from roam_rl.proto import spec_pb2
 from roam_rl.serve import probe
 from roam_rl.serve.cmp_class import read_cmp_class
 from roam_rl.serve.domain import Domain, Lifetime
-from roam_rl.serve.errors import SettingError
+from roam_rl.serve.errors import RequestError, SettingError
 from roam_rl.serve.evaluation import read_entropy_columns, read_evaluation
 from roam_rl.serve.features import FeatureTable
 from roam_rl.serve.heatmap import read_heatmap
+from roam_rl.serve.limits import MAX_NESTING, MAX_SETTINGS_BYTES
 from roam_rl.serve.recorder import Recorder
 from roam_rl.serve.settings import Section
 from roam_rl.serve.source import Source
@@ -75,13 +76,24 @@ def _parse(settings_json: str) -> Section:
     def refuse(constant: str) -> NoReturn:
         raise ValueError(f"{constant} is not a number")
 
+    if len(settings_json.encode()) > MAX_SETTINGS_BYTES:
+        raise RequestError(f"expected settings of at most {MAX_SETTINGS_BYTES >> 20} MiB")
     try:
         given = json.loads(settings_json, parse_constant=refuse)
     except (ValueError, RecursionError) as error:
         raise SettingError("env", f"not valid JSON: {error}") from None
+    if _is_deeper(given, MAX_NESTING):
+        raise SettingError("env", f"nested more than {MAX_NESTING} deep")
     # Settings meant for another kind of server should hear that first, not about their keys.
     Section(given, "env").choice("type", ("gymnasium",))
     return Section(given, "env", _KEYS)
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    parts = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(part, levels - 1) for part in parts)
 
 
 def _read_identity(env: Section, source: Source) -> None:

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
-# What user code may raise. `process.Stop` is not among them.
+# What user code may raise. `signals.Stop` is not among them.
 USER_ERRORS = (Exception, SystemExit, KeyboardInterrupt)
 
 _PACKAGE = str(Path(__file__).parents[1])

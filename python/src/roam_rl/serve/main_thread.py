@@ -8,9 +8,9 @@ import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
-from roam_rl.serve.process import Stop
+from roam_rl.serve.signals import Stop
 
 T = TypeVar("T")
 
@@ -19,20 +19,27 @@ class StoppedError(Exception):
     """The main thread takes no more calls."""
 
 
+class Call(NamedTuple):
+    function: Callable[[], Any]
+    result: Future[Any]
+    is_wanted: Callable[[], bool]  # Whether a client still waits for the result.
+
+
 class MainThread:
     def __init__(self) -> None:
-        self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        self.current: Call | None = None  # Any thread may read it.
+        self._calls: queue.SimpleQueue[Call] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._waiting: set[Future[Any]] | None = set()  # None once stopped.
 
-    def call(self, function: Callable[[], T]) -> T:
+    def call(self, function: Callable[[], T], is_wanted: Callable[[], bool]) -> T:
         """From any other thread: waits for the function's result or exception."""
         future: Future[T] = Future()
         with self._lock:
             if (waiting := self._waiting) is None:
                 raise StoppedError
             waiting.add(future)
-        self._calls.put((function, future))
+        self._calls.put(Call(function, future, is_wanted))
         try:
             return future.result()
         finally:
@@ -41,18 +48,20 @@ class MainThread:
 
     def post(self, function: Callable[[], None]) -> None:
         """From any thread: asks for a call, and does not wait."""
-        self._calls.put((function, Future()))
+        self._calls.put(Call(function, Future(), lambda: False))
 
     def run(self) -> NoReturn:
         """From the main thread: makes the calls, until a signal raises Stop."""
         while True:
-            function, future = self._calls.get()
+            self.current = call = self._calls.get()
             try:
-                future.set_result(function())
+                call.result.set_result(call.function())
             except Stop:
                 raise
             except BaseException as error:
-                future.set_exception(error)
+                call.result.set_exception(error)
+            finally:
+                self.current = None
 
     def stop(self) -> None:
         """From the main thread: fails the calls that wait, and all later ones."""

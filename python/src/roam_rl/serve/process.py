@@ -1,20 +1,10 @@
-"""What the server changes about its process: output, imports, forks and signals."""
+"""What the server changes about its process: output, imports and forks."""
 
 import logging
 import os
-import signal
 import sys
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
-
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_GRACE_SECONDS = 5
-
-
-class Stop(BaseException):
-    """Raised in the main thread on SIGINT or SIGTERM."""
 
 
 def reserve_stdout() -> Callable[[object], None]:
@@ -44,34 +34,3 @@ def import_from_current_folder() -> None:
 def allow_forks() -> None:
     """Call before importing gRPC, whose fork handlers would hang a simulator's workers."""
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
-
-
-def stop_on_signals() -> None:
-    """Raises Stop once, and ends the process a little later if user code will not let go."""
-
-    def stop(number: int, frame: object) -> None:
-        for each in _STOP_SIGNALS:
-            signal.signal(each, lambda *_: None)
-        raise Stop
-
-    def watch() -> None:
-        while os.read(heard, 1)[0] not in _STOP_SIGNALS:
-            pass
-        time.sleep(_GRACE_SECONDS)
-        os._exit(0)
-
-    # A handler waits for the main thread to run Python code. This pipe does not.
-    heard, told = os.pipe()
-    os.set_blocking(told, False)
-    signal.set_wakeup_fd(told)
-    threading.Thread(target=watch, daemon=True).start()
-    for each in _STOP_SIGNALS:
-        signal.signal(each, stop)
-    os.register_at_fork(after_in_child=_restore_signals)
-
-
-def _restore_signals() -> None:
-    """A signal to a worker that a simulator forked is not one to the server."""
-    signal.set_wakeup_fd(-1)
-    for each in _STOP_SIGNALS:
-        signal.signal(each, signal.SIG_DFL)

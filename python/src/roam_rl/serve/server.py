@@ -7,21 +7,25 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 from grpc_health.v1 import health, health_pb2_grpc
 
-from roam_rl.proto import environment_pb2_grpc
+from roam_rl.serve import watchdog
 from roam_rl.serve.address import Address
+from roam_rl.serve.gate import TokenGate
+from roam_rl.serve.limits import MAX_CALLS, MAX_MESSAGE_BYTES
 from roam_rl.serve.main_thread import MainThread
+from roam_rl.serve.metrics import Metrics
+from roam_rl.serve.options import Options
+from roam_rl.serve.security import Tls
 from roam_rl.serve.service import EnvironmentService
+from roam_rl.serve.signals import StopSignals
 from roam_rl.serve.source import Source
 from roam_rl.serve.stock import Stock
 
 log = logging.getLogger(__name__)
 
-# A stream holds a thread, which is started when first needed. Calls beyond these are refused.
-_MAX_CALLS = 1024
-_MAX_MESSAGE_BYTES = 256 * 2**20
-_OPTIONS = {
-    "grpc.max_receive_message_length": _MAX_MESSAGE_BYTES,
-    "grpc.max_send_message_length": _MAX_MESSAGE_BYTES,
+_DRAIN_SECONDS = 6
+_GRPC_OPTIONS = {
+    "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
+    "grpc.max_send_message_length": MAX_MESSAGE_BYTES,
     # Otherwise a second server would silently share the port, and half the clients.
     "grpc.so_reuseport": 0,
     # Accept roam's pings, and send some, so that a vanished actor's environments are closed.
@@ -34,27 +38,37 @@ _OPTIONS = {
 }
 
 
-def serve(source: Source, address: Address, announce: Callable[[Address], None]) -> None:
+def serve(
+    source: Source, options: Options, signals: StopSignals, announce: Callable[[Address], None]
+) -> None:
     """Serves until a signal raises Stop. Raises OSError if it cannot listen."""
-    main_thread, stock = MainThread(), Stock(source)
+    main_thread, stock, metrics = MainThread(), Stock(source), Metrics()
+    service, health_service = (
+        EnvironmentService(stock, main_thread, metrics),
+        health.HealthServicer(),
+    )
+    token = options.security.token
     server = grpc.server(
-        ThreadPoolExecutor(_MAX_CALLS),
-        options=list(_OPTIONS.items()),
-        maximum_concurrent_rpcs=_MAX_CALLS,
+        ThreadPoolExecutor(MAX_CALLS),
+        handlers=[service.handler()],
+        interceptors=[TokenGate(token, metrics)] if token else [],
+        options=list(_GRPC_OPTIONS.items()),
+        maximum_concurrent_rpcs=MAX_CALLS,
     )
-    environment_pb2_grpc.add_EnvironmentServiceServicer_to_server(
-        EnvironmentService(stock, main_thread), server
-    )
-    health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), server)
-    try:
-        address = address._replace(port=server.add_insecure_port(str(address)))
-    except RuntimeError:
-        raise OSError(
-            f"cannot listen on {address}: the port is in use, or the address is not this host's"
-        ) from None
+    health_pb2_grpc.add_HealthServicer_to_server(health_service, server)
+    if options.metrics:
+        metrics.serve(options.metrics)
+    address = _bind(server, options.listen, options.security.tls)
+
+    def drain() -> None:
+        health_service.enter_graceful_shutdown()
+        server.stop(grace=_DRAIN_SECONDS)
+        service.wait_until_idle(_DRAIN_SECONDS)
 
     try:
         server.start()
+        signals.drain = drain
+        watchdog.start(main_thread, options.hang_seconds)
         log.info("serving %s on %s", source.id, address)
         announce(address)
         main_thread.run()
@@ -62,3 +76,17 @@ def serve(source: Source, address: Address, announce: Callable[[Address], None])
         main_thread.stop()
         server.stop(grace=None)
         stock.close_all()
+
+
+def _bind(server: grpc.Server, address: Address, tls: Tls | None) -> Address:
+    try:
+        if tls is None:
+            return address._replace(port=server.add_insecure_port(str(address)))
+        credentials = grpc.ssl_server_credentials(
+            [(tls.key, tls.certificate)], tls.client_ca, tls.client_ca is not None
+        )
+        return address._replace(port=server.add_secure_port(str(address), credentials))
+    except RuntimeError:
+        raise OSError(
+            f"cannot listen on {address}: the port is in use, or the address is not this host's"
+        ) from None

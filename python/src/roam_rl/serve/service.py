@@ -1,12 +1,14 @@
 """roam.v1.EnvironmentService. `proto/roam/v1/environment.proto` states the contract."""
 
 import functools
+import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import grpc
+from google.protobuf.message import DecodeError, Message
 
-from roam_rl.proto import environment_pb2_grpc
 from roam_rl.proto.environment_pb2 import (
     DescribeRequest,
     DescribeResponse,
@@ -18,58 +20,106 @@ from roam_rl.serve.batch import Batch
 from roam_rl.serve.describe import describe
 from roam_rl.serve.domain import Domain
 from roam_rl.serve.errors import OrderError, RequestError
-from roam_rl.serve.main_thread import MainThread
+from roam_rl.serve.main_thread import MainThread, StoppedError
+from roam_rl.serve.metrics import Metrics
 from roam_rl.serve.stock import Stock
 
-T = TypeVar("T")
+M = TypeVar("M", bound=Message)
 
 
-class EnvironmentService(environment_pb2_grpc.EnvironmentServiceServicer):
-    def __init__(self, stock: Stock, main_thread: MainThread) -> None:
+class EnvironmentService:
+    def __init__(self, stock: Stock, main_thread: MainThread, metrics: Metrics) -> None:
         self._stock = stock
         self._main_thread = main_thread
+        self._metrics = metrics
         # Describing builds and plays every CMP, and each shard's stream asks again.
-        self._describe = functools.lru_cache(maxsize=8)(functools.partial(describe, stock))
+        self._domain = functools.lru_cache(maxsize=8)(functools.partial(describe, stock))
+        self._open_calls = 0
+        self._call_ended = threading.Condition()
 
-    def Describe(self, request: DescribeRequest, context: grpc.ServicerContext) -> DescribeResponse:  # noqa: N802
-        domain = self._call(context, lambda: self._describe(request.settings_json))
-        return DescribeResponse(spec=domain.spec)
+    def handler(self) -> grpc.GenericRpcHandler:
+        """It takes bytes, so that a message that does not parse is refused like any other."""
+        return grpc.method_handlers_generic_handler(
+            "roam.v1.EnvironmentService",
+            {
+                "Describe": grpc.unary_unary_rpc_method_handler(self._describe),
+                "Simulate": grpc.stream_stream_rpc_method_handler(self._simulate),
+            },
+        )
 
-    def Simulate(  # noqa: N802
-        self, requests: Iterator[SimulateRequest], context: grpc.ServicerContext
-    ) -> Iterator[SimulateResponse]:
-        stream = _Stream(self._describe, self._stock)
+    def wait_until_idle(self, seconds: float) -> None:
+        with self._call_ended:
+            self._call_ended.wait_for(lambda: self._open_calls == 0, seconds)
+
+    def _describe(self, request: bytes, context: grpc.ServicerContext) -> bytes:
+        def answer() -> DescribeResponse:
+            settings = _parse(DescribeRequest, request).settings_json
+            return DescribeResponse(spec=self._domain(settings).spec)
+
+        self._count_while_open(context)
+        return self._reply(context, answer)
+
+    def _simulate(
+        self, requests: Iterator[bytes], context: grpc.ServicerContext
+    ) -> Iterator[bytes]:
+        self._count_while_open(context)
+        stream = _Stream(self._domain, self._stock, self._metrics)
         try:
-            for request in requests:
-                yield self._call(context, functools.partial(stream.answer, request))
+            with self._metrics.streams.track_inprogress():
+                for request in requests:
+                    yield self._reply(context, functools.partial(stream.answer, request))
         finally:
             self._main_thread.post(stream.close)
 
-    def _call(self, context: grpc.ServicerContext, function: Callable[[], T]) -> T:
+    def _count_while_open(self, context: grpc.ServicerContext) -> None:
+        """Until the client has its status or has gone, even if the handler is stuck."""
+
+        def add(change: int) -> None:
+            with self._call_ended:
+                self._open_calls += change
+                self._call_ended.notify_all()
+
+        add(1)
+        if not context.add_callback(lambda: add(-1)):
+            add(-1)
+
+    def _reply(self, context: grpc.ServicerContext, answer: Callable[[], Message]) -> bytes:
         try:
-            return self._main_thread.call(function)
+            return self._main_thread.call(answer, context.is_active).SerializeToString()
         except BaseException as error:
+            if not isinstance(error, StoppedError):
+                self._metrics.errors.inc()
+            if status.is_the_clients_fault(error):
+                self._metrics.bad_requests.inc()
             status.abort(context, error)
 
 
 class _Stream:
-    def __init__(self, describe: Callable[[str], Domain], stock: Stock) -> None:
-        self._describe = describe
+    def __init__(self, domain: Callable[[str], Domain], stock: Stock, metrics: Metrics) -> None:
+        self._domain = domain
         self._stock = stock
+        self._metrics = metrics
         self._batch: Batch | None = None
 
-    def answer(self, request: SimulateRequest) -> SimulateResponse:
+    def answer(self, message: bytes) -> SimulateResponse:
+        request = _parse(SimulateRequest, message)
         kind = request.WhichOneof("request")
         if (kind == "open") != (self._batch is None):
             raise OrderError("a stream starts with Open, and has only one")
         if self._batch is None:
-            domain = self._describe(request.open.settings_json)
+            domain = self._domain(request.open.settings_json)
             self._batch = Batch(domain, self._stock, request.open)
             return SimulateResponse(spec=domain.spec)
         if kind == "step":
-            return SimulateResponse(states=self._batch.step(request.step.actions))
+            start = time.perf_counter()
+            states = self._batch.step(request.step.actions)
+            self._metrics.step_seconds.observe(time.perf_counter() - start)
+            self._metrics.steps.inc(len(states.endings))
+            return SimulateResponse(states=states)
         if kind == "reset":
-            return SimulateResponse(states=self._batch.reset(request.reset.slots))
+            states = self._batch.reset(request.reset.slots)
+            self._metrics.resets.inc(len(request.reset.slots))
+            return SimulateResponse(states=states)
         if kind == "render":
             return SimulateResponse(picture=self._batch.render(request.render))
         raise RequestError("expected an Open, Reset, Step or Render")
@@ -77,3 +127,10 @@ class _Stream:
     def close(self) -> None:
         if self._batch is not None:
             self._batch.close()
+
+
+def _parse(kind: type[M], message: bytes) -> M:
+    try:
+        return kind.FromString(message)
+    except DecodeError:
+        raise RequestError(f"the message is not a {kind.__name__}") from None

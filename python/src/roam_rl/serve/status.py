@@ -17,6 +17,11 @@ _LONGEST_KEY = 500
 _GAP = "\n[... the middle is in the server's log ...]\n"
 
 
+def is_the_clients_fault(error: BaseException) -> bool:
+    """A bad setting is the user's, and any sound client would pass it on."""
+    return isinstance(error, RequestError | OrderError) and not isinstance(error, SettingError)
+
+
 def abort(context: grpc.ServicerContext, error: BaseException) -> NoReturn:
     """Logs an error and ends the call with it."""
     if isinstance(error, StoppedError):
@@ -31,7 +36,10 @@ def abort(context: grpc.ServicerContext, error: BaseException) -> NoReturn:
     if isinstance(error, SettingError):
         key = error.key.encode(errors="replace")[:_LONGEST_KEY]
         context.set_trailing_metadata((("roam-key-bin", key),))
-    log.error("%s", message)
+    if is_the_clients_fault(error):
+        log.error("dropped %s: %s", context.peer(), message)
+    else:
+        log.error("%s", message)
     context.abort(code, _shortened(message))
 
 
