@@ -50,6 +50,8 @@ python_prefix() {
 python_tests() (
   prefix=$(python_prefix) || exit
   tools=$(environment_prefix "$root/environments/deploy.yml") || exit
+  ROAM_PROMTOOL=$(find_promtool) || say "found no promtool, which the alert rules' tests need"
+  export ROAM_PROMTOOL
   cd "$root" || exit
   ROAM_BUILD_DIR=$build_dir ROAM_TOOLS=$tools/bin ROAM_PYTHON=$prefix/bin/python \
     PYTHONNOUSERSITE=1 env -u PYTHONPATH "$prefix/bin/python" -m pytest \
