@@ -1,9 +1,11 @@
 find_package(benchmark CONFIG REQUIRED)
 
 roam_library(roam_benchmarks FOLDER bench
-  SOURCES floor.cc kernels.cc neighbour_baselines.cc whole_runs.cc
+  SOURCES floor.cc kernels.cc neighbour_baselines.cc robots.cc trainings.cc whole_runs.cc
   PUBLIC roam_cli benchmark::benchmark
-  PRIVATE nanoflann::nanoflann ${FAISS_LIBRARY})
+  PRIVATE mujoco::mujoco nanoflann::nanoflann ${FAISS_LIBRARY})
+set_property(SOURCE robots.cc
+  PROPERTY COMPILE_DEFINITIONS ROAM_ENVPOOL_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/envpool_ant.py")
 
 add_executable(roam_bench main.cc)
 target_link_libraries(roam_bench PRIVATE roam_benchmarks)

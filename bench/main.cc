@@ -1,10 +1,12 @@
-// `./run bench [runs | kernels]`: measures roam against its speed targets. See docs/performance.md.
+// `./run bench [runs | robots | kernels]`: measures roam against its speed targets. See
+// docs/performance.md.
 
 #include <filesystem>
 #include <iostream>
 #include <string>
 
 #include "bench/kernels.h"
+#include "bench/robots.h"
 #include "bench/whole_runs.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
@@ -14,14 +16,16 @@ namespace roam {
 namespace {
 
 absl::Status Measure(const std::string& part) {
-  if (part != "all" && part != "runs" && part != "kernels") {
-    return BadInput("usage: ./run bench [runs | kernels]");
+  if (part != "all" && part != "runs" && part != "robots" && part != "kernels") {
+    return BadInput("usage: ./run bench [runs | robots | kernels]");
   }
   const std::filesystem::path build = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  const Trainings trainings{.roam = build / "roam", .scratch = build / "bench"};
+  const auto wanted = [&](const char* name) { return part == "all" || part == name; };
   Findings findings;
-  if (part != "kernels")
-    ROAM_RETURN_IF_ERROR(MeasureWholeRuns(build / "roam", build / "bench", findings));
-  if (part != "runs") ROAM_RETURN_IF_ERROR(MeasureKernels(findings));
+  if (wanted("runs")) ROAM_RETURN_IF_ERROR(MeasureWholeRuns(trainings, findings));
+  if (wanted("robots")) ROAM_RETURN_IF_ERROR(MeasureRobots(trainings, findings));
+  if (wanted("kernels")) ROAM_RETURN_IF_ERROR(MeasureKernels(findings));
   std::cout << "roam " << BuildAndProcessor() << "\n\n" << findings.Table();
   return absl::OkStatus();
 }

@@ -2,53 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
-#include <nlohmann/json.hpp>
-
-#include "absl/strings/str_join.h"
 #include "bench/floor.h"
-#include "cli/process/child.h"
-#include "core/base/json.h"
 #include "core/base/status.h"
 #include "core/base/system/machine.h"
 
 namespace roam {
 namespace {
 
-// The lines of one or more runs' metrics.jsonl.
-class Epochs {
- public:
-  void Add(Json line) { lines_.push_back(std::move(line)); }
-
-  double Median(const std::string& pointer) const {
-    std::vector<double> values(lines_.size());
-    std::ranges::transform(lines_, values.begin(), [&](const Json& line) {
-      return line.value(Json::json_pointer(pointer), 0.0);
-    });
-    std::ranges::sort(values);
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-  }
-  double Seconds() const { return Median("/seconds"); }
-  double Phase(const std::string& name) const { return Median("/phase_seconds/" + name); }
-  double PeakMb() const { return lines_.back().value("peak_memory_bytes", 0.0) / 1e6; }
-
-  std::string Phases() const {
-    std::vector<std::string> parts;
-    for (const auto& [name, unused] : lines_[0]["phase_seconds"].items()) {
-      parts.push_back(absl::StrFormat("%s %.2f", name, Phase(name)));
-    }
-    return absl::StrJoin(parts, ", ");
-  }
-
- private:
-  std::vector<Json> lines_;
-};
-
 class Bench {
  public:
-  Bench(std::filesystem::path roam, const std::filesystem::path& scratch, Findings& findings)
-      : roam_(std::move(roam)), run_(scratch / "run"), findings_(findings) {}
+  Bench(const Trainings& trainings, Findings& findings)
+      : trainings_(trainings), findings_(findings) {}
 
   absl::Status Measure() {
     // The runs take turns, so that a slow spell hits them alike. The floor is the lowest seen,
@@ -109,30 +74,18 @@ class Bench {
     return absl::OkStatus();
   }
 
-  // Trains `slope` on the CPU with some keys changed, and adds its epochs to `epochs`.
-  absl::Status Train(const std::vector<std::string>& settings, Epochs& epochs) {
-    std::filesystem::remove_all(run_);
-    std::vector<std::string> words = {"roam", "train", "slope",     "--out",
-                                      run_,   "--set", "device=cpu"};
-    for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
-    ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Child> child,
-                          Child::Start({.program = roam_, .words = words}));
-    if (!child->ReadLine()) return absl::InternalError(ShellCommand(words) + " failed");
-    std::ifstream metrics(run_ / "metrics.jsonl");
-    for (std::string line; std::getline(metrics, line);) epochs.Add(Json::parse(line));
-    return absl::OkStatus();
+  absl::Status Train(const std::vector<std::string>& settings, Epochs& epochs) const {
+    return trainings_.Train("slope", settings, epochs);
   }
 
-  std::filesystem::path roam_;
-  std::filesystem::path run_;
+  const Trainings& trainings_;
   Findings& findings_;
 };
 
 }  // namespace
 
-absl::Status MeasureWholeRuns(const std::filesystem::path& roam,
-                              const std::filesystem::path& scratch, Findings& findings) {
-  return Bench(roam, scratch, findings).Measure();
+absl::Status MeasureWholeRuns(const Trainings& trainings, Findings& findings) {
+  return Bench(trainings, findings).Measure();
 }
 
 }  // namespace roam

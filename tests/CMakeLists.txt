@@ -22,8 +22,9 @@ function(roam_test folder)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
 endfunction()
 
-roam_test(cli commands services setup train)
-roam_test(learner algorithm engine estimator fleet neighbours run_folder shard_board tensor_engine)
+roam_test(cli commands environments services setup train)
+roam_test(learner algorithm encoder engine estimator fleet neighbours run_folder shard_board
+  tensor_engine)
 roam_test(core config folding formats policy random rpc thread_pool)
-roam_test(envserver conformance domains)
+roam_test(envserver conformance domains faulty_servers mjcf)
 roam_test(actor rollout)

@@ -42,6 +42,10 @@ constexpr double kFogRadii = 25;
 // MuJoCo's viewer shows the same groups by default.
 constexpr std::array<mjtByte, mjNGROUP> kVisibleGroups = {1, 1, 1};
 
+bool Moves(const mjModel& model, int geom) {
+  return model.body_weldid[model.geom_bodyid[geom]] != 0;
+}
+
 struct Ball {
   Vector centre;
   double radius = 0;
@@ -52,7 +56,7 @@ Ball BallOfRobot(const mjModel& model, const mjData& data) {
   std::vector<int> moving;
   Ball ball;
   for (int geom = 0; geom < model.ngeom; ++geom) {
-    if (model.body_weldid[model.geom_bodyid[geom]] == 0) continue;
+    if (!Moves(model, geom)) continue;
     moving.push_back(geom);
     ball.centre = ball.centre + Vector::At(data.geom_xpos, geom);
   }
@@ -89,7 +93,7 @@ class Shader {
     const auto square = [&](int axis) {
       return std::llround(point.xyz[axis] / square_side + 0.25);
     };
-    const bool ground = model_.body_weldid[model_.geom_bodyid[geom]] == 0 && normal.xyz[2] > 0.99;
+    const bool ground = !Moves(model_, geom) && normal.xyz[2] > 0.99;
     const double pattern = ground && (square(0) + square(1)) % 2 != 0 ? 0.85 : 1;
     return ColourOf(geom) * (pattern * (kAmbientLight + (1 - kAmbientLight) * sunlight));
   }
@@ -99,8 +103,10 @@ class Shader {
   bool InShadow(const Vector& point) const {
     const Vector to_robot = robot_.centre - point;
     if ((to_robot - kToSun * to_robot.Dot(kToSun)).Length() > robot_.radius) return false;
-    return mj_ray(&model_, &data_, point.xyz.data(), kToSun.xyz.data(), kVisibleGroups.data(),
-                  /*flg_static=*/false, -1, nullptr, nullptr) >= 0;
+    int geom = -1;
+    mj_ray(&model_, &data_, point.xyz.data(), kToSun.xyz.data(), kVisibleGroups.data(),
+           /*flg_static=*/true, -1, &geom, nullptr);
+    return geom >= 0 && Moves(model_, geom);
   }
 
   // As in MuJoCo, a geom's own colour overrides its material's unless it is the default grey.

@@ -52,7 +52,7 @@ absl::StatusOr<Trajectories> PlayCorridor(const std::vector<float>& script,
   const auto env =
       Must(world.envs.Open({.settings = world.config.env_settings, .slots = 3, .task = "exit"}));
   return RollOutShard(world.Plan(), 0, ScriptedPolicy(script), *env,
-                      [](int) { return absl::OkStatus(); });
+                      [](int, auto) { return absl::OkStatus(); });
 }
 
 int ObservedPosition(const Trajectories& batch, int64_t step) {

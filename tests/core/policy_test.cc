@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/policy/policy_file.h"
 #include "tests/support/matchers.h"
 
 namespace roam {
@@ -21,7 +22,9 @@ class PolicyConformance : public testing::TestWithParam<PolicyCase> {
 
   PolicyConformance() {
     Rng rng(3);
-    for (float& value : observations_) value = static_cast<float>(rng.Normal());
+    const int choices = architecture_.observation_choices;
+    for (float& value : observations_)
+      value = static_cast<float>(choices > 0 ? std::floor(rng.Uniform(0, choices)) : rng.Normal());
     actions_ = Act(observations_, kSteps);
   }
 
@@ -122,6 +125,10 @@ TEST_P(PolicyConformance, ASlotsActionDependsOnThatSlotAlone) {
   EXPECT_EQ(actions, actions_);
 }
 
+TEST_P(PolicyConformance, ComesBackFromItsFile) {
+  EXPECT_EQ(Must(DecodePolicy(EncodePolicy(policy_->weights()))), policy_->weights());
+}
+
 TEST_P(PolicyConformance, RefusesWrongSizes) {
   std::vector<double> too_few(kSteps - 1);
   std::vector<float> gradient(architecture_.ParameterCount());
@@ -137,15 +144,27 @@ TEST_P(PolicyConformance, RefusesWrongSizes) {
 
 INSTANTIATE_TEST_SUITE_P(
     All, PolicyConformance,
-    testing::Values(PolicyCase{"GaussianRelu",
-                               {.observation_width = 3, .hidden = {9, 6, 5}, .outputs = 2}},
-                    PolicyCase{"GaussianLinear", {.observation_width = 9, .outputs = 1}},
-                    PolicyCase{"CategoricalTanh",
-                               {.observation_width = 3,
-                                .hidden = {8},
-                                .activation = Activation::kTanh,
-                                .distribution = Distribution::kCategorical,
-                                .outputs = 4}}),
+    testing::Values(
+        PolicyCase{"GaussianRelu", {.observation_width = 3, .hidden = {9, 6, 5}, .outputs = 2}},
+        PolicyCase{"GaussianLinear", {.observation_width = 9, .outputs = 1}},
+        PolicyCase{"CategoricalTanh",
+                   {.observation_width = 3,
+                    .hidden = {8},
+                    .activation = Activation::kTanh,
+                    .distribution = Distribution::kCategorical,
+                    .outputs = 4}},
+        PolicyCase{
+            "OneHot",
+            {.observation_width = 1, .observation_choices = 10, .hidden = {5, 4}, .outputs = 2}},
+        PolicyCase{"Convolutional",
+                   {.observation_width = 7 * 8 * 2,
+                    .convolution = {.image = {.height = 7, .width = 8, .channels = 2},
+                                    .stages = {{.filters = 3, .kernel = 2, .pool = 2},
+                                               {.filters = 4, .kernel = 1, .stride = 2}}},
+                    .hidden = {5},
+                    .activation = Activation::kTanh,
+                    .distribution = Distribution::kCategorical,
+                    .outputs = 3}}),
     ByName());
 
 }  // namespace

@@ -31,6 +31,37 @@ TEST(ThreadPool, UsesAllItsThreadsAndReportsTheLowestError) {
   EXPECT_TRUE(IsBadInput(status, "task 1"));
 }
 
+TEST(ThreadPool, IdleThreadsJoinALoopInsideATask) {
+  ThreadPool pool(3);
+  for (const int64_t busy : {0, 1}) {
+    std::latch all_running(3);
+    EXPECT_TRUE(pool.ForEach(2,
+                             [&](int64_t outer) {
+                               return pool.ForEach(outer == busy ? 3 : 0, [&](int64_t) {
+                                 all_running.arrive_and_wait();
+                                 return absl::OkStatus();
+                               });
+                             })
+                    .ok());
+  }
+}
+
+TEST(ThreadPool, KeepsTheErrorsOfOverlappingLoopsApart) {
+  ThreadPool pool(3);
+  std::vector<std::jthread> callers;
+  callers.reserve(4);
+  for (int caller = 0; caller < 4; ++caller) {
+    callers.emplace_back([&, caller] {
+      for (int round = 0; round < 200; ++round) {
+        const absl::Status status = pool.ForEach(8, [&](int64_t index) {
+          return index == caller ? BadInput("of ", caller) : absl::OkStatus();
+        });
+        EXPECT_EQ(status, BadInput("of ", caller));
+      }
+    });
+  }
+}
+
 TEST(ThreadPool, TurnsAnExceptionIntoAnErrorAndCarriesOn) {
   ThreadPool pool(2);
   EXPECT_TRUE(

@@ -1,9 +1,10 @@
-// The conformance suite of the environment seam: every domain, in this process and over gRPC.
+// The conformance suite of the environment seam, on every domain, in this process and over gRPC.
+
+#include "core/base/env/conformance.h"
 
 #include <cmath>
 
-#include "core/base/config/key_error.h"
-#include "core/base/formats/bytes.h"
+#include "core/base/env/random_play.h"
 #include "tests/support/corridor.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
@@ -17,71 +18,19 @@ struct EnvCase {
   bool remote;
 };
 
-// Everything that one slot showed, as bytes, so that NaN equals itself.
-using History = std::string;
-
 class EnvConformance : public testing::TestWithParam<EnvCase> {
  protected:
   std::unique_ptr<BatchedEnv> Open(int slots) {
     return Must(envs_.Open({.settings = settings_, .slots = slots}));
   }
 
-  SlotReset ResetOf(int slot, int seed) const {
-    return {.slot = slot,
-            .draw = world_.Plan().DrawCmp(spec_, seed),
-            .seed = static_cast<uint64_t>(seed)};
-  }
-
   std::unique_ptr<BatchedEnv> OpenRunning() {
     std::unique_ptr<BatchedEnv> env = Open(1);
-    Must(env->Reset({{ResetOf(0, 1)}}));
+    Must(env->Reset({{Player().ResetOf(spec_, 0)}}));
     return env;
   }
 
-  void AddRandomAction(Rng& rng, std::vector<float>& actions) const {
-    for (int i = 0; i < spec_.action.width(); ++i) {
-      actions.push_back(spec_.action.discrete()
-                            ? static_cast<float>(rng.Bits() % spec_.action.choices)
-                            : static_cast<float>(rng.Normal()) * spec_.action.high[i]);
-    }
-  }
-
-  void ExpectWithinSpace(std::span<const float> observation) const {
-    for (size_t i = 0; i < observation.size(); ++i) {
-      ASSERT_TRUE(spec_.observation.low[i] <= observation[i] &&
-                  observation[i] <= spec_.observation.high[i])
-          << observation[i];
-    }
-  }
-
-  // Plays at random, with a slot per seed.
-  std::vector<History> Play(BatchedEnv& env, const std::vector<int>& seeds) const {
-    std::vector<History> histories(seeds.size());
-    std::vector<Rng> players(seeds.begin(), seeds.end());
-    for (int t = 0; t < 100; ++t) {
-      std::vector<SlotReset> resets;
-      std::vector<float> actions;
-      for (int slot = 0; slot < std::ssize(seeds); ++slot) {
-        if (t == 0 || env.states().endings[slot] != Ending::kNone)
-          resets.push_back(ResetOf(slot, seeds[slot] + 100 * t));
-        AddRandomAction(players[slot], actions);
-      }
-      Must(env.Reset(resets));
-      Must(env.Step(actions));
-      const SlotStates& states = env.states();
-      for (int slot = 0; slot < std::ssize(seeds); ++slot) {
-        const auto observation = Rows(states.observations, spec_.observation.width(), slot);
-        if (states.endings[slot] != Ending::kDiverged) ExpectWithinSpace(observation);
-        EXPECT_EQ(states.rewards[slot], 0);
-        absl::StrAppend(&histories[slot], AsBytes(observation),
-                        AsBytes(Rows(states.endings, 1, slot)),
-                        AsBytes(Rows(states.features, spec_.feature_width(), slot)));
-      }
-    }
-    return histories;
-  }
-
-  World world_{GetParam().yaml};
+  World world_{GetParam().yaml, {}, /*threads=*/1};
   const std::string& settings_ = world_.config.env_settings;
   const EnvSpec& spec_ = world_.spec;
   TestEnvServer server_;
@@ -89,35 +38,29 @@ class EnvConformance : public testing::TestWithParam<EnvCase> {
   EnvProvider& envs_ = GetParam().remote ? *remote_ : world_.envs;
 };
 
-TEST_P(EnvConformance, DescribesItselfAlikeEverywhereAndFromItsOwnSettings) {
-  EXPECT_EQ(Must(envs_.Describe(settings_)), spec_);
+TEST_P(EnvConformance, PassesEveryCheck) {
+  for (const CheckResult& result : Must(CheckConformance(envs_, settings_))) {
+    EXPECT_TRUE(result.passed) << result.name << ": " << result.detail;
+  }
+}
+
+// The server steps its slots on three threads, and the reference on one.
+TEST_P(EnvConformance, MatchesASlotThatStepsAloneInThisProcess) {
   EXPECT_EQ(Must(envs_.Describe(spec_.settings)), spec_);
   EXPECT_EQ(Open(1)->spec(), spec_);
+  const std::vector<Player> players = {{.seed = 1, .actions_seed = 1},
+                                       {.seed = 2, .actions_seed = 2},
+                                       {.seed = 3, .actions_seed = 3}};
+  const std::vector<History> together = Must(PlayAtRandom(*Open(3), players, 40));
+  const auto alone = Must(world_.envs.Open({.settings = settings_, .slots = 1}));
+  EXPECT_EQ(FirstDifference(together[1], Must(PlayAtRandom(*alone, {players[1]}, 40))[0]), "");
+  EXPECT_NE(FirstDifference(together[0], together[1]), "");
 }
 
-TEST_P(EnvConformance, ASlotDependsOnItsSeedAndActionsAlone) {
-  const std::unique_ptr<BatchedEnv> env = Open(3);
-  const std::vector<History> first = Play(*env, {1, 2, 3});
-  EXPECT_TRUE(first[0] != first[1]);
-  EXPECT_TRUE(Play(*env, {3, 9, 1})[0] == first[2]);
-  EXPECT_TRUE(Play(*Must(world_.envs.Open({.settings = settings_, .slots = 1})), {2})[0] ==
-              first[1]);
-}
-
-TEST_P(EnvConformance, ClipsActionsOrRefusesUnknownChoices) {
-  const std::unique_ptr<BatchedEnv> wild = OpenRunning();
-  const absl::Status status = wild->Step(std::vector(spec_.action.width(), 1e6F));
-  if (spec_.action.discrete()) {
-    EXPECT_TRUE(IsBadInput(status, "expected a choice"));
-    return;
-  }
-  const std::unique_ptr<BatchedEnv> tame = OpenRunning();
-  Must(tame->Step(spec_.action.high));
-  EXPECT_EQ(wild->states(), tame->states());
-}
-
-TEST_P(EnvConformance, RefusesBadRequests) {
+TEST_P(EnvConformance, SaysWhatIsWrongWithARequest) {
   const int width = spec_.action.width();
+  EXPECT_TRUE(IsBadInput(envs_.Describe(R"({"colour":1,)" + settings_.substr(1)),
+                         "env.colour: unknown key"));
   EXPECT_TRUE(IsBadInput(envs_.Open({.settings = settings_, .slots = 0}), "slots"));
   EXPECT_TRUE(IsBadInput(envs_.Open({.settings = settings_, .slots = 1, .task = "fly"}),
                          "unknown task 'fly'"));
@@ -125,18 +68,36 @@ TEST_P(EnvConformance, RefusesBadRequests) {
                     "must be reset"));
   EXPECT_TRUE(IsBadInput(OpenRunning()->Step(std::vector<float>(width + 1)), "expected 1 actions"));
   EXPECT_TRUE(IsBadInput(OpenRunning()->Step(std::vector(width, NAN)), "expected a finite"));
-  EXPECT_TRUE(IsBadInput(Open(1)->Reset({{ResetOf(1, 1)}}), "expected a slot from 0 to 0"));
-  SlotReset reset = ResetOf(0, 1);
+  EXPECT_TRUE(
+      IsBadInput(Open(1)->Reset({{Player().ResetOf(spec_, 1)}}), "expected a slot from 0 to 0"));
+  SlotReset reset = Player().ResetOf(spec_, 0);
   reset.draw.parameters.push_back(0);
   EXPECT_TRUE(IsBadInput(Open(1)->Reset({{reset}}), "parameter"));
   reset.draw.cmp = -1;
   EXPECT_TRUE(IsBadInput(Open(1)->Reset({{reset}}), "expected a CMP"));
 }
 
-TEST_P(EnvConformance, BlamesTheKeyOfABadSetting) {
-  const absl::Status status = envs_.Describe(R"({"colour":1,)" + settings_.substr(1)).status();
-  EXPECT_TRUE(IsBadInput(status, "env.colour: unknown key"));
-  EXPECT_EQ(BlamedKey(status), "env.colour");
+TEST_P(EnvConformance, RendersOnlyIfItSaysSoAndWithoutChangingAnything) {
+  const auto opened = envs_.Open({.settings = settings_, .slots = 1, .render = true});
+  EXPECT_TRUE(
+      Fails(OpenRunning()->Render(0, 64), absl::StatusCode::kFailedPrecondition, "asks for it"));
+  if (!spec_.can_render) {
+    EXPECT_TRUE(IsBadInput(opened, "draws no pictures"));
+    return;
+  }
+  Must(opened.status());
+  BatchedEnv& watched = **opened;
+  const std::unique_ptr<BatchedEnv> unwatched = OpenRunning();
+  Must(watched.Reset({{Player().ResetOf(spec_, 0)}}));
+  std::vector<Picture> pictures;
+  for (int t = 0; t < 3; ++t) {
+    pictures.push_back(Must(watched.Render(0, 64)));
+    for (BatchedEnv* env : {&watched, unwatched.get()})
+      Must(env->Step(std::vector(spec_.action.width(), 1.0F)));
+  }
+  EXPECT_EQ(watched.states(), unwatched->states());
+  EXPECT_TRUE(pictures[0] != pictures[2]);
+  EXPECT_TRUE(IsBadInput(watched.Render(0, 1), "expected a size"));
 }
 
 std::vector<EnvCase> Cases() {
@@ -149,9 +110,21 @@ std::vector<EnvCase> Cases() {
            {"GridWorld", "extends: gridworld"},
            {"GridWorld200", "extends: gridworld-200d"},
            {"MountainCar", "extends: mountain-car"},
+           {"MiniGrid", "extends: minigrid"},
+           {"RangedCrawler",
+            "env: {type: mjcf, model: crawler.xml, features: [left_shin], cmps: [{}, {mass: [0.5, "
+            "1.5], gear: [0.5, 1]}]}"},
            {"Corridor", kCorridorConfig}}) {
     cases.push_back({.name = name + "Local", .yaml = yaml, .remote = false});
     cases.push_back({.name = name + "Remote", .yaml = yaml, .remote = true});
+  }
+  // These are slow, and the remote case runs all the code of the local one.
+  for (const auto& [name, preset] :
+       std::vector<std::pair<std::string, std::string>>{{"Ant", "ant"},
+                                                        {"AntStairs", "ant-stairs"},
+                                                        {"Humanoid", "humanoid"},
+                                                        {"Hand", "hand-reach"}}) {
+    cases.push_back({.name = name, .yaml = "extends: " + preset, .remote = true});
   }
   return cases;
 }

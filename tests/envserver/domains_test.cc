@@ -187,5 +187,16 @@ TEST(EnvSettings, NameTheLineTheKeyAndWhatWasExpected) {
       IsBadInput(LocalEnvs().Describe("{}"), "env.type: missing; expected one of slope-grid"));
 }
 
+TEST(MiniGridMap, NamesWhatIsWrong) {
+  const auto describe = [](const std::string& rows) {
+    return LocalEnvs().Describe(R"({"type":"minigrid","cmps":[{"map":)" + rows + "}]}");
+  };
+  EXPECT_EQ(Must(describe(R"(["v.D.", "..#."])")).cmps[0].walls.size(), 3);
+  EXPECT_TRUE(IsBadInput(describe(R"([">.", "."])"), "env.cmps[0].map: row 2 has 1 cells"));
+  EXPECT_TRUE(IsBadInput(describe(R"([">x"])"), "row 1 is '>x'"));
+  EXPECT_TRUE(IsBadInput(describe(R"([">.<"])"), "expected one start"));
+  EXPECT_TRUE(IsBadInput(describe("[]"), "expected a map"));
+}
+
 }  // namespace
 }  // namespace roam

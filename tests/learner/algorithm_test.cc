@@ -22,7 +22,8 @@ struct Learner {
   }
 
   absl::StatusOr<UpdateReport> Epoch(int epoch, const std::stop_token& stop = {}) {
-    return algorithm->Update(world.Collect(algorithm->Plan(epoch), algorithm->policy()), stop);
+    const RolloutPlan plan = algorithm->Plan(epoch);
+    return algorithm->Update(plan, world.Collect(plan, algorithm->policy()), stop);
   }
 
   double Score(int cmp) {
@@ -86,6 +87,11 @@ std::vector<AlgorithmCase> Cases() {
        {"algorithm.name=mepol", "algorithm.alpha=1", "rollout.group_size=20"}},
       {"TightRegion", kSmallSlope, {"algorithm.kl_threshold=1e-3", "algorithm.neighbours=faiss"}},
       {"DiscreteWithEndings", kCorridorConfig},
+      {"Counts",
+       kCorridorConfig,
+       {"env.discrete=true", "algorithm.estimator=counts", "algorithm.k=9999"}},
+      {"Encoder", kSmallMiniGrid},
+      {"TensorsEncoder", kSmallMiniGrid, {"learner.engine=tensors"}},
       {"Tensors", kSmallSlope, {"learner.engine=tensors"}},
       {"TensorsDiscrete",
        kCorridorConfig,
@@ -135,9 +141,38 @@ TEST(Features, AreChosenByNameOrIndexAndScaled) {
               1e-9);
 }
 
+TEST(Features, KeepTheEnvironmentsScalesUnlessOthersAreChosen) {
+  const auto entropy = [](const std::string& scales, const std::string& features) {
+    return Mean(
+        Must(Learner(kSmallSlope,
+                     {"policy.prefit.target=0",
+                      "env={type: mjcf, model: crawler.xml, features: [torso.x], feature_scales: " +
+                          scales + "}",
+                      "algorithm.features=" + features})
+                 .Epoch(1))
+            .batch.entropies);
+  };
+  const double plain = entropy("1", "[]");
+  EXPECT_NEAR(entropy("4", "[]"), plain + std::log(4), 1e-9);
+  EXPECT_EQ(entropy("4", "[torso.x]"), plain);
+}
+
+TEST(Counts, TeachTheCorridorsWalkerToSpreadOut) {
+  Learner learner(kCorridorConfig,
+                  {"env.discrete=true",
+                   "algorithm={estimator: counts, features: [position], alpha: 1, learning_rate: "
+                   "0.01, kl_threshold: 0.02}",
+                   "rollout.trajectories=200", "rollout.group_size=100", "rollout.horizon=10"});
+  const double before = Mean(Must(learner.Epoch(1)).batch.entropies);
+  for (int epoch = 2; epoch < 15; ++epoch) Must(learner.Epoch(epoch));
+  const double after = Mean(Must(learner.Epoch(15)).batch.entropies);
+  EXPECT_GT(after, before + 0.1);
+  EXPECT_LE(after, std::log(kCorridorExit + 1));
+}
+
 TEST(CheckAlgorithm, BlamesTheKeyThatDoesNotFit) {
-  const auto check = [](const std::string& assignment) {
-    const World world(kSmallSlope, {assignment});
+  const auto check = [](const std::string& assignment, const char* yaml = kSmallSlope) {
+    const World world(yaml, {assignment});
     return CheckAlgorithm(world.config, world.spec, 2);
   };
   EXPECT_TRUE(IsBadInput(check("algorithm.features=[z]"),
@@ -148,6 +183,17 @@ TEST(CheckAlgorithm, BlamesTheKeyThatDoesNotFit) {
                          "algorithm.feature_scales: expected one scale for each"));
   EXPECT_TRUE(IsBadInput(check("policy.prefit.target=[1, 2, 3]"),
                          "policy.prefit.target: expected one number"));
+  EXPECT_TRUE(
+      IsBadInput(check("algorithm.k=200"), "algorithm.k: expected fewer than the 200 particles"));
+  EXPECT_TRUE(IsBadInput(check("algorithm.estimator=encoder"),
+                         "algorithm.estimator: the encoder needs observations that are images"));
+  EXPECT_TRUE(
+      IsBadInput(check("algorithm.count_start=true"), "algorithm.count_start: expected false"));
+  EXPECT_TRUE(IsBadInput(check("policy.convolution.filters=4"), "is not an image"));
+  EXPECT_TRUE(IsBadInput(check("algorithm.features=[x, y]", kSmallMiniGrid),
+                         "algorithm.features: the encoder needs 147 features"));
+  EXPECT_TRUE(IsBadInput(check("policy.convolution.kernels=3", kSmallMiniGrid),
+                         "policy.convolution: stage 1 leaves nothing of a 7 by 7 image"));
   EXPECT_TRUE(IsBadInput(check("device=cuda:99"), "device: cannot use 'cuda:99': "));
   EXPECT_TRUE(IsBadInput(check("device=gpu"), "'gpu': expected auto, cpu, cuda or cuda:N"));
 }

@@ -26,11 +26,11 @@ double Cvar(EngineRig& rig, const Floats& parameters) {
   std::ranges::transform(ratios, log_probs(rig.start.policy.parameters), ratios.begin(),
                          std::minus());
   std::vector<double> entropies;
-  for (const GroupEstimator& group :
+  for (const auto& group :
        Must(EstimateGroups(rig.batch, rig.options.entropy, *MakeKdTreeSearch(), rig.world.pool))) {
     const auto own = Rows(ratios, int64_t{rig.options.entropy.group_size} * rig.batch.horizon,
                           std::ssize(entropies));
-    entropies.push_back(group.Estimate(own, rig.batch.horizon).entropy);
+    entropies.push_back(group->Estimate(own, rig.batch.horizon).entropy);
   }
   return LowerTail(entropies, rig.options.alpha).cvar;
 }

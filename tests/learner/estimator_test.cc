@@ -1,11 +1,12 @@
-#include "learner/entropy/estimator.h"
-
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
+#include "learner/entropy/count_estimator.h"
+#include "learner/entropy/knn_estimator.h"
 #include "learner/entropy/risk.h"
 #include "learner/entropy/visitation.h"
 #include "learner/knn/backends.h"
@@ -15,7 +16,7 @@
 namespace roam {
 namespace {
 
-GroupEstimator EstimatorOf(const std::vector<float>& particles, int dim, int k) {
+KnnEstimator EstimatorOf(const std::vector<float>& particles, int dim, int k) {
   ThreadPool pool(2);
   const Points points{.values = particles, .dim = dim};
   return {Must(MakeSearch(NeighbourBackend::kAuto, points.count(), dim)->Find(points, k, pool)),
@@ -43,7 +44,7 @@ TEST(Estimator, AgreesWithTheAuthorsValuesAndGradients) {
     SCOPED_TRACE(reference["name"].dump());
     std::vector<double> entropies;
     for (const Json& group : reference["groups"]) {
-      const GroupEstimator estimator =
+      const KnnEstimator estimator =
           EstimatorOf(Flatten<float>(group["particles"]), reference["dim"], reference["k"]);
       const std::vector<double> log_ratios = Flatten<double>(group["log_ratios"]);
       const WeightedEstimate estimate = estimator.Estimate(log_ratios, reference["horizon"]);
@@ -91,14 +92,14 @@ TEST(Estimator, KnowsTheVolumeOfBallsInManyDimensions) {
 }
 
 TEST(Estimator, FloorsAndCountsCoincidentParticles) {
-  const GroupEstimator estimator = EstimatorOf({0, 0, 0, 1}, 1, 2);
+  const KnnEstimator estimator = EstimatorOf({0, 0, 0, 1}, 1, 2);
   EXPECT_EQ(estimator.coincident(), 3);
   EXPECT_NEAR(estimator.Entropy(),
               (3 * std::log(2e-8) + std::log(2)) / 4 + std::log(2) + BiasCorrection(2), 1e-12);
 }
 
 TEST(Estimator, StaysFiniteWhereWeightsUnderflowAndPassesNanOn) {
-  const GroupEstimator estimator = EstimatorOf({0, 1, 10, 11}, 1, 2);
+  const KnnEstimator estimator = EstimatorOf({0, 1, 10, 11}, 1, 2);
   std::vector<double> log_ratios = {0, 0, -5000, 0};
   EXPECT_NEAR(estimator.Estimate(log_ratios, 2).kl, 2500 - std::log(2), 1e-9);
   std::vector<double> gradient(4);
@@ -127,6 +128,42 @@ TEST(Visitation, BinsAreClosedOnTheLeftAndEpisodesCountSeparately) {
   EXPECT_EQ(visitation.Share(0, 0), 0.25);
   EXPECT_DOUBLE_EQ(visitation.MeanEntropy(), std::log(2) / 2);
   EXPECT_DOUBLE_EQ(visitation.PooledEntropy(), 1.5 * std::log(2));
+}
+
+TEST(CountEstimator, WeighsEachStateByItsParticles) {
+  // Two trajectories of two steps, in the states a b and a c, then two first states, both c.
+  const std::vector<float> particles = {0, 0, 0, 1, -0.0F, 0, 1, 0, 1, 0, 1, 0};
+  const auto shannon = [](const std::vector<double>& masses) {
+    const double total = std::reduce(masses.begin(), masses.end());
+    double entropy = 0;
+    for (const double mass : masses) entropy -= mass / total * std::log(mass / total);
+    return entropy;
+  };
+  const std::vector<double> ratios = {std::log(2), std::log(3), 0, std::log(5)};
+
+  const CountEstimator plain({.values = std::span(particles).first(8), .dim = 2}, 0);
+  EXPECT_NEAR(plain.Entropy(), shannon({2, 1, 1}), 1e-12);
+  EXPECT_NEAR(plain.Estimate(ratios, 2).entropy, shannon({2 + 1, 6, 5}), 1e-12);
+  EXPECT_NEAR(plain.Estimate(ratios, 2).kl,
+              0.5 * std::log(0.5 * 14 / 3) + 0.25 * std::log(0.25 * 14 / 6) +
+                  0.25 * std::log(0.25 * 14 / 5),
+              1e-12);
+
+  const CountEstimator with_starts({.values = particles, .dim = 2}, 2);
+  EXPECT_NEAR(with_starts.Entropy(), shannon({2, 1, 3}), 1e-12);
+  EXPECT_NEAR(with_starts.Estimate(ratios, 2).entropy, shannon({2 + 1, 6, 5 + 2}), 1e-12);
+
+  std::vector<double> gradient(4);
+  with_starts.Differentiate(ratios, 2, gradient);
+  for (size_t t = 0; t < ratios.size(); ++t) {
+    std::vector<double> shifted = ratios;
+    shifted[t] += 1e-7;
+    EXPECT_NEAR(
+        gradient[t],
+        (with_starts.Estimate(shifted, 2).entropy - with_starts.Estimate(ratios, 2).entropy) / 1e-7,
+        1e-6);
+  }
+  EXPECT_TRUE(std::isfinite(plain.Estimate({{-5000.0, 0, 0, 0}}, 2).kl));
 }
 
 }  // namespace

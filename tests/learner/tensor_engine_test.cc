@@ -43,6 +43,13 @@ TEST_P(TensorEngineTest, AgreesWithTheCpuEngineInChunksOfAnySize) {
            {kSmallSlope, {"algorithm.k=1", "algorithm.alpha=1", "policy.hidden=[]"}},
            {kSmallSlope, {"rollout.trajectories=1", "rollout.group_size=1", "rollout.horizon=300"}},
            {kCorridorConfig, {}},
+           {kCorridorConfig,
+            {"env.discrete=true", "algorithm.estimator=counts", "algorithm.count_start=true"}},
+           {kSmallMiniGrid, {"algorithm.estimator=counts"}},
+           {kSmallMiniGrid,
+            {"algorithm.estimator=counts",
+             "policy.convolution={filters: [2, 3], kernels: [3, 1], strides: [2, 1], pools: [1, "
+             "2]}"}},
            {kCorridorConfig, {"rollout.horizon=200"}}}) {
     EngineRig rig(yaml, overrides);
     const EngineRig::Result expected = rig.Steps(*rig.CpuEngine(), 3);

@@ -11,6 +11,7 @@ namespace {
 struct Quirks {
   double sleep_seconds;
   bool poisoned;
+  bool discrete;
 };
 
 class CorridorSimulation final : public Simulation {
@@ -35,7 +36,8 @@ class CorridorSimulation final : public Simulation {
   void Observe(std::span<float> observation, std::span<float> features) const override {
     const bool broken = position_ < 0 || (quirks_.poisoned && steps_ > 0);
     std::ranges::fill(observation, broken ? NAN : 0);
-    if (!broken) observation[position_] = 1;
+    if (!broken && quirks_.discrete) observation[0] = static_cast<float>(position_);
+    if (!broken && !quirks_.discrete) observation[position_] = 1;
     features[0] = position_ < 0 ? NAN : static_cast<float>(position_);
     features[1] = static_cast<float>(steps_);
   }
@@ -55,6 +57,7 @@ class Corridor final : public Domain {
     EnvSpec spec;
     spec.observation = {
         .shape = {2, 3, 1}, .low = std::vector(6, 0.0F), .high = std::vector(6, INFINITY)};
+    if (quirks_.discrete) spec.observation = Space::Discrete(kCorridorExit + 1);
     spec.action = Space::Discrete(3);
     spec.features = {"position", "steps"};
     spec.cmps = {{.name = "corridor"}};
@@ -76,7 +79,8 @@ class Corridor final : public Domain {
 
 std::unique_ptr<Domain> ReadCorridor(Settings env) {
   return std::make_unique<Corridor>(Quirks{.sleep_seconds = env.Number("sleep_seconds", 0),
-                                           .poisoned = env.Flag("poisoned", false)});
+                                           .poisoned = env.Flag("poisoned", false),
+                                           .discrete = env.Flag("discrete", false)});
 }
 
 }  // namespace roam

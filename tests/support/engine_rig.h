@@ -44,12 +44,15 @@ struct EngineRig {
   LearnerState start{.policy = world.FreshPolicy(),
                      .adam = Adam(std::ssize(start.policy.parameters))};
   Trajectories batch = world.Collect(world.Plan(), start.policy);
-  UpdateEngine::Options options{.entropy = {.space = {.features = {0, 1}},
-                                            .group_size = world.config.rollout.group_size,
-                                            .k = world.config.algorithm.k,
-                                            .min_radius = world.config.algorithm.min_radius},
-                                .alpha = world.config.algorithm.alpha,
-                                .activation_cache_bytes = 1'000'000};
+  UpdateEngine::Options options{
+      .entropy = {.space = {.features = {0, 1}},
+                  .group_size = world.config.rollout.group_size,
+                  .k = world.config.algorithm.k,
+                  .min_radius = world.config.algorithm.min_radius,
+                  .counts = world.config.algorithm.estimator == Estimator::kCounts,
+                  .count_start = world.config.algorithm.count_start},
+      .alpha = world.config.algorithm.alpha,
+      .activation_cache_bytes = 1'000'000};
 };
 
 }  // namespace roam

@@ -51,7 +51,7 @@ absl::StatusOr<RunConfig> ParseConfig(const std::string& yaml,
 }
 
 std::vector<EnvType> TestEnvTypes() {
-  std::vector<EnvType> types = BuiltInEnvTypes();
+  std::vector<EnvType> types = BuiltInEnvTypes(ModelFolder{.path = SourcePath("examples/mjcf")});
   types.push_back({.name = "corridor", .summary = "", .read = ReadCorridor});
   return types;
 }
@@ -63,9 +63,7 @@ World::World(const std::string& yaml, const std::vector<std::string>& overrides,
       spec(Must(source.Describe({}))) {}
 
 PolicyWeights World::FreshPolicy() const {
-  return InitialWeights(PolicyArchitecture::For(spec.observation, spec.action, config.policy.hidden,
-                                                config.policy.activation),
-                        config.policy.log_std, config.seed);
+  return InitialWeights(config.policy.ArchitectureFor(spec), config.policy.log_std, config.seed);
 }
 
 RolloutPlan World::Plan() const {
@@ -82,7 +80,7 @@ Trajectories World::Collect(const RolloutPlan& plan, const PolicyWeights& policy
 }
 
 TestEnvServer::TestEnvServer(std::vector<EnvType> types)
-    : envs_(std::move(types)),
+    : envs_(std::move(types), &pool_),
       service_(MakeEnvService(envs_, metrics_)),
       server_(Must(RpcServer::Start({.host = "127.0.0.1", .port = 0}, *service_))) {}
 

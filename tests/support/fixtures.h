@@ -46,10 +46,16 @@ policy: {hidden: [16, 16], prefit: {steps: 2, states: 300}}
 logging: {heatmap_episodes: 4}
 )";
 
+inline constexpr const char* kSmallMiniGrid = R"(extends: minigrid
+algorithm: {k: 5, alpha: 0.5, max_steps: 3, learning_rate: 1.0e-3}
+rollout: {trajectories: 8, horizon: 30, group_size: 2, shard_size: 3}
+policy: {convolution: {filters: [3, 4, 5]}, hidden: [6]}
+)";
+
 absl::StatusOr<RunConfig> ParseConfig(const std::string& yaml,
                                       const std::vector<std::string>& overrides = {});
 
-// The built-in environments and the corridor.
+// The built-in environments, with the models of examples/mjcf, and the corridor.
 std::vector<EnvType> TestEnvTypes();
 
 // A config with its environment, ready to roll out in this process.
@@ -63,7 +69,7 @@ struct World {
 
   RunConfig config;
   ThreadPool pool;
-  LocalEnvs envs{TestEnvTypes()};
+  LocalEnvs envs{TestEnvTypes(), &pool};
   EmbeddedSource source;
   EnvSpec spec;
 };
@@ -78,6 +84,7 @@ class TestEnvServer {
 
  private:
   Metrics metrics_{"envserver"};
+  ThreadPool pool_{3};
   LocalEnvs envs_;
   std::shared_ptr<grpc::Service> service_;
   std::unique_ptr<RpcServer> server_;

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "absl/status/status.h"
+#include "core/base/json.h"
+
+namespace roam {
+
+// The lines of one or more runs' metrics.jsonl. Times are medians.
+class Epochs {
+ public:
+  void Add(Json line) { lines_.push_back(std::move(line)); }
+
+  double Seconds() const { return MedianAt("/seconds"); }
+  double Phase(const std::string& name) const { return MedianAt("/phase_seconds/" + name); }
+  double PeakMb() const { return lines_.back().value("peak_memory_bytes", 0.0) / 1e6; }
+  std::string Phases() const;
+
+ private:
+  double MedianAt(const std::string& pointer) const;
+
+  std::vector<Json> lines_;
+};
+
+double Median(std::vector<double> values);
+
+// Runs the real command.
+struct Trainings {
+  // Trains a preset on the CPU with some keys changed, and adds its epochs to `epochs`.
+  absl::Status Train(const std::string& preset, const std::vector<std::string>& settings,
+                     Epochs& epochs) const;
+
+  std::filesystem::path roam;
+  std::filesystem::path scratch;
+};
+
+}  // namespace roam
