@@ -22,3 +22,6 @@ endif()
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC)
 install(DIRECTORY configs proto/roam DESTINATION ${CMAKE_INSTALL_DATADIR}/roam)
+# Optional, since the image is built without it.
+install(PROGRAMS deploy/slurm/roam.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/roam OPTIONAL)
+include(cmake/Packaging.cmake)
