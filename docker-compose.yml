@@ -77,6 +77,7 @@ services:
   prometheus:
     <<: *confined
     image: prom/prometheus:v3.5.0
+    attach: false
     restart: on-failure:5
     ports: ["127.0.0.1:${ROAM_PROMETHEUS_PORT:-9090}:9090"]
     volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
@@ -88,6 +89,7 @@ services:
   grafana:
     <<: *confined
     image: grafana/grafana:12.1.1
+    attach: false
     restart: on-failure:5
     ports: ["127.0.0.1:${ROAM_GRAFANA_PORT:-3000}:3000"]
     environment:
@@ -99,7 +101,6 @@ services:
       GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/learning.json
       GF_ANALYTICS_REPORTING_ENABLED: "false"
-      GF_LOG_LEVEL: warn
     volumes:
       - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
       - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
