@@ -48,11 +48,21 @@ groups:
             Learner {{ $labels.instance }} is waiting for actors. If some are running, their logs
             say whether the learner or an env server is out of reach, or has refused them.
 
+      # Outlives the learner, because Kubernetes keeps a finished run's actors running.
+      - record: roam:learner_finished:last
+        expr: |
+          max by (namespace, release) (roam_learner_finished)
+          or (
+            last_over_time(roam:learner_finished:last[1h])
+            and on (namespace, release) roam_build_info
+          )
+
       # The alerts on a learner's own series go quiet when it disappears.
       - alert: RoamNoLearner
         expr: |
           count by (namespace, release) (roam_build_info{role="actor"})
           unless on (namespace, release) roam_build_info{role="learner"}
+          unless on (namespace, release) roam:learner_finished:last == 1
         for: 5m
         labels:
           severity: critical

@@ -117,6 +117,24 @@ tests:
                 No learner can be scraped, and 2 actor(s) still run. See its log for why it
                 stopped; started again, it resumes.
 
+  - name: a finished run's idle actors need no learner, until the run is extended
+    interval: 1m
+    input_series:
+      - {series: 'roam_build_info{role="actor", release="x"}', values: 1x200}
+      - {series: 'roam_build_info{role="learner", release="x", instance="l:1"}', values: 1 1 stale}
+      - {series: 'roam_learner_finished{release="x", instance="l:1"}', values: 0 1 stale}
+      - {series: 'roam_build_info{role="learner", release="x", instance="l:2"}', values: _x180 1 stale}
+      - {series: 'roam_learner_finished{release="x", instance="l:2"}', values: _x180 0 stale}
+      - {series: 'roam_build_info{role="learner", release="y"}', values: 1x200}
+      - {series: 'roam_learner_finished{release="y"}', values: 1x200}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: RoamNoLearner}
+      - {eval_time: 179m, alertname: RoamNoLearner}
+    promql_expr_test:
+      - expr: count by (release) (ALERTS{alertname="RoamNoLearner", alertstate="firing"})
+        eval_time: 190m
+        exp_samples: [{labels: '{release="x"}', value: 1}]
+
   - name: one sample of a failed checkpoint fires, and outlasts the learner
     interval: 1m
     input_series:
