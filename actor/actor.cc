@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <string>
+#include <thread>
+#include <utility>
 
 #include "actor/session.h"
 #include "core/base/status.h"
@@ -14,39 +16,68 @@ namespace roam {
 namespace {
 
 constexpr double kFirstPauseSeconds = 0.05;
-constexpr double kLongestPauseSeconds = 1;
+constexpr double kLongestPauseSeconds = 0.5;
 constexpr double kRepeatComplaintSeconds = 30;
+constexpr double kDrainSeconds = 5;
 
-}  // namespace
-
-absl::Status RunActor(const ActorOptions& options, Metrics& metrics, const std::stop_token& stop) {
-  ActorMetrics own_metrics(metrics);
-  const std::shared_ptr<grpc::Channel> learner = Dial(options.learner);
-  const RemoteEnvs::Options envs{
-      .channel = Dial(options.envserver), .address = options.envserver, .stop = stop};
+absl::Status WorkUntilDone(const ActorOptions& options, ActorState& actor) {
   const std::string learner_name = "learner " + options.learner.ToString();
-
   absl::Status last_complaint;
   Stopwatch since_complaint;
+  Stopwatch since_learner;
   double pause_seconds = kFirstPauseSeconds;
-  while (true) {
-    const double shards_before = own_metrics.shards.Value();
-    const absl::Status status = RunSession(learner, envs, own_metrics);
-    if (status.ok() || stop.stop_requested()) return absl::OkStatus();
-    if (absl::IsFailedPrecondition(status)) {
+  do {
+    const double shards_before = actor.metrics.shards.Value();
+    const auto [status, welcomed] = RunSession(actor);
+    if (status.ok() || actor.leave.stop_requested()) return absl::OkStatus();
+    if (absl::IsPermissionDenied(status)) return status;
+    if (absl::IsFailedPrecondition(status) || absl::IsUnauthenticated(status)) {
       return absl::PermissionDeniedError(
           absl::StrCat(learner_name, " refused this actor: ", status.message()));
     }
-    own_metrics.broken_sessions.Increment();
+    actor.metrics.broken_sessions.Increment();
+    if (welcomed) since_learner.Lap();
+    if (options.give_up_seconds && since_learner.Seconds() > *options.give_up_seconds) {
+      return absl::UnavailableError(absl::StrCat("giving up after ", *options.give_up_seconds,
+                                                 " s without ", learner_name, ": ",
+                                                 status.message()));
+    }
     if (status != last_complaint || since_complaint.Seconds() > kRepeatComplaintSeconds) {
       Log(absl::IsAborted(status) ? "" : learner_name + ": ", status.message(), "; trying again");
       last_complaint = status;
       since_complaint.Lap();
     }
-    if (own_metrics.shards.Value() > shards_before) pause_seconds = kFirstPauseSeconds;
-    Pause(pause_seconds, stop);
-    pause_seconds = std::min(2 * pause_seconds, kLongestPauseSeconds);
-  }
+    if (actor.metrics.shards.Value() > shards_before) pause_seconds = kFirstPauseSeconds;
+  } while (Pause(std::exchange(pause_seconds, std::min(2 * pause_seconds, kLongestPauseSeconds)),
+                 actor.leave));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status RunActor(const ActorOptions& options, Metrics& metrics, const std::stop_token& stop) {
+  ActorMetrics own(metrics);
+  std::stop_source abort;
+  ServerPool envs({.addresses = options.envservers,
+                   .security = options.security,
+                   .stop = abort.get_token(),
+                   .on_round_trip = [&](double seconds) { own.rpc_seconds.Observe(seconds); },
+                   .on_error = [&] { own.envserver_errors.Increment(); }});
+  ActorState actor{.learner = Dial(options.learner, options.security),
+                   .token = options.security.token,
+                   .envs = envs,
+                   .metrics = own,
+                   .leave = stop,
+                   .abort = abort.get_token()};
+
+  std::jthread drain([&](const std::stop_token& woken) {
+    AwaitStop(woken);
+    for (const Stopwatch waited; actor.has_shard && waited.Seconds() < kDrainSeconds;)
+      Pause(0.01, {});
+    abort.request_stop();
+  });
+  const std::stop_callback wake(stop, [&] { drain.request_stop(); });
+  return WorkUntilDone(options, actor);
 }
 
 }  // namespace roam

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <stop_token>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "core/rpc/address.h"
+#include "core/rpc/security.h"
 
 namespace roam {
 
@@ -11,11 +14,14 @@ class Metrics;
 
 struct ActorOptions {
   Address learner;
-  Address envserver;
+  std::vector<Address> envservers;
+  Security security = {};
+  std::optional<double> give_up_seconds = std::nullopt;  // Without a learner.
 };
 
-// Works for a learner until that finishes its run or `stop` is requested; both give OK. Waits for
-// a learner or env server that is away, and says so. Fails only if the learner refuses this actor.
+// Works for a learner until that finishes its run or `stop` is requested; both give OK. After
+// `stop` it has a few seconds for the shard in hand. Waits for a learner or env server that is
+// away, and says so. Fails only if one of them refuses this actor, or on giving up.
 absl::Status RunActor(const ActorOptions& options, Metrics& metrics, const std::stop_token& stop);
 
 }  // namespace roam

@@ -1,7 +1,6 @@
 #include "actor/embedded_source.h"
 
 #include "actor/rollout.h"
-#include "core/base/env/spec_json.h"
 #include "core/base/status.h"
 
 namespace roam {
@@ -26,7 +25,7 @@ absl::StatusOr<Trajectories> EmbeddedSource::Collect(const RolloutPlan& plan,
         const std::unique_ptr<BatchedEnv> env,
         envs_.Open(
             {.settings = env_settings_, .slots = plan.SizeOfShard(shard), .task = plan.task}));
-    if (const auto difference = SpecDifference(spec_, env->spec())) return BadInput(*difference);
+
     ROAM_ASSIGN_OR_RETURN(const Trajectories part,
                           RollOutShard(plan, shard, *policy, *env, unless_stopped));
     batch.Place(plan.FirstOfShard(shard), part);

@@ -8,9 +8,13 @@
 #include <grpcpp/completion_queue.h>
 
 #include "core/base/config/key_error.h"
+#include "core/base/floats.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/status.h"
+#include "core/base/system/stopwatch.h"
+#include "core/base/text.h"
 #include "core/rpc/messages.h"
+#include "core/rpc/security.h"
 #include "core/rpc/status.h"
 #include "roam/v1/environment.grpc.pb.h"
 
@@ -25,8 +29,15 @@ Clock::time_point After(double seconds) {
 }
 
 // Names the server, except in an error about the user's settings.
-absl::Status FromServer(const Address& address, const absl::Status& status) {
-  return BlamedKey(status) ? status : InContext("env server " + address.ToString(), status);
+absl::Status FromServer(const std::string& name, const absl::Status& status) {
+  return BlamedKey(status) ? status : InContext("env server " + name, status);
+}
+
+// A server that shuts down cancels its calls.
+absl::Status UnlessShutDown(const absl::Status& status, const std::stop_token& stop) {
+  return absl::IsCancelled(status) && !stop.stop_requested()
+             ? absl::UnavailableError("it is shutting down")
+             : status;
 }
 
 // The synchronous API has no deadline for a single read, so this drives the asynchronous one.
@@ -53,6 +64,7 @@ class RemoteEnv final : public BatchedEnv {
   RemoteEnv& operator=(const RemoteEnv&) = delete;
 
   absl::Status Open(const EnvRequest& wanted) {
+    AttachToken(options_.token, context_);
     stream_->StartCall(this);
     if (!Await(1, options_.deadline_seconds)) return Finish(options_.deadline_seconds);
     v1::SimulateRequest request;
@@ -62,13 +74,14 @@ class RemoteEnv final : public BatchedEnv {
     request.mutable_open()->set_render(wanted.render);
     ROAM_RETURN_IF_ERROR(Exchange(request));
     absl::StatusOr<EnvSpec> spec = FromProto(response_.spec());
-    ROAM_RETURN_IF_ERROR(FromServer(options_.address, spec.status()));
-    if (wanted.slots < 1 || wanted.slots > kMaxSlots) {
-      return FromServer(options_.address,
-                        absl::InternalError(absl::StrCat("it accepted ", wanted.slots, " slots")));
+    ROAM_RETURN_IF_ERROR(FromServer(options_.name, spec.status()));
+    if (const absl::Status fits = CheckSlots(*spec, wanted.slots); !fits.ok()) {
+      return FromServer(options_.name, absl::InternalError(absl::StrCat("it should have refused: ",
+                                                                        fits.message())));
     }
     spec_ = *std::move(spec);
     states_ = SlotStates(spec_, wanted.slots);
+    cmps_.resize(wanted.slots);
     return absl::OkStatus();
   }
 
@@ -78,6 +91,12 @@ class RemoteEnv final : public BatchedEnv {
   absl::Status Reset(std::span<const SlotReset> resets) override {
     v1::SimulateRequest request;
     *request.mutable_reset() = ToProto(resets);
+    for (const auto& [slot, draw, seed] : resets) {
+      // The server judges the request.
+      if (static_cast<size_t>(slot) < cmps_.size() &&
+          static_cast<size_t>(draw.cmp) < spec_.cmps.size())
+        cmps_[slot] = draw.cmp;
+    }
     return Advance(request);
   }
 
@@ -93,7 +112,7 @@ class RemoteEnv final : public BatchedEnv {
     request.mutable_render()->set_size(size);
     ROAM_RETURN_IF_ERROR(Exchange(request));
     absl::StatusOr<Picture> picture = FromProto(response_.picture());
-    ROAM_RETURN_IF_ERROR(FromServer(options_.address, picture.status()));
+    ROAM_RETURN_IF_ERROR(FromServer(options_.name, picture.status()));
     return picture;
   }
 
@@ -102,15 +121,37 @@ class RemoteEnv final : public BatchedEnv {
 
   absl::Status Advance(const v1::SimulateRequest& request) {
     ROAM_RETURN_IF_ERROR(Exchange(request));
-    return FromServer(options_.address, FromProto(response_.states(), states_));
+    absl::Status status = FromProto(response_.states(), states_);
+    if (status.ok())
+      status = CheckFinite("observation", states_.observations, spec_.observation.width());
+    if (status.ok()) status = CheckFinite("feature", states_.features, spec_.feature_width());
+    if (!status.ok() && options_.on_error) options_.on_error();
+    return FromServer(options_.name, status);
+  }
+
+  // A rollout would find these too, but could not name the server.
+  absl::Status CheckFinite(const char* what, std::span<const float> values, int width) const {
+    for (int slot = 0; slot < std::ssize(cmps_); ++slot) {
+      const std::span<const float> row = Rows(values, width, slot);
+      const std::optional<int64_t> bad = FirstNonFinite(row);
+      if (!bad || states_.endings[slot] == Ending::kDiverged) continue;
+      return absl::InternalError(absl::StrCat("it gave ", row[*bad], " as ", what, " ", *bad,
+                                              " in CMP ", Quoted(spec_.cmps[cmps_[slot]].name)));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status Exchange(const v1::SimulateRequest& request) {
     ROAM_RETURN_IF_ERROR(ending_);
+    const Stopwatch stopwatch;
     stream_->Write(request, this);
     stream_->Read(&response_, this);
-    return Await(2, options_.deadline_seconds) ? absl::OkStatus()
-                                               : Finish(options_.deadline_seconds);
+    if (!Await(2, options_.deadline_seconds)) {
+      if (options_.on_error && !request.has_open()) options_.on_error();
+      return Finish(options_.deadline_seconds);
+    }
+    if (options_.on_round_trip) options_.on_round_trip(stopwatch.Seconds());
+    return absl::OkStatus();
   }
 
   // Waits for operations to complete, and cancels the stream if they are late. True if all worked.
@@ -134,16 +175,13 @@ class RemoteEnv final : public BatchedEnv {
     grpc::Status status;
     stream_->Finish(&status, this);
     Await(1, seconds);
-    absl::Status error = FromGrpc(status, context_);
+    absl::Status error = UnlessShutDown(FromGrpc(status, context_), options_.stop);
     if (late_) {
       error = absl::DeadlineExceededError(absl::StrCat(
           "no answer within ", options_.deadline_seconds, " s (learner.step_deadline_seconds)"));
     }
-    // A server that shuts down cancels its streams.
-    if (error.ok() || (absl::IsCancelled(error) && !options_.stop.stop_requested())) {
-      error = absl::UnavailableError("it closed the stream");
-    }
-    ending_ = FromServer(options_.address, error);
+    if (error.ok()) error = absl::UnavailableError("it closed the stream");
+    ending_ = FromServer(options_.name, error);
     return ending_;
   }
 
@@ -157,12 +195,14 @@ class RemoteEnv final : public BatchedEnv {
   v1::SimulateResponse response_;
   EnvSpec spec_;
   SlotStates states_;
+  std::vector<int> cmps_;  // By slot.
 };
 
 }  // namespace
 
 absl::StatusOr<EnvSpec> RemoteEnvs::Describe(const std::string& settings) {
   grpc::ClientContext context;
+  AttachToken(options_.token, context);
   context.set_deadline(After(options_.deadline_seconds));
   const std::stop_callback cancel_on_stop(options_.stop, [&] { context.TryCancel(); });
   v1::DescribeRequest request;
@@ -170,9 +210,10 @@ absl::StatusOr<EnvSpec> RemoteEnvs::Describe(const std::string& settings) {
   v1::DescribeResponse response;
   const grpc::Status status =
       v1::EnvironmentService::NewStub(options_.channel)->Describe(&context, request, &response);
-  ROAM_RETURN_IF_ERROR(FromServer(options_.address, FromGrpc(status, context)));
+  ROAM_RETURN_IF_ERROR(
+      FromServer(options_.name, UnlessShutDown(FromGrpc(status, context), options_.stop)));
   absl::StatusOr<EnvSpec> spec = FromProto(response.spec());
-  ROAM_RETURN_IF_ERROR(FromServer(options_.address, spec.status()));
+  ROAM_RETURN_IF_ERROR(FromServer(options_.name, spec.status()));
   return spec;
 }
 

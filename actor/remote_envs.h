@@ -1,11 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
 
 #include "core/base/env/batched_env.h"
-#include "core/rpc/address.h"
 
 namespace grpc {
 class Channel;
@@ -13,7 +13,7 @@ class Channel;
 
 namespace roam {
 
-// Environments simulated by the env servers behind one address. Each Open() starts a stream of its
+// Environments simulated by one env server. Each Open() starts a stream of its
 // own, which any error ends.
 //
 // Calls fail with Unavailable if no server can be reached, DeadlineExceeded if one takes longer
@@ -21,13 +21,18 @@ namespace roam {
 class RemoteEnvs final : public EnvProvider {
  public:
   struct Options {
-    std::shared_ptr<grpc::Channel> channel;  // From Dial(address).
-    Address address;
+    std::shared_ptr<grpc::Channel> channel;
+    std::string name;  // For messages.
     double deadline_seconds = 0;
+    std::string token = {};
     std::stop_token stop = {};
+    std::function<void(double seconds)> on_round_trip = {};
+    std::function<void()> on_error = {};  // Of a stream that had been opened.
   };
 
   explicit RemoteEnvs(Options options) : options_(std::move(options)) {}
+
+  const std::string& name() const { return options_.name; }
 
   absl::StatusOr<EnvSpec> Describe(const std::string& settings) override;
   absl::StatusOr<std::unique_ptr<BatchedEnv>> Open(const EnvRequest& request) override;

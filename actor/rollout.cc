@@ -69,11 +69,18 @@ class ShardRollout {
 
     ROAM_RETURN_IF_ERROR(ApplyResets());
     for (int slot = 0; slot < slots_; ++slot) {
-      // A diverged state would score as exploration, so the fresh start takes its place.
-      if (endings_[slot] != Ending::kDiverged) continue;
-      Store(env_.states().features, result_.feature_width, slot, t, result_.features);
+      if (endings_[slot] == Ending::kDiverged) VoidEpisode(slot, t);
     }
     return absl::OkStatus();
+  }
+
+  // A blow-up would score as exploration, and nobody knows when it began. So the fresh start takes
+  // the place of the whole episode's features.
+  void VoidEpisode(int slot, int last) {
+    for (int t = last; t >= 0 && (t == last || result_.endings[Row(slot, t)] == Ending::kNone);
+         --t) {
+      Store(env_.states().features, result_.feature_width, slot, t, result_.features);
+    }
   }
 
   void QueueReset(int slot) {

@@ -1,34 +1,67 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
 #include "actor/remote_envs.h"
+#include "core/base/system/stopwatch.h"
+#include "core/rpc/address.h"
+#include "core/rpc/security.h"
 
 namespace roam {
 
-// Several env servers as one: each Open() goes to the one with the fewest open streams.
+// The env servers behind some names, as one. It looks the names up again every few seconds, since
+// gRPC would not while its connections last, and so would never meet a new replica.
+//
+// A call goes to a server that is connected and has not just failed; among those, to one with the
+// fewest streams; and among those, to the one whose turn it is. If that one cannot be reached, or
+// its spec is not the one last described, the next gets the call.
 class ServerPool final : public EnvProvider {
  public:
-  // Waits a few seconds for servers that are still starting. Unavailable names one that is not
-  // there.
-  static absl::StatusOr<std::unique_ptr<ServerPool>> Connect(const std::vector<Address>& addresses,
-                                                             double deadline_seconds,
-                                                             const std::stop_token& stop);
+  struct Options {
+    std::vector<Address> addresses;
+    Security security = {};
+    double deadline_seconds = 0;
+    std::stop_token stop = {};
+    std::function<void(double seconds)> on_round_trip = {};
+    std::function<void()> on_error = {};
+  };
 
-  // Also fails if the servers disagree.
+  explicit ServerPool(Options options)
+      : options_(std::move(options)), servers_(options_.addresses.size()) {}
+
+  // Gives each address a few seconds to answer. Unavailable names one that does not.
+  absl::Status AwaitAll();
+
+  void SetDeadline(double seconds);
+  // Actors that number their turns consecutively spread evenly over the servers.
+  void SetTurn(int64_t turn);
+
   absl::StatusOr<EnvSpec> Describe(const std::string& settings) override;
   absl::StatusOr<std::unique_ptr<BatchedEnv>> Open(const EnvRequest& request) override;
 
  private:
-  ServerPool() = default;
-  // Every stream holds a copy of its server's channel, whose use count is thus the server's load.
-  RemoteEnvs LeastBusy();
+  struct Server;
+  using Servers = std::vector<std::shared_ptr<Server>>;
 
+  void LookUp() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Null once every server is in `tried`.
+  std::shared_ptr<Server> Best(const std::vector<std::string>& tried)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  RemoteEnvs ClientOf(const std::shared_ptr<Server>& server) const;
+  // Calls `attempt` until one server's answer is final.
+  absl::Status TryInTurn(const std::function<absl::Status(RemoteEnvs&)>& attempt);
+
+  Options options_;
   absl::Mutex mutex_;
-  std::vector<RemoteEnvs::Options> servers_;
+  std::vector<Servers> servers_ ABSL_GUARDED_BY(mutex_);  // By address.
+  std::optional<Stopwatch> since_lookup_ ABSL_GUARDED_BY(mutex_);
+  int64_t turn_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::shared_ptr<const EnvSpec> described_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace roam

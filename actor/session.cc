@@ -7,12 +7,12 @@
 #include <grpcpp/channel.h>
 
 #include "actor/rollout.h"
-#include "core/base/env/spec_json.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
 #include "core/base/system/machine.h"
 #include "core/base/system/stopwatch.h"
+#include "core/base/text.h"
 #include "core/rpc/chunks.h"
 #include "core/rpc/connection.h"
 #include "core/rpc/messages.h"
@@ -22,18 +22,21 @@
 namespace roam {
 namespace {
 
+constexpr Interval kDeadlines = {.low = 0, .high = 1e7};
+
 absl::Status StreamEnded() { return absl::UnavailableError("the learner closed the stream"); }
 
 class Session {
  public:
-  Session(const std::shared_ptr<grpc::Channel>& learner, RemoteEnvs::Options envs,
-          ActorMetrics& metrics)
-      : env_options_(std::move(envs)),
-        metrics_(metrics),
-        stream_(v1::LearnerService::NewStub(learner)->Work(&context_)) {}
+  explicit Session(ActorState& actor) : actor_(actor), metrics_(actor.metrics) {
+    AttachToken(actor.token, context_);
+  }
+
+  bool welcomed() const { return !welcome_.run_id().empty(); }
 
   absl::Status Run() {
-    const std::stop_callback cancel_on_stop(env_options_.stop, [this] { context_.TryCancel(); });
+    const std::stop_callback cancel_on_stop(actor_.abort, [this] { context_.TryCancel(); });
+    stream_ = v1::LearnerService::NewStub(actor_.learner)->Work(&context_);
     const absl::Status own_error = Catching("the actor", [this] { return Converse(); });
     if (!own_error.ok()) {
       v1::WorkRequest request;
@@ -45,8 +48,13 @@ class Session {
     while (Read()) {
     }
     absl::Status verdict = FromGrpc(stream_->Finish(), context_);
-    if (finished_) return absl::OkStatus();
-    if (!verdict.ok()) return verdict;
+    actor_.has_shard = false;
+    if (finished_ || left_) return absl::OkStatus();
+    if (absl::IsUnauthenticated(own_error)) return absl::PermissionDeniedError(own_error.message());
+    if (!verdict.ok() && verdict.message() != own_error.message()) {
+      metrics_.learner_errors.Increment();
+      return verdict;
+    }
     return absl::AbortedError(own_error.ok() ? StreamEnded().message() : own_error.message());
   }
 
@@ -74,13 +82,17 @@ class Session {
     if (!response_.has_welcome()) return BadInput("the learner did not answer with Welcome");
     welcome_ = response_.welcome();
 
-    env_options_.deadline_seconds = welcome_.step_deadline_seconds();
-    ROAM_ASSIGN_OR_RETURN(spec_, RemoteEnvs(env_options_).Describe(welcome_.env_settings_json()));
+    if (!kDeadlines.Contains(welcome_.step_deadline_seconds())) {
+      return BadInput("the learner gave a step deadline of ", welcome_.step_deadline_seconds(),
+                      " s");
+    }
+    actor_.envs.SetDeadline(welcome_.step_deadline_seconds());
+    ROAM_ASSIGN_OR_RETURN(spec_, actor_.envs.Describe(welcome_.env_settings_json()));
     *request.mutable_spec() = ToProto(spec_);
     ROAM_RETURN_IF_ERROR(Write(request));
 
     const GaugeHold connected(metrics_.connected);
-    while (Read()) {
+    while (!left_ && Read()) {
       ROAM_RETURN_IF_ERROR(response_.has_lease() ? Serve(response_.lease())
                                                  : ReceivePolicy(response_.chunk()));
     }
@@ -88,7 +100,7 @@ class Session {
   }
 
   absl::Status ReceivePolicy(const v1::Chunk& chunk) {
-    ROAM_RETURN_IF_ERROR(AppendChunk(chunk, UsableMemoryBytes() / 4, incoming_policy_));
+    ROAM_RETURN_IF_ERROR(AppendChunk(chunk, memory_bytes_ / 4, incoming_policy_));
     if (!chunk.last()) return absl::OkStatus();
     const std::string bytes = std::exchange(incoming_policy_, {});
     ROAM_ASSIGN_OR_RETURN(PolicyWeights weights, DecodePolicy(bytes));
@@ -99,12 +111,15 @@ class Session {
   }
 
   absl::Status Serve(const v1::Lease& lease) {
+    actor_.has_shard = true;
     const Stopwatch stopwatch;
     ROAM_ASSIGN_OR_RETURN(const Trajectories trajectories, RollOut(lease));
     const std::string bytes = PackTrajectories(trajectories);
     v1::WorkRequest request;
     *request.mutable_answer()->mutable_ticket() = lease.ticket();
     request.mutable_answer()->set_checksum(Checksum(bytes));
+    left_ = actor_.leave.stop_requested();
+    request.mutable_answer()->set_last(left_);
     ROAM_RETURN_IF_ERROR(Write(request));
     if (!SendChunks(bytes, [&](v1::Chunk chunk) {
           *request.mutable_chunk() = std::move(chunk);
@@ -112,6 +127,8 @@ class Session {
         })) {
       return StreamEnded();
     }
+    // One that leaves holds on until the learner has it all.
+    actor_.has_shard = left_;
     metrics_.shards.Increment();
     metrics_.shard_seconds.Observe(stopwatch.Seconds());
     return absl::OkStatus();
@@ -125,12 +142,19 @@ class Session {
     const int shard = lease.ticket().shard();
     if (shard < 0 || shard >= plan.shards()) return BadInput("the plan has no shard ", shard);
     const int slots = plan.SizeOfShard(shard);
+    // Beside the trajectories come their packed bytes.
+    const double bytes =
+        2.0 * slots * static_cast<double>(Trajectories::BytesPerTrajectory(spec_, plan.horizon));
+    if (bytes > static_cast<double>(memory_bytes_)) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("a shard needs ", ByteSize(bytes),
+                       ", more than this actor has; lower rollout.shard_size"));
+    }
+    actor_.envs.SetTurn(lease.ticket().batch() % (1 << 20) * plan.shards() + shard);
     ROAM_ASSIGN_OR_RETURN(
         const std::unique_ptr<BatchedEnv> env,
-        RemoteEnvs(env_options_)
-            .Open({.settings = welcome_.env_settings_json(), .slots = slots, .task = plan.task}));
-    // One address may stand for several servers.
-    if (const auto difference = SpecDifference(spec_, env->spec())) return BadInput(*difference);
+        actor_.envs.Open(
+            {.settings = welcome_.env_settings_json(), .slots = slots, .task = plan.task}));
 
     Stopwatch since_report;
     return RollOutShard(plan, shard, *policy_, *env, [&](int steps, auto /*endings*/) {
@@ -143,19 +167,26 @@ class Session {
     });
   }
 
-  RemoteEnvs::Options env_options_;
+  ActorState& actor_;
   ActorMetrics& metrics_;
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<v1::WorkRequest, v1::WorkResponse>> stream_;
   v1::WorkResponse response_;
   bool finished_ = false;
+  bool left_ = false;
 
+  int64_t memory_bytes_ = UsableMemoryBytes();
   v1::Welcome welcome_;
   EnvSpec spec_;
   std::string incoming_policy_;
   std::unique_ptr<Policy> policy_;
   uint32_t policy_checksum_ = 0;
 };
+
+prometheus::Counter& RpcErrors(Metrics& metrics, const char* peer) {
+  return metrics.Counters("roam_actor_rpc_errors_total", "Calls that failed.")
+      .Add({{"peer", peer}});
+}
 
 }  // namespace
 
@@ -166,12 +197,15 @@ ActorMetrics::ActorMetrics(Metrics& metrics)
       policies(metrics.Counter("roam_actor_policies_total", "Policy versions received.")),
       broken_sessions(
           metrics.Counter("roam_actor_broken_sessions_total", "Sessions that ended in an error.")),
+      learner_errors(RpcErrors(metrics, "learner")),
+      envserver_errors(RpcErrors(metrics, "envserver")),
       shard_seconds(
-          metrics.Seconds("roam_actor_shard_seconds", "Time from a lease to its delivery.")) {}
+          metrics.Seconds("roam_actor_shard_seconds", "Time from a lease to its delivery.")),
+      rpc_seconds(metrics.Seconds("roam_actor_rpc_seconds", "One round trip to an env server.")) {}
 
-absl::Status RunSession(const std::shared_ptr<grpc::Channel>& learner, RemoteEnvs::Options envs,
-                        ActorMetrics& metrics) {
-  return Session(learner, std::move(envs), metrics).Run();
+SessionEnd RunSession(ActorState& actor) {
+  Session session(actor);
+  return {.status = session.Run(), .welcomed = session.welcomed()};
 }
 
 }  // namespace roam

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <stop_token>
+#include <string>
 
 #include "absl/status/status.h"
-#include "actor/remote_envs.h"
+#include "actor/server_pool.h"
 #include "core/rpc/metrics.h"
 
 namespace roam {
@@ -16,12 +19,31 @@ struct ActorMetrics {
   prometheus::Counter& shards;
   prometheus::Counter& policies;
   prometheus::Counter& broken_sessions;
+  prometheus::Counter& learner_errors;
+  prometheus::Counter& envserver_errors;
   prometheus::Histogram& shard_seconds;
+  prometheus::Histogram& rpc_seconds;
 };
 
-// One Work call, as learner.proto describes it; the learner supplies the deadline of `envs`.
-// OK if the learner finished its run, and FailedPrecondition only if it refuses this actor.
-absl::Status RunSession(const std::shared_ptr<grpc::Channel>& learner, RemoteEnvs::Options envs,
-                        ActorMetrics& metrics);
+// What an actor's sessions share.
+struct ActorState {
+  std::shared_ptr<grpc::Channel> learner;
+  std::string token;
+  ServerPool& envs;
+  ActorMetrics& metrics;
+  std::stop_token leave;  // Asks to go after the shard in hand.
+  std::stop_token abort;  // Asks to go now.
+  std::atomic<bool> has_shard = false;
+};
+
+struct SessionEnd {
+  // OK if the run finished or the actor left; Aborted for the actor's own error; and
+  // FailedPrecondition only if the learner refuses it.
+  absl::Status status;
+  bool welcomed = false;
+};
+
+// One Work call, as learner.proto describes it.
+SessionEnd RunSession(ActorState& actor);
 
 }  // namespace roam

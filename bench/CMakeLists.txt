@@ -1,7 +1,16 @@
 find_package(benchmark CONFIG REQUIRED)
 
 roam_library(roam_benchmarks FOLDER bench
-  SOURCES floor.cc kernels.cc neighbour_baselines.cc robots.cc trainings.cc whole_runs.cc
+  SOURCES
+    fleet.cc
+    floor.cc
+    kernels.cc
+    learner_process.cc
+    neighbour_baselines.cc
+    robots.cc
+    simulated_actor.cc
+    trainings.cc
+    whole_runs.cc
   PUBLIC roam_cli benchmark::benchmark
   PRIVATE mujoco::mujoco nanoflann::nanoflann ${FAISS_LIBRARY})
 set_property(SOURCE robots.cc

@@ -1,10 +1,11 @@
-// `./run bench [runs | robots | kernels]`: measures roam against its speed targets. See
+// `./run bench [runs | robots | fleet | kernels]`: measures roam against its speed targets. See
 // docs/performance.md.
 
 #include <filesystem>
 #include <iostream>
 #include <string>
 
+#include "bench/fleet.h"
 #include "bench/kernels.h"
 #include "bench/robots.h"
 #include "bench/whole_runs.h"
@@ -16,8 +17,8 @@ namespace roam {
 namespace {
 
 absl::Status Measure(const std::string& part) {
-  if (part != "all" && part != "runs" && part != "robots" && part != "kernels") {
-    return BadInput("usage: ./run bench [runs | robots | kernels]");
+  if (part != "all" && part != "runs" && part != "robots" && part != "fleet" && part != "kernels") {
+    return BadInput("usage: ./run bench [runs | robots | fleet | kernels]");
   }
   const std::filesystem::path build = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   const Trainings trainings{.roam = build / "roam", .scratch = build / "bench"};
@@ -25,6 +26,7 @@ absl::Status Measure(const std::string& part) {
   Findings findings;
   if (wanted("runs")) ROAM_RETURN_IF_ERROR(MeasureWholeRuns(trainings, findings));
   if (wanted("robots")) ROAM_RETURN_IF_ERROR(MeasureRobots(trainings, findings));
+  if (wanted("fleet")) ROAM_RETURN_IF_ERROR(MeasureFleet(trainings, findings));
   if (wanted("kernels")) ROAM_RETURN_IF_ERROR(MeasureKernels(findings));
   std::cout << "roam " << BuildAndProcessor() << "\n\n" << findings.Table();
   return absl::OkStatus();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "absl/strings/numbers.h"
 #include "cli/process/child.h"
@@ -62,7 +61,7 @@ absl::Status MeasureRobots(const Trainings& trainings, Findings& findings) {
   ROAM_ASSIGN_OR_RETURN(const LoadedModel ant, LoadBuiltInModel("ant.xml"));
   const int cores = UsableCores();
   const int episodes = kEpisodesPerCore * cores;
-  const char* python = std::getenv("ROAM_ENVPOOL_PYTHON");  // NOLINT(concurrency-mt-unsafe)
+  const std::string python = Variable("ROAM_ENVPOOL_PYTHON");
   const auto train = [&](int actors, Epochs& epochs) {
     return trainings.Train(
         "ant",
@@ -83,7 +82,7 @@ absl::Status MeasureRobots(const Trainings& trainings, Findings& findings) {
     ROAM_ASSIGN_OR_RETURN(bare.emplace_back(), BareRate(*ant.model, cores));
     ROAM_RETURN_IF_ERROR(train(1, one_actor));
     ROAM_RETURN_IF_ERROR(train(0, embedded));
-    if (python == nullptr) continue;
+    if (python.empty()) continue;
     ROAM_ASSIGN_OR_RETURN(envpool.emplace_back(), EnvPoolRate(python, cores));
   }
 

@@ -16,6 +16,11 @@ double Median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+void Epochs::AddRun(const std::filesystem::path& run) {
+  std::ifstream metrics(run / "metrics.jsonl");
+  for (std::string line; std::getline(metrics, line);) lines_.push_back(Json::parse(line));
+}
+
 double Epochs::MedianAt(const std::string& pointer) const {
   std::vector<double> values(lines_.size());
   std::ranges::transform(lines_, values.begin(), [&](const Json& line) {
@@ -41,8 +46,7 @@ absl::Status Trainings::Train(const std::string& preset, const std::vector<std::
   ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Child> child,
                         Child::Start({.program = roam, .words = words}));
   if (!child->ReadLine()) return absl::InternalError(ShellCommand(words) + " failed");
-  std::ifstream metrics(run / "metrics.jsonl");
-  for (std::string line; std::getline(metrics, line);) epochs.Add(Json::parse(line));
+  epochs.AddRun(run);
   return absl::OkStatus();
 }
 

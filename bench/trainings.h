@@ -14,7 +14,7 @@ namespace roam {
 // The lines of one or more runs' metrics.jsonl. Times are medians.
 class Epochs {
  public:
-  void Add(Json line) { lines_.push_back(std::move(line)); }
+  void AddRun(const std::filesystem::path& run);
 
   double Seconds() const { return MedianAt("/seconds"); }
   double Phase(const std::string& name) const { return MedianAt("/phase_seconds/" + name); }

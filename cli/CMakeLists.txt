@@ -8,6 +8,7 @@ roam_library(roam_cli FOLDER cli
     commands/network.cc
     commands/render.cc
     commands/services.cc
+    commands/status.cc
     commands/train.cc
     envs/env_access.cc
     envs/env_site.cc
@@ -19,6 +20,8 @@ roam_library(roam_cli FOLDER cli
     progress.cc
     render/film.cc
     render/top_down.cc
+    security.cc
+    training.cc
   PUBLIC roam_actor roam_envserver roam_learner
   PRIVATE CLI11::CLI11)
 

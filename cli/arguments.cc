@@ -1,9 +1,8 @@
 #include "cli/arguments.h"
 
-#include <limits>
-
 #include <CLI/CLI.hpp>
 
+#include "cli/shared_flags.h"
 #include "core/base/config/run_config.h"
 #include "core/base/rollout/plan.h"
 #include "core/base/status.h"
@@ -26,6 +25,7 @@ class Parser {
     AddLearner();
     AddActor();
     AddEnvServer();
+    AddStatus();
     AddEval();
     AddRender();
     AddCheckEnv();
@@ -61,47 +61,6 @@ class Parser {
     return *app_.add_subcommand(name, summary)
                 ->footer("Example:\n" + examples)
                 ->callback([this, &command] { chosen_ = command; });
-  }
-
-  static void AddNetworkFlags(CLI::App& app, NetworkFlags& flags) {
-    app.add_option("--metrics", flags.metrics, "Serve Prometheus metrics here; port 0 picks one")
-        ->type_name("ADDR");
-    app.add_flag("--insecure", flags.insecure,
-                 "Allow listening beyond loopback, where anyone who can connect is trusted");
-  }
-
-  static void AddEnvFlags(CLI::App& app, EnvFlags& flags) {
-    app.add_option("--envserver", flags.envservers,
-                   "Simulate on this running env server; may be repeated")
-        ->type_name("ADDR")
-        ->allow_extra_args(false);
-    app.add_option("--models", flags.models,
-                   "Where the environment's files are; models must lie under it")
-        ->type_name("DIR")
-        ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
-  }
-
-  static void AddSet(CLI::App& app, std::vector<Override>& overrides) {
-    const auto set = [&overrides](const std::string& assignment) {
-      overrides.push_back({.assignment = assignment,
-                           .origin = "--set " + assignment.substr(0, assignment.find('='))});
-    };
-    app.add_option_function<std::string>("--set", set, "Set any config key; may be repeated")
-        ->type_name("KEY=VALUE")
-        ->trigger_on_parse();
-  }
-
-  template <typename T>
-  static CLI::Option* AddNumber(CLI::App& app, const std::string& flag, T& value,
-                                const std::string& help, int64_t low, int64_t high) {
-    return app.add_option(flag, value, help)
-        ->type_name("N")
-        ->check(CLI::Range(low, high).description(""));
-  }
-
-  static void AddEpisodeSeed(CLI::App& app, std::optional<int64_t>& seed) {
-    AddNumber(app, "--seed", seed, "Of the episodes; the run's by default", 0,
-              std::numeric_limits<int64_t>::max());
   }
 
   void AddTrainingFlags(CLI::App& app) {
@@ -140,6 +99,9 @@ class Parser {
     app.add_option("--listen", train_.listen, "Where actors dial; port 0 picks one")
         ->type_name("ADDR")
         ->required();
+    AddSeconds(app, "--linger", train_.linger_seconds,
+               "Stay this long after the end, for late actors and the last scrape")
+        ->capture_default_str();
     AddTrainingFlags(app);
   }
 
@@ -147,9 +109,10 @@ class Parser {
     CLI::App& app = Add(actor_, "actor", "Roll out trajectories for a learner",
                         "  roam actor --learner 127.0.0.1:7000 --envserver 127.0.0.1:7001");
     app.add_option("--learner", actor_.learner, "The learner")->type_name("ADDR")->required();
-    app.add_option("--envserver", actor_.envserver, "An env server, or a name shared by several")
-        ->type_name("ADDR")
-        ->required();
+    AddEnvServers(app, actor_.envservers, "An env server, or a name shared by several")->required();
+    AddSeconds(app, "--give-up-after", actor_.give_up_seconds,
+               "Exit with 1 after this long without a learner");
+    AddSecurityFlags(app, actor_.security);
     AddNetworkFlags(app, actor_.network);
   }
 
@@ -159,15 +122,22 @@ class Parser {
     app.add_option("--listen", envserver_.listen, "Where actors dial; port 0 picks one")
         ->type_name("ADDR")
         ->required();
-    CLI::Option* models = app.add_option("--models", envserver_.models,
-                                         "Open MJCF files under this folder, and no others")
-                              ->type_name("DIR")
-                              ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+    CLI::Option* models =
+        AddModels(app, envserver_.models, "Open MJCF files under this folder, and no others");
     app.add_flag("--any-path", envserver_.any_path, "Also open models outside that folder")
         ->needs(models);
     AddNumber(app, "--threads", envserver_.threads, "For stepping robots; all cores by default", 1,
               kMaxThreads);
+    AddSecurityFlags(app, envserver_.security);
     AddNetworkFlags(app, envserver_.network);
+  }
+
+  void AddStatus() {
+    CLI::App& app = Add(status_, "status", "Show a learner's progress and its actors",
+                        "  roam status --learner 127.0.0.1:7000");
+    app.add_option("--learner", status_.learner, "The learner")->type_name("ADDR")->required();
+    app.add_flag("--json", status_.json, "Print JSON");
+    AddSecurityFlags(app, status_.security);
   }
 
   void AddEval() {
@@ -214,6 +184,7 @@ class Parser {
     app.add_option("CONFIG", check_env_.config,
                    "A YAML file or preset, whose env section the server gets");
     AddSet(app, check_env_.overrides);
+    AddSecurityFlags(app, check_env_.security);
     app.add_flag("--json", check_env_.json, "Print JSON");
   }
 
@@ -238,6 +209,7 @@ class Parser {
   TrainCommand train_;
   ActorCommand actor_;
   EnvServerCommand envserver_;
+  StatusCommand status_;
   EvalCommand eval_;
   RenderCommand render_;
   CheckEnvCommand check_env_;

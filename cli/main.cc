@@ -1,4 +1,4 @@
-#include <cstdlib>
+
 #include <iostream>
 #include <string>
 #include <vector>
@@ -9,6 +9,7 @@
 #include "cli/process/signals.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
+#include "core/base/system/machine.h"
 
 namespace roam {
 namespace {
@@ -19,8 +20,7 @@ constexpr int kBadInput = 2;
 // roam reports gRPC's errors in its own words. GRPC_VERBOSITY brings the library's log back.
 void QuietenLibraries() {
   absl::InitializeLog();
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread exists yet.
-  const bool wanted = std::getenv("GRPC_VERBOSITY") != nullptr;
+  const bool wanted = !Variable("GRPC_VERBOSITY").empty();
   absl::SetStderrThreshold(wanted ? absl::LogSeverityAtLeast::kInfo
                                   : absl::LogSeverityAtLeast::kFatal);
 }

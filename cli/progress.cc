@@ -33,8 +33,7 @@ ProgressDisplay::ProgressDisplay(std::string folder, int target_epochs)
 
 void ProgressDisplay::OnStart(const EnvSpec& spec, int epochs_done, int64_t /*env_steps*/) {
   spec_ = &spec;
-  epochs_saved_ = first_epoch_ = epochs_done;
-  stopwatch_.Lap();
+  epochs_saved_ = epochs_done;
   if (epochs_done >= target_epochs_) {
     Log(folder_, " has ", Counted(epochs_done, "epoch"), "; a higher --epochs trains on");
     return;
@@ -46,8 +45,7 @@ void ProgressDisplay::OnStart(const EnvSpec& spec, int epochs_done, int64_t /*en
 
 void ProgressDisplay::OnEpoch(const EpochReport& report) {
   epochs_saved_ = report.epoch;
-  const double pace = stopwatch_.Seconds() / (report.epoch - first_epoch_);
-  const std::string left = FormatDuration(pace * (target_epochs_ - report.epoch));
+  const std::string left = FormatDuration(report.seconds_left);
   if (isatty(STDERR_FILENO) != 0) {
     DrawBar(report.epoch,
             absl::StrFormat("%s left  CVaR %.2f%s", left, report.update.cvar, Entropies(report)));

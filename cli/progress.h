@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 
-#include "core/base/system/stopwatch.h"
 #include "learner/training/trainer.h"
 
 namespace roam {
@@ -26,9 +25,8 @@ class ProgressDisplay final : public TrainingObserver {
   std::string folder_;
   int target_epochs_;
   const EnvSpec* spec_ = nullptr;
-  int first_epoch_ = 0;
+
   std::optional<int> epochs_saved_;
-  Stopwatch stopwatch_;
 };
 
 }  // namespace roam

@@ -13,3 +13,13 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # Without fused multiply-adds, roam's own arithmetic rounds alike wherever it is inlined.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fvect-cost-model=dynamic)
 add_link_options(-Wl,--build-id)
+
+set(ROAM_SANITIZER "" CACHE STRING "address or thread; see ./run sanitize")
+if(ROAM_SANITIZER)
+  set(sanitize -fsanitize=${ROAM_SANITIZER} $<$<STREQUAL:${ROAM_SANITIZER},address>:-fsanitize=undefined>)
+  # Told of a sanitizer, the libraries' headers would lay their types out unlike their binaries.
+  add_compile_options(${sanitize} -fno-sanitize-recover=undefined -U__SANITIZE_ADDRESS__ -U__SANITIZE_THREAD__ -g1 -w)
+  add_link_options(${sanitize})
+  # Less inlining keeps the stacks readable, and builds much faster.
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -DNDEBUG")
+endif()

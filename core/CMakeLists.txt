@@ -57,6 +57,13 @@ roam_library(roam_nn FOLDER core/nn
   PUBLIC roam_base LibTorch::LibTorch)
 
 roam_library(roam_rpc FOLDER core/rpc
-  SOURCES rpc/address.cc rpc/chunks.cc rpc/connection.cc rpc/messages.cc rpc/metrics.cc rpc/status.cc
+  SOURCES
+    rpc/address.cc
+    rpc/chunks.cc
+    rpc/connection.cc
+    rpc/messages.cc
+    rpc/metrics.cc
+    rpc/security.cc
+    rpc/status.cc
   PUBLIC roam_base roam_proto prometheus-cpp::core
-  PRIVATE prometheus-cpp::pull)
+  PRIVATE OpenSSL::Crypto prometheus-cpp::pull)

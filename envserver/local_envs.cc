@@ -13,6 +13,12 @@
 
 namespace roam {
 
+namespace {
+
+constexpr size_t kMaxSettingsBytes = 16'000'000;
+
+}  // namespace
+
 std::vector<EnvType> BuiltInEnvTypes(const std::optional<ModelFolder>& models) {
   return {{.name = "slope-grid",
            .summary = "A continuous maze drawn in ASCII, with a slope that pushes the agent",
@@ -56,6 +62,8 @@ absl::StatusOr<std::unique_ptr<BatchedEnv>> LocalEnvs::Open(const EnvRequest& re
 
 absl::StatusOr<std::shared_ptr<const DescribedDomain>> LocalEnvs::Load(
     const std::string& settings) {
+  if (settings.size() > kMaxSettingsBytes)
+    return KeyError("env", "expected at most 16 MB of settings");
   const absl::StatusOr<Json> json = ParseJson(settings);
   if (!json.ok()) return KeyError("env", json.status().message());
   if (json->contains("type") && json->at("type") == kPythonEnvType) {
@@ -63,6 +71,7 @@ absl::StatusOr<std::shared_ptr<const DescribedDomain>> LocalEnvs::Load(
   }
   std::vector<std::string> names(types_.size());
   std::ranges::transform(types_, names.begin(), &EnvType::name);
+  names.emplace_back(kPythonEnvType);
   SettingsReader reader(*json, "env");
   Settings root = reader.Root();
   const std::string name = root.Choice("type", kRequired, names);

@@ -1,22 +1,39 @@
 #include "envserver/service.h"
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
+#include "core/base/config/key_error.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/status.h"
+#include "core/base/system/log.h"
 #include "core/base/system/stopwatch.h"
 #include "core/rpc/messages.h"
 #include "core/rpc/metrics.h"
+#include "core/rpc/security.h"
 #include "core/rpc/status.h"
 #include "roam/v1/environment.grpc.pb.h"
 
 namespace roam {
 namespace {
 
+constexpr int kMaxStreams = 1024;
+
+prometheus::Counter& BadPeers(Metrics& metrics, const char* reason) {
+  return metrics.Counters("roam_envserver_bad_peers_total", "Calls refused for the peer's fault.")
+      .Add({{"reason", reason}});
+}
+
 class EnvService final : public v1::EnvironmentService::Service {
  public:
-  EnvService(EnvProvider& envs, Metrics& metrics)
+  EnvService(EnvProvider& envs, Metrics& metrics, std::string token)
       : envs_(envs),
+        token_(std::move(token)),
+        diverged_(metrics.Counter("roam_envserver_diverged_steps_total",
+                                  "Steps on which a simulation broke down.")),
+        bad_tokens_(BadPeers(metrics, "token")),
+        bad_requests_(BadPeers(metrics, "protocol")),
         streams_(metrics.Gauge("roam_envserver_streams", "Open simulation streams.")),
         steps_(metrics.Counter("roam_envserver_steps_total", "Steps simulated, over all slots.")),
         resets_(metrics.Counter("roam_envserver_resets_total", "Episodes started.")),
@@ -37,11 +54,14 @@ class EnvService final : public v1::EnvironmentService::Service {
       grpc::ServerReaderWriter<v1::SimulateResponse, v1::SimulateRequest>* stream) override {
     const GaugeHold open(streams_);
     return Reply(*context, [&]() -> absl::Status {
+      if (streams_.Value() > kMaxStreams)
+        return absl::UnavailableError(absl::StrCat("it has ", kMaxStreams, " streams already"));
       std::unique_ptr<BatchedEnv> env;
       for (v1::SimulateRequest request; stream->Read(&request);) {
         ROAM_ASSIGN_OR_RETURN(const v1::SimulateResponse response, Answer(request, env));
         if (!stream->Write(response)) break;
       }
+      if (context->IsCancelled()) Log("lost the stream of ", context->peer());
       return absl::OkStatus();
     });
   }
@@ -49,8 +69,16 @@ class EnvService final : public v1::EnvironmentService::Service {
  private:
   template <typename Body>
   grpc::Status Reply(grpc::ServerContext& context, const Body& body) {
-    const absl::Status status = Catching("the environment", body);
-    if (!status.ok()) errors_.Increment();
+    absl::Status status = DemandToken(token_, context);
+    if (status.ok()) status = Catching("the environment", body);
+    if (status.ok()) return grpc::Status::OK;
+    errors_.Increment();
+    const bool malformed = absl::IsFailedPrecondition(status) ||
+                           (absl::IsInvalidArgument(status) && !BlamedKey(status));
+    if (malformed || absl::IsUnauthenticated(status)) {
+      (malformed ? bad_requests_ : bad_tokens_).Increment();
+      Warn("refused ", context.peer(), ": ", status.message());
+    }
     return ToGrpc(status, context);
   }
 
@@ -90,11 +118,17 @@ class EnvService final : public v1::EnvironmentService::Service {
     const Stopwatch stopwatch;
     ROAM_RETURN_IF_ERROR(env.Step(actions));
     step_seconds_.Observe(stopwatch.Seconds());
+    diverged_.Increment(
+        static_cast<double>(std::ranges::count(env.states().endings, Ending::kDiverged)));
     steps_.Increment(static_cast<double>(env.states().endings.size()));
     return absl::OkStatus();
   }
 
   EnvProvider& envs_;
+  std::string token_;
+  prometheus::Counter& diverged_;
+  prometheus::Counter& bad_tokens_;
+  prometheus::Counter& bad_requests_;
   prometheus::Gauge& streams_;
   prometheus::Counter& steps_;
   prometheus::Counter& resets_;
@@ -104,8 +138,9 @@ class EnvService final : public v1::EnvironmentService::Service {
 
 }  // namespace
 
-std::shared_ptr<grpc::Service> MakeEnvService(EnvProvider& envs, Metrics& metrics) {
-  return std::make_shared<EnvService>(envs, metrics);
+std::shared_ptr<grpc::Service> MakeEnvService(EnvProvider& envs, Metrics& metrics,
+                                              std::string token) {
+  return std::make_shared<EnvService>(envs, metrics, std::move(token));
 }
 
 }  // namespace roam

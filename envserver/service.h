@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "core/base/env/batched_env.h"
 
@@ -12,7 +13,9 @@ namespace roam {
 
 class Metrics;
 
-// roam.v1.EnvironmentService over `envs`, with a thread per stream. Both arguments must outlive it.
-std::shared_ptr<grpc::Service> MakeEnvService(EnvProvider& envs, Metrics& metrics);
+// roam.v1.EnvironmentService over `envs`, with a thread per stream. `envs` and `metrics` must
+// outlive it.
+std::shared_ptr<grpc::Service> MakeEnvService(EnvProvider& envs, Metrics& metrics,
+                                              std::string token = "");
 
 }  // namespace roam

@@ -140,9 +140,7 @@ class SlotBatch final : public BatchedEnv {
 absl::StatusOr<std::unique_ptr<BatchedEnv>> OpenSlots(std::shared_ptr<const DescribedDomain> source,
                                                       const EnvRequest& request, ThreadPool* pool) {
   const auto& [settings, slots, task, render] = request;
-  if (slots < 1 || slots > kMaxSlots) {
-    return BadInput("expected 1 to ", kMaxSlots, " slots, got ", slots);
-  }
+  ROAM_RETURN_IF_ERROR(CheckSlots(source->spec, slots));
   if (!task.empty() && std::ranges::count(source->spec.tasks, task) == 0) {
     return BadInput("unknown task ", Quoted(task), "; ", Suggestion(task, source->spec.tasks));
   }

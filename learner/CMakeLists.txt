@@ -13,9 +13,11 @@ roam_library(roam_learner FOLDER learner
     entropy/risk.cc
     entropy/visitation.cc
     fleet/actor_session.cc
+    fleet/actor_table.cc
     fleet/fleet.cc
     fleet/roster.cc
     fleet/shard_board.cc
+    fleet/status_report.cc
     knn/backends.cc
     knn/faiss_search.cc
     knn/kd_tree_search.cc
@@ -31,6 +33,7 @@ roam_library(roam_learner FOLDER learner
     tensor/tensor_search.cc
     training/evaluation.cc
     training/learning_metrics.cc
+    training/progress_publisher.cc
     training/trainer.cc
     update/adam.cc
     update/cpu_engine.cc

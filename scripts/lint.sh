@@ -37,7 +37,7 @@ echo "buf"
 buf lint proto
 buf format --diff --exit-code proto
 echo "shellcheck"
-tracked run .ci/run '*.sh' bench/gpu_check | xargs shellcheck --external-sources
+tracked run .ci/run '*.sh' '*.sbatch' bench/gpu_check | xargs shellcheck --external-sources
 echo "clang-tidy"
 mkdir -p "$cache" "$build_dir/tidy"
 # clang does not know this GCC flag.

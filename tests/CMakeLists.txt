@@ -27,4 +27,9 @@ roam_test(learner algorithm encoder engine estimator fleet neighbours run_folder
   tensor_engine)
 roam_test(core config folding formats policy random rpc thread_pool)
 roam_test(envserver conformance domains faulty_servers mjcf)
-roam_test(actor rollout)
+roam_test(actor rollout server_pool)
+roam_test(fuzz decoders)
+
+if(ROAM_SANITIZER)
+  add_subdirectory(sanitizers)
+endif()

@@ -8,6 +8,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/load_config.h"
 #include "cli/commands/network.h"
+#include "cli/security.h"
 #include "core/base/config/key_error.h"
 #include "core/base/config/run_config.h"
 #include "core/base/env/conformance.h"
@@ -41,15 +42,19 @@ absl::Status Run(const CheckEnvCommand& command, const std::stop_token& stop) {
   ROAM_ASSIGN_OR_RETURN(const Address address, PeerAddress("ADDR", command.address));
   ROAM_ASSIGN_OR_RETURN(const Document document, LoadConfig(command.config, command.overrides));
   ROAM_ASSIGN_OR_RETURN(const RunConfig config, ReadRunConfig(document));
-  ROAM_ASSIGN_OR_RETURN(const auto server,
-                        ServerPool::Connect({address}, config.learner.step_deadline_seconds, stop));
+  ROAM_ASSIGN_OR_RETURN(const Security security, LoadSecurity(command.security, {.dials = true}));
+  ServerPool server({.addresses = {address},
+                     .security = security,
+                     .deadline_seconds = config.learner.step_deadline_seconds,
+                     .stop = stop});
+  ROAM_RETURN_IF_ERROR(server.AwaitAll());
 
   std::string settings = config.env_settings;
-  if (settings == "{}" && BlamedKey(server->Describe(settings).status()) == "env.type") {
+  if (settings == "{}" && BlamedKey(server.Describe(settings).status()) == "env.type") {
     Log("this server has several environments, and no CONFIG names one; checking slope-grid");
     settings = R"({"type":"slope-grid"})";
   }
-  const absl::StatusOr<std::vector<CheckResult>> results = CheckConformance(*server, settings);
+  const absl::StatusOr<std::vector<CheckResult>> results = CheckConformance(server, settings);
   ROAM_RETURN_IF_ERROR(document.Locate(results.status()));
   (command.json ? PrintJson : PrintLines)(*results);
   const auto failed = std::ranges::count(*results, false, &CheckResult::passed);

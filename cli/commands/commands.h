@@ -11,6 +11,17 @@
 
 namespace roam {
 
+// What every process that can listen or dial takes. Variables stand in for flags that are not
+// given.
+struct SecurityFlags {
+  std::string token_file;
+  std::string certificate_file;
+  std::string key_file;
+  std::string authority_file;
+  std::string server_name;
+  bool mutual = false;
+};
+
 // What every process that can listen takes.
 struct NetworkFlags {
   std::string metrics;  // Empty: not served.
@@ -21,6 +32,7 @@ struct NetworkFlags {
 struct EnvFlags {
   std::vector<std::string> envservers;
   std::string models;  // Empty: not given.
+  SecurityFlags security;
 };
 
 // A config key set on the command line.
@@ -35,6 +47,7 @@ struct TrainCommand {
   std::string out;
   std::vector<Override> overrides;
   std::optional<std::string> listen;
+  double linger_seconds = 3;  // Only with `listen`.
   bool strict = false;
   EnvFlags envs;
   NetworkFlags network;
@@ -43,8 +56,16 @@ struct TrainCommand {
 
 struct ActorCommand {
   std::string learner;
-  std::string envserver;
+  std::vector<std::string> envservers;
+  std::optional<double> give_up_seconds;
   NetworkFlags network;
+  SecurityFlags security;
+};
+
+struct StatusCommand {
+  std::string learner;
+  SecurityFlags security;
+  bool json = false;
 };
 
 struct EnvServerCommand {
@@ -53,6 +74,7 @@ struct EnvServerCommand {
   bool any_path = false;
   std::optional<int> threads;
   NetworkFlags network;
+  SecurityFlags security;
 };
 
 struct EvalCommand {
@@ -81,6 +103,7 @@ struct CheckEnvCommand {
   std::string address;
   std::string config;  // Empty: not given.
   std::vector<Override> overrides;
+  SecurityFlags security;
   bool json = false;
 };
 
@@ -95,8 +118,9 @@ struct ListCommand {
   bool json = false;
 };
 
-using Command = std::variant<TrainCommand, ActorCommand, EnvServerCommand, EvalCommand,
-                             RenderCommand, CheckEnvCommand, EntropyCommand, ListCommand>;
+using Command =
+    std::variant<TrainCommand, ActorCommand, EnvServerCommand, StatusCommand, EvalCommand,
+                 RenderCommand, CheckEnvCommand, EntropyCommand, ListCommand>;
 
 // InvalidArgument stands for bad input, and Cancelled for an interruption through `stop`.
 absl::Status Run(const TrainCommand& command, const std::stop_token& stop);
@@ -105,6 +129,7 @@ absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop);
 absl::Status Run(const EvalCommand& command, const std::stop_token& stop);
 absl::Status Run(const RenderCommand& command, const std::stop_token& stop);
 absl::Status Run(const CheckEnvCommand& command, const std::stop_token& stop);
+absl::Status Run(const StatusCommand& command);
 absl::Status Run(const EntropyCommand& command);
 absl::Status Run(const ListCommand& command);
 

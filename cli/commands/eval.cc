@@ -81,7 +81,7 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
     ROAM_ASSIGN_OR_RETURN(scores[cmp], Evaluate(job, cmp, stop));
     if (scores[cmp].diverged == 0) continue;
     Warn("in CMP ", Quoted(spec.cmps[cmp].name), ", a simulation diverged ",
-         Counted(scores[cmp].diverged, "time"), " and was reset");
+         Counted(scores[cmp].diverged, "time"), ". Such episodes count as standing still");
   }
   Log(scores[0].episodes, " episodes of ", settings.horizon, " steps per CMP, in groups of ",
       settings.group_size, ", by ", EstimatorName(spec),

@@ -13,6 +13,11 @@ namespace roam {
 // A file or preset, with the command line's changes.
 inline absl::StatusOr<Document> LoadConfig(const std::string& config,
                                            const std::vector<Override>& overrides) {
+  if (config.ends_with(".xml")) {
+    return BadInput(
+        "expected a YAML config, which can name the model in one line: env: {type: mjcf, model: ",
+        config, "}");
+  }
   ROAM_ASSIGN_OR_RETURN(Document document, config.empty()
                                                ? Document::Parse("env: {}", "the command line")
                                                : Document::Load(config));

@@ -3,6 +3,7 @@
 #include "actor/actor.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/network.h"
+#include "cli/security.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
@@ -13,34 +14,41 @@
 #include "envserver/service.h"
 
 namespace roam {
+namespace {
+
+constexpr int kDrainSeconds = 6;
+
+}  // namespace
 
 absl::Status Run(const ActorCommand& command, const std::stop_token& stop) {
   SetLogName("roam actor");
   ActorOptions options;
   ROAM_ASSIGN_OR_RETURN(options.learner, PeerAddress("--learner", command.learner));
-  ROAM_ASSIGN_OR_RETURN(options.envserver, PeerAddress("--envserver", command.envserver));
+  ROAM_ASSIGN_OR_RETURN(options.envservers, PeerAddresses("--envserver", command.envservers));
+  ROAM_ASSIGN_OR_RETURN(options.security, LoadSecurity(command.security, {.dials = true}));
+  options.give_up_seconds = command.give_up_seconds;
   Metrics metrics("actor");
-  ROAM_RETURN_IF_ERROR(ServeMetrics(command.network, metrics));
+  ROAM_RETURN_IF_ERROR(ServeMetrics(command.network, options.security, metrics));
   return RunActor(options, metrics, stop);
 }
 
 absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop) {
   SetLogName("roam envserver");
+  ROAM_ASSIGN_OR_RETURN(const Security security, LoadSecurity(command.security, {.listens = true}));
   ROAM_ASSIGN_OR_RETURN(const Address address,
-                        ListenAddress("--listen", command.listen, command.network));
+                        ListenAddress("--listen", command.listen, command.network, security));
   Metrics metrics("envserver");
   std::optional<ModelFolder> models;
   if (!command.models.empty()) models = {.path = command.models, .confined = !command.any_path};
   ThreadPool pool(command.threads.value_or(UsableCores()));
   LocalEnvs envs(BuiltInEnvTypes(models), &pool);
-  const std::shared_ptr<grpc::Service> service = MakeEnvService(envs, metrics);
-  ROAM_RETURN_IF_ERROR(ServeMetrics(command.network, metrics));
+  const std::shared_ptr<grpc::Service> service = MakeEnvService(envs, metrics, security.token);
+  ROAM_RETURN_IF_ERROR(ServeMetrics(command.network, security, metrics));
   ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
-                        RpcServer::Start(address, *service));
+                        RpcServer::Start(address, *service, security, kDrainSeconds));
   Log("listening on ", server->address().ToString());
   std::cout << server->address().ToString() << '\n' << std::flush;
-  while (Pause(3600, stop)) {
-  }
+  AwaitStop(stop);
   return absl::OkStatus();
 }
 

@@ -4,6 +4,7 @@
 
 #include "actor/server_pool.h"
 #include "cli/output.h"
+#include "cli/security.h"
 #include "core/base/config/key_error.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
@@ -15,6 +16,7 @@ namespace roam {
 namespace {
 
 constexpr int kBadUsage = 2;
+constexpr double kDyingSeconds = 0.3;  // Its sockets close before its exit code is known.
 
 // The server has said why on standard error.
 absl::Status WhyItEnded(Child& server, const std::stop_token& stop) {
@@ -32,11 +34,10 @@ absl::Status WhyItEnded(Child& server, const std::stop_token& stop) {
 // One process a stream, since Python threads take turns.
 absl::StatusOr<std::vector<Address>> StartPython(const EnvSite& site,
                                                  const EnvAccess::Options& options,
-                                                 EnvAccess& access) {
-  const Child::Command command = site.ServerCommand(1);
+                                                 const std::string& token, EnvAccess& access) {
+  const Child::Command command = site.ServerCommand(1, SecurityVariables(token));
   const int count = std::min(options.streams, options.pool->threads());
-  Log("starting ", Counted(count, "env server"), ": ",
-      ShellCommand({command.words.begin() + 1, command.words.end()}));
+  Log("starting ", Counted(count, "env server"), ": ", ShellCommand(command.words));
   for (int i = 0; i < count; ++i) {
     ROAM_ASSIGN_OR_RETURN(access.servers.emplace_back(), Child::Start(command));
   }
@@ -57,17 +58,35 @@ absl::StatusOr<std::vector<Address>> StartPython(const EnvSite& site,
 
 absl::StatusOr<EnvAccess> EnvAccess::Open(const EnvSite& site, const Options& options) {
   EnvAccess access;
-  std::vector<Address> addresses = site.servers;
+  ServerPool::Options remote{.addresses = site.servers,
+                             .security = site.security,
+                             .deadline_seconds = options.deadline_seconds,
+                             .stop = options.stop};
   if (!site.python_arguments.empty()) {
-    ROAM_ASSIGN_OR_RETURN(addresses, StartPython(site, options, access));
+    // Other users of this machine can reach loopback too.
+    remote.security = {.token = RandomToken()};
+    ROAM_ASSIGN_OR_RETURN(remote.addresses,
+                          StartPython(site, options, remote.security.token, access));
   }
-  if (addresses.empty()) {
+  if (remote.addresses.empty()) {
     access.envs = std::make_unique<LocalEnvs>(BuiltInEnvTypes(site.folder), options.pool);
-  } else {
-    ROAM_ASSIGN_OR_RETURN(access.envs,
-                          ServerPool::Connect(addresses, options.deadline_seconds, options.stop));
+    return access;
   }
+  auto pool = std::make_unique<ServerPool>(std::move(remote));
+  ROAM_RETURN_IF_ERROR(pool->AwaitAll());
+  access.envs = std::move(pool);
   return access;
+}
+
+absl::Status EnvAccess::Explain(const absl::Status& status) const {
+  if (!absl::IsUnavailable(status) || servers.empty()) return status;
+  Pause(kDyingSeconds, {});
+  for (const std::unique_ptr<Child>& server : servers) {
+    if (const std::optional<int> code = server->ExitCode()) {
+      return InContext(absl::StrCat("a Python env server died with exit code ", *code), status);
+    }
+  }
+  return status;
 }
 
 }  // namespace roam

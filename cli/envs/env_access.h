@@ -23,6 +23,9 @@ struct EnvAccess {
 
   static absl::StatusOr<EnvAccess> Open(const EnvSite& site, const Options& options);
 
+  // The same status, or one that also says how a server that was started has died.
+  absl::Status Explain(const absl::Status& status) const;
+
   std::vector<std::unique_ptr<Child>> servers;
   std::unique_ptr<EnvProvider> envs;
 };

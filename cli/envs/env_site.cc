@@ -1,12 +1,17 @@
 #include "cli/envs/env_site.h"
 
-#include <cstdlib>
+#include <filesystem>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "cli/commands/network.h"
+#include "cli/security.h"
 #include "core/base/config/settings.h"
 #include "core/base/status.h"
+#include "core/base/system/machine.h"
 #include "envserver/local_envs.h"
 
 namespace roam {
@@ -14,9 +19,21 @@ namespace {
 
 constexpr const char* kFreePort = "127.0.0.1:0";
 
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
-  return value != nullptr ? value : "";
+// The server starts in the environment's folder, so that paths among its keyword arguments lie
+// beside the config as models do. Modules stay where they would be found from here.
+std::string ModulePath() {
+  std::string path = std::filesystem::current_path();
+  for (const std::string_view folder :
+       absl::StrSplit(Variable("PYTHONPATH"), ':', absl::SkipEmpty())) {
+    absl::StrAppend(&path, ":", std::filesystem::absolute(folder).string());
+  }
+  return path;
+}
+
+std::string Interpreter() {
+  const std::string named = Variable("ROAM_PYTHON");
+  if (named.empty()) return "python3";
+  return absl::StrContains(named, '/') ? std::filesystem::absolute(named).string() : named;
 }
 
 bool HasType(const Json& env, const char* type) {
@@ -40,9 +57,9 @@ absl::StatusOr<std::vector<std::string>> PythonArguments(const Json& env) {
 
 absl::StatusOr<EnvSite> EnvSite::For(const RunConfig& config, const EnvFlags& flags) {
   EnvSite site;
-  for (const std::string& server : flags.envservers) {
-    ROAM_ASSIGN_OR_RETURN(site.servers.emplace_back(), PeerAddress("--envserver", server));
-  }
+  ROAM_ASSIGN_OR_RETURN(site.servers, PeerAddresses("--envserver", flags.envservers));
+  ROAM_ASSIGN_OR_RETURN(site.security,
+                        LoadSecurity(flags.security, {.dials = !site.servers.empty()}));
   // A user's own command may open any file of the user's, unless it is told otherwise.
   site.folder = {.path = flags.models.empty() ? config.env_folder : flags.models,
                  .confined = !flags.models.empty()};
@@ -54,21 +71,22 @@ absl::StatusOr<EnvSite> EnvSite::For(const RunConfig& config, const EnvFlags& fl
   return site;
 }
 
-Child::Command EnvSite::ServerCommand(int threads) const {
+Child::Command EnvSite::ServerCommand(int threads,
+                                      std::map<std::string, std::string> variables) const {
   if (python_arguments.empty()) {
     Child::Command command =
         ThisProgram({"envserver", "--listen", kFreePort, "--threads", absl::StrCat(threads)});
     if (needs_files) command.words.push_back("--models=" + folder.path.string());
     if (needs_files && !folder.confined) command.words.emplace_back("--any-path");
+    command.variables = std::move(variables);
     return command;
   }
-  const std::string python = Variable("ROAM_PYTHON");
-  const std::string modules = Variable("PYTHONPATH");
-  Child::Command command{.program = "/usr/bin/env",
-                         .words = {"env",
-                                   absl::StrCat("PYTHONPATH=", folder.path.string(),
-                                                modules.empty() ? "" : ":", modules),
-                                   python.empty() ? "python3" : python, "-m", "roam_rl.serve"}};
+  variables["PYTHONPATH"] = absl::StrCat(absolute(folder.path).string(), ":", ModulePath());
+  variables["PYTHONFAULTHANDLER"] = "1";
+  Child::Command command{.program = Interpreter(),
+                         .words = {Interpreter(), "-m", "roam_rl.serve"},
+                         .variables = std::move(variables),
+                         .folder = folder.path};
   command.words.insert(command.words.end(), python_arguments.begin(), python_arguments.end());
   return command;
 }

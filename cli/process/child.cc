@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 #include <system_error>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 
@@ -24,12 +25,31 @@ absl::Status CannotStart() {
       absl::StrCat("cannot start a process: ", std::generic_category().message(errno)));
 }
 
+std::vector<std::string> EnvironmentWith(const std::map<std::string, std::string>& variables) {
+  std::vector<std::string> entries;
+  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+    const std::string entry = *inherited;
+    if (!variables.contains(entry.substr(0, entry.find('=')))) entries.push_back(entry);
+  }
+  for (const auto& [name, value] : variables) {
+    if (!value.empty()) entries.push_back(absl::StrCat(name, "=", value));
+  }
+  return entries;
+}
+
+// Ends in a null.
+std::vector<char*> Pointers(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  for (size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
+  return pointers;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Child>> Child::Start(Command command) {
-  auto& [program, words] = command;
-  std::vector<char*> argv(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+  std::vector<std::string> environment = EnvironmentWith(command.variables);
+  const std::vector<char*> argv = Pointers(command.words);
+  const std::vector<char*> envp = Pointers(environment);
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return CannotStart();
   Descriptor read_end(ends[0]);
@@ -46,7 +66,8 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(Command command) {
     setpgid(0, 0);
     pthread_sigmask(SIG_SETMASK, &none, nullptr);
     dup2(write_end.number(), STDOUT_FILENO);
-    if (getppid() == parent) execv(program.c_str(), argv.data());
+    std::ignore = chdir(command.folder.c_str());
+    if (getppid() == parent) execvpe(command.program.c_str(), argv.data(), envp.data());
     _exit(kCannotExecute);
   }
   return std::unique_ptr<Child>(new Child(id, std::move(read_end)));
@@ -72,9 +93,12 @@ std::optional<std::string> Child::ReadLine(const std::stop_token& stop) {
 }
 
 std::optional<int> Child::ExitCode() {
-  if (int status = 0; !exit_code_ && waitpid(id_, &status, WNOHANG) == id_) {
-    exit_code_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  }
+  int status = 0;
+  if (exit_code_ || waitpid(id_, &status, WNOHANG | WUNTRACED | WCONTINUED) != id_)
+    return exit_code_;
+  stopped_ = WIFSTOPPED(status) ? std::optional(Stopwatch()) : std::nullopt;
+  if (WIFEXITED(status)) exit_code_ = WEXITSTATUS(status);
+  if (WIFSIGNALED(status)) exit_code_ = 128 + WTERMSIG(status);
   return exit_code_;
 }
 

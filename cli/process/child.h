@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -10,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/system/files.h"
+#include "core/base/system/stopwatch.h"
 
 namespace roam {
 
@@ -18,8 +20,10 @@ namespace roam {
 class Child {
  public:
   struct Command {
-    std::string program;
+    std::string program;             // Looked up on PATH unless it has a slash.
     std::vector<std::string> words;  // The first is the name that the process sees.
+    std::map<std::string, std::string> variables = {};  // Over this process's own.
+    std::string folder = {};                            // To start in, if it exists.
   };
 
   // Its standard output goes to ReadLine().
@@ -28,11 +32,15 @@ class Child {
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
+  pid_t id() const { return id_; }
+
   // Blocks. Nothing if the process ends, or `stop` is requested, first.
   std::optional<std::string> ReadLine(const std::stop_token& stop = {});
 
   // Nothing while it runs. 128 + N stands for signal N.
   std::optional<int> ExitCode();
+  // How long a signal has kept it stopped, as far as ExitCode() has seen.
+  double StoppedSeconds() const { return stopped_ ? stopped_->Seconds() : 0; }
 
  private:
   Child(pid_t id, Descriptor output) : id_(id), output_(std::move(output)) {}
@@ -40,6 +48,7 @@ class Child {
   pid_t id_;
   Descriptor output_;
   std::optional<int> exit_code_;
+  std::optional<Stopwatch> stopped_;
 };
 
 // Runs this very build, even if its file has been replaced since.

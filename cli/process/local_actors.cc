@@ -14,7 +14,17 @@ namespace {
 
 constexpr double kPollSeconds = 0.05;
 constexpr double kEarlyDeathSeconds = 2;
+constexpr double kFrozenSeconds = 12;
 constexpr int kMaxEarlyDeaths = 10;
+
+// Empty while it is well.
+std::string Death(const char* role, Child* child) {
+  if (child == nullptr) return "";
+  if (const std::optional<int> code = child->ExitCode())
+    return absl::StrCat("a local ", role, " exited with code ", *code);
+  if (child->StoppedSeconds() < kFrozenSeconds) return "";
+  return absl::StrCat("a local ", role, " has been stopped for ", kFrozenSeconds, " s");
+}
 
 // An actor and any env server of its own, which start and end together.
 class Pair {
@@ -35,21 +45,17 @@ class Pair {
     const std::optional<std::string> address =
         given.empty() ? envserver_->ReadLine(stop) : given[index_ % given.size()].ToString();
     if (!address) return absl::OkStatus();  // Reap() will find out why.
-    ROAM_ASSIGN_OR_RETURN(
-        actor_, Child::Start(ThisProgram(
-                    {"actor", "--learner", options_.learner.ToString(), "--envserver", *address})));
+    Child::Command command =
+        ThisProgram({"actor", "--learner", options_.learner.ToString(), "--envserver", *address});
+    command.variables = options_.actor_variables;
+    ROAM_ASSIGN_OR_RETURN(actor_, Child::Start(command));
     return absl::OkStatus();
   }
 
   absl::Status Reap() {
-    const auto code_of = [](Child* child) {
-      return child != nullptr ? child->ExitCode() : std::nullopt;
-    };
-    const std::optional<int> actor_code = code_of(actor_.get());
-    const std::optional<int> code = actor_code ? actor_code : code_of(envserver_.get());
-    if (!code) return absl::OkStatus();
-    const std::string death =
-        absl::StrCat("a local ", actor_code ? "actor" : "env server", " exited with code ", *code);
+    std::string death = Death("actor", actor_.get());
+    if (death.empty()) death = Death("env server", envserver_.get());
+    if (death.empty()) return absl::OkStatus();
     const bool early = actor_ == nullptr || age_.Seconds() < kEarlyDeathSeconds;
     early_deaths_ = early ? early_deaths_ + 1 : 0;
     if (early_deaths_ >= kMaxEarlyDeaths) {

@@ -10,8 +10,8 @@
 
 namespace roam {
 
-// Keeps actors running on this machine, with their env servers, and replaces those that die. If
-// they cannot be kept running, it requests `give_up`.
+// Keeps actors running on this machine, with their env servers, and replaces those that die or
+// freeze. If they cannot be kept running, it requests `give_up`.
 class LocalActors {
  public:
   struct Options {
@@ -19,6 +19,7 @@ class LocalActors {
     Address learner;
     std::vector<Address> envservers;  // The actors take these in turn.
     Child::Command start_envserver;   // If there are none, each gets one of its own.
+    std::map<std::string, std::string> actor_variables;
   };
 
   LocalActors(Options options, std::stop_source give_up);

@@ -23,7 +23,9 @@ sigset_t StopSet() {
 
 StopSignals::StopSignals() {
   sigset_t set = StopSet();
-  sigaddset(&set, SIGPIPE);  // A closed pipe is an error to report, not a reason to die.
+  // A closed pipe or a limit on file sizes is an error to report, not a reason to die.
+  sigaddset(&set, SIGPIPE);
+  sigaddset(&set, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &set, nullptr);
   watcher_ = std::jthread([this](const std::stop_token& done) { Watch(done); });
 }

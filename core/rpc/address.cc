@@ -3,6 +3,10 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <array>
+#include <memory>
+
+#include <netdb.h>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -25,6 +29,27 @@ absl::StatusOr<Address> Address::Parse(std::string_view text) {
     return BadInput("expected HOST:PORT, such as 127.0.0.1:7000, got ", Quoted(text));
   }
   return address;
+}
+
+std::vector<Address> Address::Resolve() const {
+  const std::string name = host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
+  addrinfo wanted{};
+  wanted.ai_socktype = SOCK_STREAM;
+  addrinfo* first = nullptr;
+  if (getaddrinfo(name.c_str(), nullptr, &wanted, &first) != 0) return {};
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, freeaddrinfo);
+  std::vector<Address> found;
+  for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
+    std::array<char, NI_MAXHOST> ip{};
+    if (getnameinfo(entry->ai_addr, entry->ai_addrlen, ip.data(), ip.size(), nullptr, 0,
+                    NI_NUMERICHOST) != 0)
+      continue;
+    found.push_back(
+        {.host = entry->ai_family == AF_INET6 ? absl::StrCat("[", ip.data(), "]") : ip.data(),
+         .port = port});
+  }
+  std::ranges::sort(found, {}, &Address::host);
+  return found;
 }
 
 bool Address::IsLoopback() const {

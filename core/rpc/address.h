@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -13,6 +14,9 @@ struct Address {
 
   // Reads "HOST:PORT". ":PORT" and "PORT" mean loopback.
   static absl::StatusOr<Address> Parse(std::string_view text);
+
+  // The host's IP addresses, in order. Blocks. Empty if it has none, or the lookup fails.
+  std::vector<Address> Resolve() const;
 
   bool IsLoopback() const;
   std::string ToString() const;

@@ -22,28 +22,48 @@ constexpr std::array<std::pair<const char*, int>, 5> kKeepalive = {{
     {GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1},
     {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
 }};
-constexpr auto kShutdownGrace = std::chrono::seconds(1);
+
+std::shared_ptr<grpc::ChannelCredentials> ClientCredentials(const Security& security) {
+  if (security.authority.empty()) return grpc::InsecureChannelCredentials();
+  return grpc::SslCredentials({.pem_root_certs = security.authority,
+                               .pem_private_key = security.key,
+                               .pem_cert_chain = security.certificate});
+}
+
+std::shared_ptr<grpc::ServerCredentials> ServerCredentials(const Security& security) {
+  if (security.certificate.empty()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(
+      security.mutual ? GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY
+                      : GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE);
+  options.pem_root_certs = security.authority;
+  options.pem_key_cert_pairs = {{.private_key = security.key, .cert_chain = security.certificate}};
+  return grpc::SslServerCredentials(options);
+}
 
 }  // namespace
 
-std::shared_ptr<grpc::Channel> Dial(const Address& address) {
+std::shared_ptr<grpc::Channel> Dial(const Address& address, const Security& security) {
   grpc::ChannelArguments arguments;
   for (const auto& [name, value] : kKeepalive) arguments.SetInt(name, value);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  // Despite its name, how long a frozen peer may leave a new connection unanswered.
+  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 10000);
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 2000);
   // A proxy set for downloads must not capture traffic between roam's own processes.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // A status travels as metadata, and may hold a traceback.
   arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, 64 << 10);
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  arguments.SetLoadBalancingPolicyName("round_robin");
-  return grpc::CreateCustomChannel("dns:///" + address.ToString(),
-                                   grpc::InsecureChannelCredentials(), arguments);
+  if (!security.authority.empty() && !security.server_name.empty())
+    arguments.SetSslTargetNameOverride(security.server_name);
+  return grpc::CreateCustomChannel("dns:///" + address.ToString(), ClientCredentials(security),
+                                   arguments);
 }
 
-absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Address address,
-                                                            grpc::Service& service) {
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Address address, grpc::Service& service,
+                                                            const Security& security,
+                                                            int grace_seconds) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::ServerBuilder builder;
   for (const auto& [name, value] : kKeepalive) builder.AddChannelArgument(name, value);
@@ -53,21 +73,23 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Address address,
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   builder.RegisterService(&service);
   const std::string requested = address.ToString();
-  builder.AddListeningPort(requested, grpc::InsecureServerCredentials(), &address.port);
+  builder.AddListeningPort(requested, ServerCredentials(security), &address.port);
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr) {
     return absl::UnavailableError(absl::StrCat(
-        "cannot listen on ", requested, ": the port is in use, or the address is not this host's"));
+        "cannot listen on ", requested, ": the port is in use, or the address is not this host's",
+        security.certificate.empty() ? "" : ", or the TLS key does not fit the certificate"));
   }
-  return std::unique_ptr<RpcServer>(new RpcServer(std::move(address), std::move(server)));
+  return std::unique_ptr<RpcServer>(
+      new RpcServer(std::move(address), std::move(server), grace_seconds));
 }
 
-RpcServer::RpcServer(Address address, std::unique_ptr<grpc::Server> server)
-    : address_(std::move(address)), server_(std::move(server)) {}
+RpcServer::RpcServer(Address address, std::unique_ptr<grpc::Server> server, int grace_seconds)
+    : address_(std::move(address)), server_(std::move(server)), grace_seconds_(grace_seconds) {}
 
 RpcServer::~RpcServer() {
   server_->GetHealthCheckService()->Shutdown();
-  server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(grace_seconds_));
 }
 
 }  // namespace roam

@@ -4,6 +4,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/rpc/address.h"
+#include "core/rpc/security.h"
 
 namespace grpc {
 class Channel;
@@ -16,16 +17,17 @@ namespace roam {
 inline constexpr int kProtocolVersion = 1;
 inline constexpr int kMaxMessageBytes = 256 << 20;
 
-// A channel that pings its peer, reconnects within seconds, and spreads streams over every address
-// that the host name has.
-std::shared_ptr<grpc::Channel> Dial(const Address& address);
+// A channel that pings its peer and reconnects within seconds. Each call attaches the token itself.
+std::shared_ptr<grpc::Channel> Dial(const Address& address, const Security& security = {});
 
-// A running gRPC server with the standard health service. Destroying it gives calls a moment to
-// finish, then cancels them and waits.
+// A running gRPC server with the standard health service. Destroying it refuses new calls, gives
+// open ones `grace_seconds` to finish, then cancels them and waits.
 class RpcServer {
  public:
-  // `service` must outlive the server. Port 0 picks a free port.
-  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(Address address, grpc::Service& service);
+  // `service` must outlive the server, and demands the token itself. Port 0 picks a free port.
+  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(Address address, grpc::Service& service,
+                                                          const Security& security = {},
+                                                          int grace_seconds = 1);
   ~RpcServer();
   RpcServer(const RpcServer&) = delete;
   RpcServer& operator=(const RpcServer&) = delete;
@@ -33,10 +35,11 @@ class RpcServer {
   const Address& address() const { return address_; }
 
  private:
-  RpcServer(Address address, std::unique_ptr<grpc::Server> server);
+  RpcServer(Address address, std::unique_ptr<grpc::Server> server, int grace_seconds);
 
   Address address_;
   std::unique_ptr<grpc::Server> server_;
+  int grace_seconds_;
 };
 
 }  // namespace roam

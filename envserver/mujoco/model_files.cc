@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/status.h"
@@ -87,7 +88,9 @@ class ModelCompiler {
     const std::string one_line =
         absl::StrReplaceAll(absl::StripAsciiWhitespace(error), {{"\n", "; "}});
     return BadInput("MuJoCo cannot load ", Quoted(path.filename().string()), ": ", one_line,
-                    last_refusal_.ok() ? "" : absl::StrCat(" (", last_refusal_.message(), ")"));
+                    last_refusal_.ok() || !absl::StrContains(one_line, "opening")
+                        ? ""
+                        : absl::StrCat(" (", last_refusal_.message(), ")"));
   }
 
   Reader read_;
@@ -135,7 +138,7 @@ absl::StatusOr<LoadedModel> LoadModel(const ModelFolder& folder, const std::stri
     const fs::path root = fs::canonical(folder.path, error);
     if (error)
       return BadInput("cannot open the folder of models, ", folder.path.string(), ": ",
-                      error.message());
+                      error.message(), "; --models DIR names another");
     const auto read = [&](const fs::path& named) -> absl::StatusOr<std::string> {
       const fs::path path = fs::weakly_canonical(named);
       if (folder.confined && !IsWithin(path, root)) {

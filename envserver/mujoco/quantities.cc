@@ -90,15 +90,16 @@ QuantityNames::QuantityNames(const mjModel& model) {
 void QuantityNames::QualifySharedNames() {
   std::map<std::string, int> uses;
   for (const Entry& entry : entries_) ++uses[entry.name];
-  for (Entry& entry : entries_) {
-    for (Quantity& quantity : entry.quantities) {
-      if (uses[quantity.name] == 1) continue;
-      const bool of_free_body = entry.kind == "joint" && entry.quantities.size() == 7;
-      quantity.name = absl::StrCat(of_free_body ? "body" : entry.kind, ":", quantity.name);
-      for (Quantity& same : state_) {
-        if (same.SameAs(quantity)) same.name = quantity.name;
+  for (const Entry& entry : entries_) {
+    if (entry.quantities.size() > 1 || uses[entry.name] == 1) continue;
+    const Quantity shared = entry.quantities[0];
+    const auto qualify = [&](std::vector<Quantity>& quantities) {
+      for (Quantity& quantity : quantities) {
+        if (quantity.SameAs(shared)) quantity.name = absl::StrCat(entry.kind, ":", entry.name);
       }
-    }
+    };
+    qualify(state_);
+    for (Entry& other : entries_) qualify(other.quantities);
   }
 }
 

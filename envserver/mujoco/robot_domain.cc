@@ -68,9 +68,7 @@ class RobotReader {
 
     spec_.cmps = std::move(read.cmps);
     ReadEntropyFeatures();
-    Settings heatmap = env_.Section("heatmap");
-    spec_.heatmap = {.horizontal = ReadAxis(heatmap.Section("horizontal"), 0, recipe_.horizontal),
-                     .vertical = ReadAxis(heatmap.Section("vertical"), 1, recipe_.vertical)};
+    ReadHeatmap();
     spec_.features = tables_[0].Names();
     spec_.observation = Space::Cube(tables_[0].observation_width(), INFINITY);
     spec_.action = ActionSpace(*tables_[0].robot()->model, rules_);
@@ -162,11 +160,21 @@ class RobotReader {
     }
   }
 
-  HeatmapAxis ReadAxis(Settings settings, size_t place, const AxisDefaults& usual) {
-    const std::vector<int>& features = spec_.evaluation.features;
-    // With a single feature, the second axis shows some other part of the observation.
-    const int usual_feature =
-        place < features.size() ? features[place] : static_cast<int>(features[0] == 0);
+  void ReadHeatmap() {
+    if (env_.HasWord("heatmap")) {
+      env_.Choice("heatmap", kRequired, {"none"});
+      return;
+    }
+    std::vector<int> shown = spec_.evaluation.features;
+    // Beside a single feature goes the first other entry of the observation.
+    shown.push_back(shown[0] == 0 ? 1 : 0);
+    Settings heatmap = env_.Section("heatmap");
+    spec_.heatmap = {
+        .horizontal = ReadAxis(heatmap.Section("horizontal"), shown[0], recipe_.horizontal_bins),
+        .vertical = ReadAxis(heatmap.Section("vertical"), shown[1], recipe_.vertical_bins)};
+  }
+
+  HeatmapAxis ReadAxis(Settings settings, int usual_feature, int usual_bins) {
     HeatmapAxis axis{.feature = usual_feature, .range = {}};
     const std::string name = settings.Text("feature", tables_[0].Names()[usual_feature]);
     const absl::StatusOr<std::vector<int>> picked = Pick(name);
@@ -178,11 +186,12 @@ class RobotReader {
                                                     Quoted(tables_[0].Names()[picked->front()]))
                                      : picked.status().message());
     }
-    const Interval own_range = tables_[0].UsualRange(axis.feature);
-    axis.range = settings.Range(
-        "range", std::cmp_equal(axis.feature, place) ? usual.range.value_or(own_range) : own_range);
+    const auto known = recipe_.ranges.find(tables_[0].Names()[axis.feature]);
+    axis.range = settings.Range("range", known != recipe_.ranges.end()
+                                             ? known->second
+                                             : tables_[0].UsualRange(axis.feature));
     if (axis.range.length() == 0) settings.Reject("range", "expected [low, high]");
-    axis.bins = settings.Integer("bins", usual.bins, Between(1, kMaxBins));
+    axis.bins = settings.Integer("bins", usual_bins, Between(1, kMaxBins));
     return axis;
   }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,11 +11,6 @@
 #include "envserver/mujoco/robot_simulation.h"
 
 namespace roam {
-
-struct AxisDefaults {
-  std::optional<Interval> range = std::nullopt;  // Nothing for the feature's own.
-  int bins = 20;
-};
 
 // What sets one MuJoCo domain apart, and the defaults of the settings that all of them share.
 struct RobotRecipe {
@@ -28,9 +23,9 @@ struct RobotRecipe {
   std::vector<std::string> also_observed = {};  // After the positions and velocities.
   std::vector<std::string> features = {};       // Empty for all positions.
   EvaluationSpec evaluation = {};               // Its sizes.
-  // For a heatmap of the first two features.
-  AxisDefaults horizontal = {};
-  AxisDefaults vertical = {};
+  int horizontal_bins = 20;
+  int vertical_bins = 20;
+  std::map<std::string, Interval> ranges = {};  // Of features, where the model cannot tell.
 };
 
 // Reads an `env` section of that domain.

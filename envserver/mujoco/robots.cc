@@ -29,7 +29,7 @@ std::unique_ptr<Domain> ReadAnt(Settings env) {
   recipe.rules = kAntRules;
   recipe.features = {"torso", "torso.qw", "torso.qx", "torso.qy", "torso.qz"};
   recipe.evaluation = Sizes(100, 20, 500, 4);
-  recipe.horizontal.bins = recipe.vertical.bins = 40;
+  recipe.horizontal_bins = recipe.vertical_bins = 40;
   return ReadRobotDomain(std::move(env), recipe);
 }
 
@@ -47,8 +47,9 @@ std::unique_ptr<Domain> ReadAntStairs(Settings env) {
       .rules = kAntRules,
       .features = {"torso.x", "torso.y"},
       .evaluation = Sizes(100, 5, 400, 500),
-      .horizontal = {.range = kLength, .bins = 32},
-      .vertical = {.range = Interval{.low = -1, .high = 5}, .bins = 24}};
+      .horizontal_bins = 32,
+      .vertical_bins = 24,
+      .ranges = {{"torso.x", kLength}, {"torso.y", {.low = -1, .high = 5}}}};
   recipe.rules.clock = true;
   return ReadRobotDomain(std::move(env), recipe);
 }
@@ -57,7 +58,7 @@ std::unique_ptr<Domain> ReadHumanoid(Settings env) {
   RobotRecipe recipe = OneModel("humanoid.xml", R"([{"name": "humanoid"}])");
   recipe.rules = {.frame_skip = 5, .reset_noise = {.position = 0.01, .velocity = 0.01}};
   recipe.evaluation = Sizes(100, 20, 500, 4);
-  recipe.horizontal.bins = recipe.vertical.bins = 40;
+  recipe.horizontal_bins = recipe.vertical_bins = 40;
   return ReadRobotDomain(std::move(env), recipe);
 }
 

@@ -46,7 +46,10 @@ absl::StatusOr<std::unique_ptr<Algorithm>> MakeAlgorithm(const RunConfig& config
   ROAM_ASSIGN_OR_RETURN(const Choices choices, CheckAndChoose(config, spec, pool.threads()));
 
   Log("learning on ", choices.device.name(), config.device == "auto" ? " (device: auto)" : "",
-      " with ", Counted(pool.threads(), "thread"));
+      " with ", Counted(pool.threads(), "thread"), "; entropy by ",
+      EstimatorNames()[static_cast<size_t>(
+          config.algorithm.estimator.value_or(spec.evaluation.estimator))],
+      " in ", Counted(choices.measure.options.space.dim(), "dimension"));
   return MakeMepol(config, spec, choices.measure, MakeEngine(config, choices, pool), pool);
 }
 

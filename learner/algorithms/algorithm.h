@@ -18,6 +18,7 @@ namespace roam {
 // What one update saw and did.
 struct UpdateReport {
   BatchScore batch;
+  std::vector<int> tail;  // The lowest groups.
   double var = 0;
   double cvar = 0;
   double predicted_cvar = 0;  // Of the new policy, by importance sampling.

@@ -20,7 +20,8 @@ absl::StatusOr<int> FindFeature(const std::string& name, const EnvSpec& spec) {
     if (0 <= index && index < spec.feature_width()) return index;
     return BadInput("expected a feature from 0 to ", spec.feature_width() - 1, ", got ", index);
   }
-  return BadInput("unknown feature ", Quoted(name), "; ", Suggestion(name, spec.features));
+  return BadInput("unknown feature ", Quoted(name), "; ", Suggestion(name, spec.features),
+                  spec.model_hash.empty() ? "" : "; bodies and sites belong in env.features");
 }
 
 absl::StatusOr<ParticleSpace> ChooseFeatures(const AlgorithmConfig& config, const EnvSpec& spec) {

@@ -84,6 +84,7 @@ class Mepol final : public Algorithm {
 
     const Tail tail = LowerTail(report.batch.entropies, settings.alpha);
     const StepScore reached = ascent.last_accepted.value_or(StepScore{.cvar = tail.cvar, .kl = 0});
+    report.tail = tail.groups;
     report.var = tail.var;
     report.cvar = tail.cvar;
     report.predicted_cvar = reached.cvar;

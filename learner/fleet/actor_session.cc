@@ -1,5 +1,6 @@
 #include "learner/fleet/actor_session.h"
 
+#include <algorithm>
 #include <string>
 
 #include "core/base/formats/bytes.h"
@@ -17,33 +18,61 @@ namespace {
 // How soon an idle session notices a straggler, a lost actor or the end of the run.
 constexpr absl::Duration kIdlePoll = absl::Milliseconds(100);
 
+constexpr double kGreetingSeconds = 10;
+constexpr size_t kMaxActors = 4096;  // Each has a thread.
+constexpr size_t kLongestName = 512;
+
+prometheus::Counter& BadPeers(Metrics& metrics, const char* reason) {
+  return metrics.Counters("roam_learner_bad_peers_total", "Peers dropped for their own fault.")
+      .Add({{"reason", reason}});
+}
+
 absl::Status ConnectionLost() { return absl::UnavailableError("the connection was lost"); }
 
 class ActorSession {
  public:
   ActorSession(FleetState& fleet, grpc::ServerContext& context, WorkStream& stream)
-      : fleet_(fleet), context_(context), stream_(stream), name_(context.peer()) {}
+      : fleet_(fleet),
+        context_(context),
+        stream_(stream),
+        name_(context.peer()),
+        info_{.peer = name_},
+        entry_(fleet.actors, info_, [this] { context_.TryCancel(); }) {}
 
   absl::Status Run() {
-    const absl::Status status = Converse();
-    if (fleet_.run_state == RunState::kFinished) {
+    absl::Status status = Converse();
+    if (entry_.Expired())
+      status = absl::DeadlineExceededError("it did not introduce itself in time");
+    if (fleet_.run_state == RunState::kFinished && !absl::IsUnauthenticated(status)) {
       v1::WorkResponse response;
       response.mutable_finish();
       stream_.Write(response);
       return absl::OkStatus();
     }
-    // An actor that merely waits for its env server comes back every second.
-    if (running() && (joined_ || !absl::IsUnavailable(status))) {
-      Warn(joined_ ? "dropped" : "refused", " actor ", name_, ": ", status.message());
-      fleet_.metrics.dropped_actors.Increment();
+    if (leaving_ && status.ok()) {
+      Log("actor ", name_, " left");
+      return status;
     }
+    // An actor that merely waits for its env server comes back every second.
+    if (running() && (info_.joined || !absl::IsUnavailable(status))) ReportDropped(status);
     // An actor knows of its own failure, and must not mistake its code for a refusal.
-    if (joined_ && request_.has_failure()) return absl::OkStatus();
-    return status.ok() ? absl::UnavailableError("it is shutting down") : status;
+    if (info_.joined && request_.has_failure()) return absl::OkStatus();
+    return status.ok() ? absl::UnavailableError("it is not training") : status;
   }
 
  private:
   bool running() const { return fleet_.run_state == RunState::kRunning; }
+
+  void ReportDropped(const absl::Status& status) const {
+    Warn(info_.joined ? "dropped" : "refused", " actor ", name_, ": ", status.message());
+    FleetMetrics& metrics = fleet_.metrics;
+    metrics.dropped_actors.Increment();
+    if (absl::IsFailedPrecondition(status) && !info_.joined) metrics.mismatches.Increment();
+    if (request_.has_failure()) return;
+    if (absl::IsUnauthenticated(status)) metrics.bad_tokens.Increment();
+    if (absl::IsInvalidArgument(status)) metrics.protocol_breaches.Increment();
+    if (absl::IsDeadlineExceeded(status)) metrics.silences.Increment();
+  }
 
   absl::Status Read(v1::WorkRequest::RequestCase expected, std::string_view name) {
     if (!stream_.Read(&request_)) return ConnectionLost();
@@ -57,42 +86,68 @@ class ActorSession {
   }
 
   absl::Status Converse() {
+    ROAM_RETURN_IF_ERROR(DemandToken(fleet_.token, context_));
+    if (fleet_.actors.Sessions() > kMaxActors) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the learner has ", kMaxActors, " actors already"));
+    }
+    entry_.ExpectWithin(kGreetingSeconds);
+    ROAM_RETURN_IF_ERROR(Read(v1::WorkRequest::kHello, "Hello"));
+    if (!running()) return absl::OkStatus();
     ROAM_RETURN_IF_ERROR(Admit());
-    joined_ = true;
+    entry_.ExpectWithin(std::nullopt);
+    info_.joined = true;
+    entry_.Update(info_);
     const GaugeHold counted(fleet_.metrics.actors);
     Log("actor ", name_, " joined");
-    while (running()) {
+    while (running() && !leaving_) {
       if (context_.IsCancelled()) return ConnectionLost();
       ShardBoard::Lease* lease =
           fleet_.board.Acquire(name_, kIdlePoll, [this] { context_.TryCancel(); });
-      if (lease == nullptr) continue;
-      const Stopwatch stopwatch;
-      const absl::StatusOr<Trajectories> answer =
-          Catching("the learner", [&] { return Serve(lease); });
-      if (!answer.ok()) return fleet_.board.Fail(lease, answer.status());
-      fleet_.board.Deliver(lease, *answer);
-      fleet_.metrics.shard_seconds.Observe(stopwatch.Seconds());
+      if (lease != nullptr) ROAM_RETURN_IF_ERROR(SeeThrough(lease));
     }
     return absl::OkStatus();
   }
 
+  absl::Status SeeThrough(ShardBoard::Lease* lease) {
+    info_.shard = lease->shard();
+    entry_.Update(info_);
+    const Stopwatch stopwatch;
+    const absl::StatusOr<Trajectories> answer =
+        Catching("the learner", [&] { return Serve(lease); });
+    if (!answer.ok()) return fleet_.board.Fail(lease, answer.status());
+    fleet_.board.Deliver(lease, *answer);
+    fleet_.metrics.shard_seconds.Observe(stopwatch.Seconds());
+    info_.shard.reset();
+    ++info_.shards_done;
+    info_.steps_per_second = static_cast<double>(answer->steps()) / stopwatch.Seconds();
+    entry_.Update(info_);
+    return absl::OkStatus();
+  }
+
   absl::Status Admit() {
-    ROAM_RETURN_IF_ERROR(Read(v1::WorkRequest::kHello, "Hello"));
     const v1::Hello& hello = request_.hello();
+    if (std::max({hello.name().size(), hello.build().size(), hello.instruction_set().size()}) >
+        kLongestName) {
+      return BadInput("expected names of at most ", kLongestName, " bytes in Hello");
+    }
     name_ = Quoted(hello.name());
+    info_.name = hello.name();
+    info_.build = BuildAndProcessor(hello.build(), hello.instruction_set());
     if (hello.protocol_version() != kProtocolVersion) {
       return absl::FailedPreconditionError(absl::StrCat(
           "it speaks protocol version ", hello.protocol_version(), ", not ", kProtocolVersion));
     }
-    ROAM_RETURN_IF_ERROR(fleet_.roster.CheckBuild(
-        "an actor", BuildAndProcessor(hello.build(), hello.instruction_set())));
+    ROAM_RETURN_IF_ERROR(fleet_.roster.CheckBuild("an actor", info_.build));
 
     v1::WorkResponse response;
     *response.mutable_welcome() = fleet_.welcome;
+    entry_.ExpectWithin(kGreetingSeconds + fleet_.welcome.step_deadline_seconds());
     if (!stream_.Write(response)) return ConnectionLost();
     absl::Status read = Read(v1::WorkRequest::kSpec, "a spec");
     if (!read.ok() && !request_.has_failure()) return read;
     absl::StatusOr<EnvSpec> spec = read.ok() ? FromProto(request_.spec()) : read;
+    if (read.ok() && !spec.ok()) return spec.status();
     if (spec.ok() && !spec->server_build.empty()) {
       ROAM_RETURN_IF_ERROR(fleet_.roster.CheckBuild("an env server", spec->server_build));
     }
@@ -126,6 +181,7 @@ class ActorSession {
     if (request_.answer().ticket().SerializeAsString() != ticket.SerializeAsString()) {
       return BadInput("its answer is for another run, epoch, shard or policy");
     }
+    leaving_ = request_.answer().last();
     return ReceiveShard(batch.plan.SizeOfShard(lease->shard()), batch.plan.horizon,
                         request_.answer().checksum());
   }
@@ -159,8 +215,10 @@ class ActorSession {
   grpc::ServerContext& context_;
   WorkStream& stream_;
   std::string name_;
+  ActorInfo info_;
+  ActorTable::Entry entry_;
   v1::WorkRequest request_;
-  bool joined_ = false;
+  bool leaving_ = false;
   EnvSpec spec_;
   std::optional<int64_t> policy_version_;
 };
@@ -169,6 +227,7 @@ class ActorSession {
 
 FleetMetrics::FleetMetrics(Metrics& metrics)
     : actors(metrics.Gauge("roam_learner_actors", "Actors ready for work.")),
+      shards(metrics.Gauge("roam_learner_shards", "Shards in a training epoch.")),
       leases(metrics.Counter("roam_learner_leases_total", "Shards leased.")),
       repeated_leases(metrics.Counter("roam_learner_repeated_leases_total",
                                       "Leases of a shard that had been leased before.")),
@@ -177,7 +236,11 @@ FleetMetrics::FleetMetrics(Metrics& metrics)
       policies_sent(
           metrics.Counter("roam_learner_policies_sent_total", "Policies sent to actors.")),
       shard_seconds(
-          metrics.Seconds("roam_learner_shard_seconds", "Time from a lease to its answer.")) {}
+          metrics.Seconds("roam_learner_shard_seconds", "Time from a lease to its answer.")),
+      bad_tokens(BadPeers(metrics, "token")),
+      protocol_breaches(BadPeers(metrics, "protocol")),
+      mismatches(BadPeers(metrics, "mismatch")),
+      silences(BadPeers(metrics, "silent")) {}
 
 absl::Status ServeActor(FleetState& fleet, grpc::ServerContext& context, WorkStream& stream) {
   return ActorSession(fleet, context, stream).Run();

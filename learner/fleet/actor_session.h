@@ -1,8 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <string>
 
 #include "core/rpc/metrics.h"
+#include "learner/fleet/actor_table.h"
 #include "learner/fleet/roster.h"
 #include "learner/fleet/shard_board.h"
 #include "roam/v1/learner.grpc.pb.h"
@@ -13,25 +15,34 @@ struct FleetMetrics {
   explicit FleetMetrics(Metrics& metrics);
 
   prometheus::Gauge& actors;
+  prometheus::Gauge& shards;
   prometheus::Counter& leases;
   prometheus::Counter& repeated_leases;
   prometheus::Counter& dropped_actors;
   prometheus::Counter& policies_sent;
   prometheus::Histogram& shard_seconds;
+  // Bad peers, by reason.
+  prometheus::Counter& bad_tokens;
+  prometheus::Counter& protocol_breaches;
+  prometheus::Counter& mismatches;
+  prometheus::Counter& silences;
 };
 
 enum class RunState : uint8_t {
   kRunning,
   kFinished,  // Actors are told to exit.
-  kStopping,  // Actors are left to wait for the learner's return.
+  kFailed,    // Actors are left to wait for the learner's return.
+  kStopping,  // Likewise.
 };
 
 // What the sessions of all actors share.
 struct FleetState {
   v1::Welcome welcome;
+  std::string token;
   Roster roster;
   ShardBoard board;
   FleetMetrics metrics;
+  ActorTable actors = {};
   std::atomic<RunState> run_state = RunState::kRunning;
 };
 

@@ -2,21 +2,25 @@
 
 #include <algorithm>
 #include <random>
+#include <thread>
 #include <utility>
 
 #include "core/base/formats/bytes.h"
 #include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
+#include "core/base/system/wait.h"
 #include "core/base/text.h"
 #include "core/rpc/connection.h"
 #include "core/rpc/status.h"
 #include "learner/fleet/actor_session.h"
+#include "learner/fleet/status_report.h"
 
 namespace roam {
 namespace {
 
 constexpr absl::Duration kPoll = absl::Milliseconds(50);
+constexpr double kExpirySeconds = 0.5;
 constexpr double kFirstComplaintSeconds = 5;
 constexpr double kComplaintIntervalSeconds = 30;
 constexpr double kLongestProgressIntervalSeconds = 0.5;
@@ -37,6 +41,7 @@ class GrpcFleet final : public Fleet, private v1::LearnerService::Service {
  public:
   GrpcFleet(const Options& options, Metrics& metrics)
       : state_{.welcome = MakeWelcome(options),
+               .token = options.security.token,
                .roster = Roster(options.roster),
                .board = ShardBoard(options.board),
                .metrics = FleetMetrics(metrics)} {}
@@ -48,13 +53,20 @@ class GrpcFleet final : public Fleet, private v1::LearnerService::Service {
   GrpcFleet(const GrpcFleet&) = delete;
   GrpcFleet& operator=(const GrpcFleet&) = delete;
 
-  absl::Status Listen(const Address& address) {
-    ROAM_ASSIGN_OR_RETURN(server_, RpcServer::Start(address, *this));
+  absl::Status Listen(const Options& options) {
+    ROAM_ASSIGN_OR_RETURN(server_, RpcServer::Start(options.listen, *this, options.security));
     return absl::OkStatus();
   }
 
   const Address& address() const override { return server_->address(); }
   void Dismiss() override { state_.run_state = RunState::kFinished; }
+
+  void Abandon() override { state_.run_state = RunState::kFailed; }
+
+  void Publish(RunProgress progress) override {
+    const absl::MutexLock lock(mutex_);
+    progress_ = std::move(progress);
+  }
 
   absl::StatusOr<EnvSpec> Describe(std::stop_token stop) override {
     ROAM_ASSIGN_OR_RETURN(spec_,
@@ -73,6 +85,7 @@ class GrpcFleet final : public Fleet, private v1::LearnerService::Service {
     batch->policy_version =
         batch->policy == last_batch_->policy ? last_batch_->policy_version : batch->number;
     last_batch_ = batch;
+    if (plan.stage == Stage::kTraining) state_.metrics.shards.Set(plan.shards());
     state_.board.Post(batch, Trajectories(spec_, plan.trajectories, plan.horizon));
     absl::StatusOr<Trajectories> result =
         Wait<Trajectories>(stop, [&] { return state_.board.Await(kPoll); });
@@ -83,6 +96,17 @@ class GrpcFleet final : public Fleet, private v1::LearnerService::Service {
  private:
   grpc::Status Work(grpc::ServerContext* context, WorkStream* stream) override {
     return ToGrpc(ServeActor(state_, *context, *stream), *context);
+  }
+
+  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* /*request*/,
+                         v1::GetStatusResponse* response) override {
+    if (const absl::Status refusal = DemandToken(state_.token, *context); !refusal.ok()) {
+      state_.metrics.bad_tokens.Increment();
+      return ToGrpc(refusal, *context);
+    }
+    const absl::MutexLock lock(mutex_);
+    *response = ReportStatus(progress_, state_);
+    return grpc::Status::OK;
   }
 
   int actors() const { return static_cast<int>(state_.metrics.actors.Value()); }
@@ -118,13 +142,18 @@ class GrpcFleet final : public Fleet, private v1::LearnerService::Service {
   EnvSpec spec_;
   std::shared_ptr<const Batch> last_batch_ = std::make_shared<Batch>();
   bool mentioned_idle_ = false;
+  absl::Mutex mutex_;
+  RunProgress progress_ ABSL_GUARDED_BY(mutex_);
+  std::jthread timekeeper_{[this](const std::stop_token& stop) {
+    while (Pause(kExpirySeconds, stop)) state_.actors.Expire();
+  }};
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Fleet>> Fleet::Start(const Options& options, Metrics& metrics) {
   auto fleet = std::make_unique<GrpcFleet>(options, metrics);
-  ROAM_RETURN_IF_ERROR(fleet->Listen(options.listen));
+  ROAM_RETURN_IF_ERROR(fleet->Listen(options));
   return fleet;
 }
 

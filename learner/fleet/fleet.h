@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "core/base/rollout/source.h"
 #include "core/rpc/address.h"
+#include "core/rpc/security.h"
 #include "learner/fleet/roster.h"
 #include "learner/fleet/shard_board.h"
 
@@ -13,11 +15,24 @@ namespace roam {
 
 class Metrics;
 
+// What `roam status` shows of the run itself.
+struct RunProgress {
+  std::string name;
+  int target_epochs = 0;
+  int epoch = 0;
+  int64_t env_steps = 0;
+  // These are known after an epoch.
+  std::optional<double> seconds_left = std::nullopt;
+  std::optional<double> entropy_mean = std::nullopt;
+  std::optional<double> entropy_cvar = std::nullopt;
+};
+
 // Trajectories from whichever actors dial in. While there is none, calls wait and say so.
 class Fleet : public TrajectorySource {
  public:
   struct Options {
     Address listen;
+    Security security = {};
     std::string env_settings;
     double step_deadline_seconds = 0;
     Roster::Options roster = {};
@@ -31,6 +46,10 @@ class Fleet : public TrajectorySource {
 
   // Tells the actors to exit. Without it they outlive the fleet, and wait for the next learner.
   virtual void Dismiss() = 0;
+  // Turns actors away to wait for the next learner, while still answering for the status.
+  virtual void Abandon() = 0;
+
+  virtual void Publish(RunProgress progress) = 0;
 };
 
 }  // namespace roam

@@ -8,13 +8,19 @@
 
 namespace roam {
 
+namespace {
+
+constexpr size_t kMostWarnings = 100;
+
+}  // namespace
+
 absl::Status Roster::CheckBuild(const std::string& who, const std::string& build) {
   if (build == BuildAndProcessor()) return absl::OkStatus();
   const std::string mismatch = absl::StrCat(who, " is ", Quoted(build), ", but the learner is ",
                                             Quoted(BuildAndProcessor()));
   if (options_.strict) return absl::FailedPreconditionError(mismatch + ", and --strict is set");
   const absl::MutexLock lock(mutex_);
-  if (builds_warned_of_.insert(mismatch).second) {
+  if (builds_warned_of_.size() < kMostWarnings && builds_warned_of_.insert(mismatch).second) {
     Warn(mismatch, ", so this run may not repeat to the byte");
   }
   return absl::OkStatus();

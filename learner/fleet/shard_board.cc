@@ -47,13 +47,18 @@ std::optional<absl::StatusOr<Trajectories>> ShardBoard::Await(absl::Duration tim
   return std::nullopt;
 }
 
+ShardBoard::Tally ShardBoard::Count() {
+  const absl::MutexLock lock(mutex_);
+  const auto shards = static_cast<int>(shards_.size());
+  return {.shards = shards, .done = shards - remaining_};
+}
+
 ShardBoard::Lease* ShardBoard::Acquire(const std::string& actor, absl::Duration timeout,
                                        std::function<void()> revoke) {
   const absl::MutexLock lock(mutex_);
-  const auto has_work = [this]()
-                            ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !unleased_.empty(); };
   std::optional<int> shard;
-  if (mutex_.AwaitWithTimeout(absl::Condition(&has_work), timeout)) {
+  // Abseil tests equal conditions once, however many actors wait.
+  if (mutex_.AwaitWithTimeout(absl::Condition(this, &ShardBoard::HasWork), timeout)) {
     shard = unleased_.front();
     unleased_.pop_front();
   } else {

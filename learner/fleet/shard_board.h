@@ -72,6 +72,13 @@ class ShardBoard {
   // Waits up to `timeout` for the batch to be complete or to fail, and revokes silent leases.
   std::optional<absl::StatusOr<Trajectories>> Await(absl::Duration timeout);
 
+  struct Tally {
+    int shards = 0;
+    int done = 0;
+  };
+  // Of the latest batch.
+  Tally Count();
+
   // Waits up to `timeout` for work; null if there was none. `revoke` is called under the board's
   // lock if the holder falls silent, and must lead to a Fail().
   Lease* Acquire(const std::string& actor, absl::Duration timeout, std::function<void()> revoke);
@@ -91,6 +98,7 @@ class ShardBoard {
     int losses = 0;
   };
 
+  bool HasWork() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !unleased_.empty(); }
   std::optional<int> FindStraggler() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Ends the lease. Null if its shard is no longer wanted.
   Shard* Release(Lease* lease) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -15,7 +15,8 @@ struct EpochReport {
   int epoch = 0;
   int64_t env_steps = 0;  // Since the run began.
   double seconds = 0;
-  int64_t steps = 0;  // Of this epoch, and so its particles.
+  double seconds_left = 0;  // Of the run, at the pace since this process took it up.
+  int64_t steps = 0;        // Of this epoch, and so its particles.
   int64_t diverged = 0;
   int64_t peak_memory_bytes = 0;
   std::vector<CmpDraw> draws;  // Of each group.

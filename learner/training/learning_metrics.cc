@@ -1,6 +1,10 @@
 #include "learner/training/learning_metrics.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "core/rpc/metrics.h"
+#include "learner/entropy/risk.h"
 
 namespace roam {
 namespace {
@@ -12,6 +16,10 @@ class LearningMetrics final : public TrainingObserver {
  public:
   LearningMetrics(Metrics& metrics, int target_epochs) : metrics_(metrics) {
     Set("roam_learner_target_epochs", "Epochs that the run is to have.", target_epochs);
+    // Present from the start, so that Prometheus sees the first increase.
+    SetFinished(0);
+    AddFailedCheckpoints(0);
+    AddSteps({});
   }
 
   void OnStart(const EnvSpec& spec, int epochs_done, int64_t env_steps) override {
@@ -22,29 +30,62 @@ class LearningMetrics final : public TrainingObserver {
   void OnEpoch(const EpochReport& report) override {
     const UpdateReport& update = report.update;
     Set("roam_learner_epoch_seconds", "Duration of the last epoch.", report.seconds);
+    Set("roam_learner_seconds_left", "An estimate of the time until the run is done.",
+        report.seconds_left);
     Set("roam_learner_entropy_mean", "Mean entropy of the groups, in nats.", report.EntropyMean());
     Set("roam_learner_entropy_var", "Highest entropy in the lower tail.", update.var);
     Set("roam_learner_entropy_cvar", "Mean entropy of the lower tail.", update.cvar);
     Set("roam_learner_kl", "KL between the last two policies' states.", update.kl);
     Set("roam_learner_coincident_ratio", "Share of particles whose radius was floored.",
         report.CoincidentShare());
-    Add("roam_learner_accepted_steps_total", "Gradient steps kept.", update.accepted_steps);
-    Add("roam_learner_rejected_steps_total", "Gradient steps undone.", update.rejected_steps);
-    Add("roam_learner_diverged_steps_total", "Steps on which a simulation broke down.",
-        static_cast<double>(report.diverged));
-
-    auto& by_env = metrics_.Gauges("roam_learner_env_entropy", "Mean entropy of a CMP's groups.");
-    for (const auto& [cmp, entropy] : report.EntropyByCmp()) {
-      if (cmp < kMaxLabelledCmps) by_env.Add({{"env", spec_->cmps[cmp].name}}).Set(entropy);
-    }
-    auto& phases = metrics_.Counters("roam_learner_phase_seconds_total", "Time spent, by phase.");
-    for (const auto& [phase, seconds] : update.phases) {
-      phases.Add({{"phase", phase}}).Increment(seconds);
-    }
+    AddSteps(report);
+    SetByCmp(report);
+    for (const auto& [phase, seconds] : update.phases) OnUpkeep(phase, seconds);
     SetProgress(report.epoch, report.env_steps);
   }
 
+  void OnUpkeep(const std::string& phase, double seconds) override {
+    metrics_.Counters("roam_learner_phase_seconds_total", "Time spent, by phase.")
+        .Add({{"phase", phase}})
+        .Increment(seconds);
+  }
+  void OnCheckpointFailed() override { AddFailedCheckpoints(1); }
+  void OnFinish() override { SetFinished(1); }
+
  private:
+  void SetByCmp(const EpochReport& report) {
+    const auto label_of = [&](size_t group) {
+      return std::min(report.draws[group].cmp, kMaxLabelledCmps);
+    };
+    const size_t labels = std::min<size_t>(spec_->cmps.size(), kMaxLabelledCmps + 1);
+    std::vector<std::vector<double>> entropies(labels);
+    std::vector<int> in_tail(labels);
+    for (size_t group = 0; group < report.draws.size(); ++group) {
+      entropies[label_of(group)].push_back(report.update.batch.entropies[group]);
+    }
+    for (const int group : report.update.tail) ++in_tail[label_of(group)];
+
+    auto& entropy = metrics_.Gauges("roam_learner_env_entropy", "Mean entropy of a CMP's groups.");
+    auto& tail = metrics_.Gauges("roam_learner_tail_groups", "A CMP's groups in the lower tail.");
+    for (size_t i = 0; i < labels; ++i) {
+      const prometheus::Labels label = {
+          {"env", i < kMaxLabelledCmps ? spec_->cmps[i].name : "(others)"}};
+      if (!entropies[i].empty()) entropy.Add(label).Set(Mean(entropies[i]));
+      tail.Add(label).Set(in_tail[i]);
+    }
+  }
+
+  void AddSteps(const EpochReport& report) {
+    Add("roam_learner_accepted_steps_total", "Gradient steps kept.", report.update.accepted_steps);
+    Add("roam_learner_rejected_steps_total", "Gradient steps undone.",
+        report.update.rejected_steps);
+    Add("roam_learner_diverged_steps_total", "Steps on which a simulation broke down.",
+        static_cast<double>(report.diverged));
+  }
+  void SetFinished(double value) { Set("roam_learner_finished", "1 once the run is done.", value); }
+  void AddFailedCheckpoints(double count) {
+    Add("roam_learner_checkpoint_failures_total", "Epochs that could not be saved.", count);
+  }
   void SetProgress(int epoch, int64_t env_steps) {
     Set("roam_learner_env_steps", "Training steps since the run began.",
         static_cast<double>(env_steps));

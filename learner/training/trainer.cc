@@ -29,16 +29,25 @@ class Trainer {
 
   absl::Status Run() {
     ROAM_RETURN_IF_ERROR(StartOrResume());
-    for (TrainingObserver* observer : job_.observers) observer->OnStart(spec_, epoch_, env_steps_);
+    Tell(&TrainingObserver::OnStart, spec_, epoch_, env_steps_);
+    first_epoch_ = epoch_;
+    since_start_.Lap();
     const int every = job_.config.logging.heatmap_every;
     while (epoch_ < job_.config.epochs) {
       if (every > 0 && epoch_ % every == 0) ROAM_RETURN_IF_ERROR(WriteHeatmap());
       ROAM_RETURN_IF_ERROR(RunEpoch());
     }
-    return WriteHeatmap();
+    ROAM_RETURN_IF_ERROR(WriteHeatmap());
+    Tell(&TrainingObserver::OnFinish);
+    return absl::OkStatus();
   }
 
  private:
+  template <typename Event, typename... Arguments>
+  void Tell(Event event, const Arguments&... arguments) const {
+    for (TrainingObserver* observer : job_.observers) (observer->*event)(arguments...);
+  }
+
   absl::Status StartOrResume() {
     ROAM_ASSIGN_OR_RETURN(const std::optional<Checkpoint> checkpoint,
                           job_.folder.Begin(job_.config, spec_));
@@ -75,14 +84,20 @@ class Trainer {
 
     ROAM_RETURN_IF_ERROR(Commit(report.ToJsonLine(spec_)));
     WarnOfTrouble(report);
-    for (TrainingObserver* observer : job_.observers) observer->OnEpoch(report);
+    report.seconds_left =
+        since_start_.Seconds() / (epoch_ - first_epoch_) * (job_.config.epochs - epoch_);
+    Tell(&TrainingObserver::OnEpoch, report);
     return absl::OkStatus();
   }
 
   absl::Status Commit(std::string_view metrics_line) {
-    return job_.folder.Commit(
+    const Stopwatch stopwatch;
+    absl::Status status = job_.folder.Commit(
         metrics_line, {.epoch = epoch_, .env_steps = env_steps_, .algorithm = algorithm_->Save()},
         algorithm_->policy());
+    Tell(&TrainingObserver::OnUpkeep, "checkpoint", stopwatch.Seconds());
+    if (!status.ok()) Tell(&TrainingObserver::OnCheckpointFailed);
+    return status;
   }
 
   // Each warning comes once.
@@ -96,7 +111,7 @@ class Trainer {
     }
     if (report.diverged > 0 && !std::exchange(warned_of_divergence_, true)) {
       Warn("in epoch ", epoch_, ", a simulation diverged ", Counted(report.diverged, "time"),
-           " and was reset; diverged_steps in metrics.jsonl keeps count");
+           ". Such episodes count as standing still; diverged_steps in metrics.jsonl keeps count");
     }
     if (report.update.accepted_steps == 0 && !std::exchange(warned_of_standstill_, true)) {
       Warn("in epoch ", epoch_,
@@ -108,6 +123,7 @@ class Trainer {
   // From fresh episodes, because a training batch may hold few or none of a rare CMP.
   absl::Status WriteHeatmap() {
     if (!spec_.heatmap) return absl::OkStatus();
+    const Stopwatch stopwatch;
     const HeatmapSpec grid = *spec_.heatmap;
     RolloutPlan plan = algorithm_->Plan(epoch_);
     plan.stage = Stage::kHeatmap;
@@ -124,6 +140,7 @@ class Trainer {
     ROAM_ASSIGN_OR_RETURN(
         const std::string png,
         DrawHeatmap(absl::StrCat(job_.config.name, ", epoch ", epoch_), spec_, grid, panels));
+    Tell(&TrainingObserver::OnUpkeep, "heatmap", stopwatch.Seconds());
     return job_.folder.WriteHeatmap(png);
   }
 
@@ -131,6 +148,8 @@ class Trainer {
   EnvSpec spec_;
   std::unique_ptr<Algorithm> algorithm_;
   std::stop_token stop_;
+  Stopwatch since_start_;
+  int first_epoch_ = 0;
   int epoch_ = 0;
   int64_t env_steps_ = 0;
   bool warned_of_coincidence_ = false;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <stop_token>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -21,6 +22,10 @@ class TrainingObserver {
   virtual void OnStart(const EnvSpec& spec, int epochs_done, int64_t env_steps) = 0;
   // The epoch is on disk by now.
   virtual void OnEpoch(const EpochReport& report) = 0;
+  // Work between epochs: "checkpoint" or "heatmap".
+  virtual void OnUpkeep(const std::string& /*phase*/, double /*seconds*/) {}
+  virtual void OnCheckpointFailed() {}
+  virtual void OnFinish() {}
 };
 
 struct TrainingJob {

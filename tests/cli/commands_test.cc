@@ -28,8 +28,8 @@ void ExpectBadInput(Words arguments, const std::string& message) {
 }
 
 TEST(Help, EveryCommandHasItWithAnExample) {
-  for (const std::string command : {"train", "learner", "actor", "envserver", "eval", "render",
-                                    "check-env", "entropy", "list"}) {
+  for (const std::string command : {"train", "learner", "actor", "envserver", "status", "eval",
+                                    "render", "check-env", "entropy", "list"}) {
     const Outcome outcome = RunToEnd(Roam({command, "--help"}));
     EXPECT_EQ(outcome.code, 0);
     EXPECT_THAT(outcome.output, HasSubstr("Example:\n  roam " + command));

@@ -106,7 +106,7 @@ TEST_F(EnvironmentsTest, ABadModelIsNamedAndLeavesTheRunWhole) {
   WriteOwnRobot("<mujoco");
   ExpectError(extend, 2, "robot.yaml:1: env.model: MuJoCo cannot load 'model.xml'");
   WriteOwnRobot(ArmModel("<option timestep='0.001'/>"));
-  ExpectError(extend, 2, "holds a different run: model_hash");
+  ExpectError(extend, 2, "holds a different run: the model's files differ");
   ExpectError(Roam({"eval", temp_ / "run", "--episodes", "5"}), 0,
               "the environment has changed since training");
   EXPECT_TRUE(Policy("run") == policy);

@@ -48,7 +48,7 @@ TEST_F(ServicesTest, EveryRoleServesMetricsAndBothServersAreHealthy) {
   EXPECT_GE(MetricValue(Scrape(actor), "roam_actor_steps_total"), 3 * 20 * 40);
   EXPECT_GE(MetricValue(Scrape(envserver), "roam_envserver_steps_total"), 3 * 20 * 40);
 
-  const std::string manual = Contents(SourcePath("docs/services.md"));
+  const std::string manual = Contents(SourcePath("docs/monitoring.md"));
   std::istringstream pages(page + Scrape(actor) + Scrape(envserver));
   for (std::string word, name; pages >> word;) {
     if (word == "TYPE" && pages >> name && name.starts_with("roam_")) {
@@ -98,9 +98,11 @@ TEST(Services, RefuseATakenPort) {
 }
 
 TEST(Services, ListenBeyondLoopbackOnlyWithConsent) {
-  EXPECT_TRUE(IsBadInput(ListenAddress("--listen", "0.0.0.0:7000", {}), "--insecure"));
-  EXPECT_EQ(Must(ListenAddress("--listen", "0.0.0.0:7000", {.metrics = "", .insecure = true})).port,
-            7000);
+  EXPECT_TRUE(IsBadInput(ListenAddress("--listen", "0.0.0.0:7000", {}, {}), "--insecure"));
+  EXPECT_TRUE(ListenAddress("--listen", "0.0.0.0:7000", {}, {.token = RandomToken()}).ok());
+  EXPECT_EQ(
+      Must(ListenAddress("--listen", "0.0.0.0:7000", {.metrics = "", .insecure = true}, {})).port,
+      7000);
 }
 
 }  // namespace

@@ -200,6 +200,25 @@ TEST_F(MjcfTest, ADivergedStateIsCountedAndNeverAParticle) {
   EXPECT_THAT(unguarded.features, Each(Not(0)));
 }
 
+TEST_F(MjcfTest, ABlowUpNeverSpreadsTheParticles) {
+  WriteFile(models_ / "unstable.xml", kUnstableModel);
+  ThreadPool pool(1);
+  EmbeddedSource source(envs_, SettingsOf("model: unstable.xml, frame_skip: 1"), pool);
+  const EnvSpec spec = Must(source.Describe({}));
+  const Trajectories batch = Must(source.Collect(
+      {.trajectories = 1, .horizon = 500, .group_size = 1, .shard_size = 1},
+      InitialWeights(PolicyArchitecture::For(spec.observation, spec.action, {}, Activation::kRelu),
+                     0, 0),
+      {}));
+  const int64_t ended = batch.endings.rend() -
+                        std::find(batch.endings.rbegin(), batch.endings.rend(), Ending::kDiverged);
+  ASSERT_GT(ended, 450);
+  EXPECT_GT(std::ranges::max(batch.observations), 100);
+  // Within the reset noise.
+  EXPECT_THAT(std::vector(batch.features.begin(), batch.features.begin() + 2 * ended),
+              Each(FloatNear(0, 0.01F)));
+}
+
 TEST_F(MjcfTest, AnErrorInsideMuJoCoEndsOnlyTheEpisode) {
   std::string pile;
   for (int i = 0; i < 30; ++i) {

@@ -86,7 +86,8 @@ struct Cluster {
   std::shared_future<absl::Status> AddActor() {
     return actors.emplace_back(std::async(std::launch::async, [this, learner = fleet->address()] {
       Metrics own("actor");
-      return RunActor({.learner = learner, .envserver = server.address()}, own, stop.get_token());
+      return RunActor({.learner = learner, .envservers = {server.address()}}, own,
+                      stop.get_token());
     }));
   }
 

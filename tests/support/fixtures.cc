@@ -85,8 +85,9 @@ TestEnvServer::TestEnvServer(std::vector<EnvType> types)
       server_(Must(RpcServer::Start({.host = "127.0.0.1", .port = 0}, *service_))) {}
 
 std::unique_ptr<EnvProvider> TestEnvServer::Connect(double deadline_seconds) const {
-  return std::make_unique<RemoteEnvs>(RemoteEnvs::Options{
-      .channel = Dial(address()), .address = address(), .deadline_seconds = deadline_seconds});
+  return std::make_unique<RemoteEnvs>(RemoteEnvs::Options{.channel = Dial(address()),
+                                                          .name = address().ToString(),
+                                                          .deadline_seconds = deadline_seconds});
 }
 
 }  // namespace roam

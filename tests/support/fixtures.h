@@ -80,6 +80,7 @@ class TestEnvServer {
   explicit TestEnvServer(std::vector<EnvType> types = TestEnvTypes());
 
   const Address& address() const { return server_->address(); }
+  double Resets() { return metrics_.Counter("roam_envserver_resets_total", "").Value(); }
   std::unique_ptr<EnvProvider> Connect(double deadline_seconds = 60) const;
 
  private:

@@ -23,6 +23,14 @@ absl::Status CheckValues(std::string_view what, const Space& space, std::span<co
   return absl::OkStatus();
 }
 
+absl::Status CheckSlots(const EnvSpec& spec, int slots) {
+  constexpr int64_t kMostFloats = 60'000'000;
+  const int64_t floats = spec.observation.width() + spec.action.width() + spec.feature_width() + 2;
+  const int64_t most = std::min<int64_t>(kMaxSlots, kMostFloats / floats);
+  if (1 <= slots && slots <= most) return absl::OkStatus();
+  return BadInput("expected 1 to ", most, " slots (rollout.shard_size), got ", slots);
+}
+
 absl::Status CheckEndings(std::span<const Ending> endings) {
   if (std::ranges::all_of(endings, [](Ending ending) { return ending <= Ending::kDiverged; })) {
     return absl::OkStatus();

@@ -90,6 +90,9 @@ inline constexpr int kMaxSlots = 1 << 16;
 inline constexpr int kMinRenderSize = 16;
 inline constexpr int kMaxRenderSize = 2048;
 
+// InvalidArgument unless there are 1 to kMaxSlots slots, whose states fit in one message.
+absl::Status CheckSlots(const EnvSpec& spec, int slots);
+
 // Makes environments from their settings, in this process or on an env server.
 //
 // Threads: calls may overlap.
@@ -100,7 +103,7 @@ class EnvProvider {
   // InvalidArgument on bad settings; the error names the key, as KeyError() does.
   virtual absl::StatusOr<EnvSpec> Describe(const std::string& settings) = 0;
 
-  // Fails as Describe() does, and on an unknown task or a slot count outside 1 to kMaxSlots.
+  // Fails as Describe() does, and on an unknown task or as CheckSlots() does.
   virtual absl::StatusOr<std::unique_ptr<BatchedEnv>> Open(const EnvRequest& request) = 0;
 };
 

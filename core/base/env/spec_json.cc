@@ -91,7 +91,8 @@ std::optional<std::string> SpecDifference(const EnvSpec& of_run, const EnvSpec& 
   const std::optional<Difference> difference =
       FirstDifference(ToJson(of_run), ToJson(of_server), {"tasks", "server_build", "can_render"});
   if (!difference) return std::nullopt;
-  return absl::StrCat(difference->key, " is ", difference->before, " in this run, but ",
+  return absl::StrCat(difference->key == "model_hash" ? "the model's files differ: " : "",
+                      difference->key, " is ", difference->before, " in this run, but ",
                       difference->after, " on the env server");
 }
 

@@ -24,7 +24,7 @@ struct TrajectoryView {
 // Trajectories of equal length. Arrays have one row per step, trajectory after trajectory.
 //
 // A trajectory whose episode ends goes on from a reset: the next row's observation starts the new
-// episode. The features of a diverged step are those of that new start.
+// episode. All features of an episode that diverged are those of that new start.
 struct Trajectories {
   int count = 0;
   int horizon = 0;

@@ -100,6 +100,11 @@ std::string InstructionSet() {
   return maker + "-sse";
 }
 
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
+  return value != nullptr ? value : "";
+}
+
 std::string ProcessName() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);

@@ -17,6 +17,9 @@ int64_t PeakMemoryBytes();
 // The processor's maker and widest vector instructions, which decide how matrix products round.
 std::string InstructionSet();
 
+// An environment variable; empty if it is not set.
+std::string Variable(const char* name);
+
 // "host:pid", to tell processes apart in logs.
 std::string ProcessName();
 

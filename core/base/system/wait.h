@@ -16,4 +16,9 @@ inline bool Pause(double seconds, const std::stop_token& stop) {
   return !stop.stop_requested();
 }
 
+inline void AwaitStop(const std::stop_token& stop) {
+  while (Pause(3600, stop)) {
+  }
+}
+
 }  // namespace roam
