@@ -1,5 +1,6 @@
 # Run by CPack on the tree that it is about to archive. Copies in every library of the environment
 # that roam loads, and their licences. The C library comes from the system.
+# deploy/docker/bundle.sh runs it too, on an installed copy.
 cmake_policy(VERSION 3.25...4.3)
 if(CPACK_ROAM_CUDA)
   message(FATAL_ERROR "only the CPU flavour can be packaged; use the CUDA image or ./run install")
