@@ -36,7 +36,7 @@ class Stack:
 
     def status(self):
         """Empty while the learner does not answer."""
-        command = ["roam", "status", "--learner", "127.0.0.1:7000", "--json"]
+        command = ["roam", "status", "--learner", "7000", "--json"]
         done = self.compose("exec", "learner", *command, check=False)
         return json.loads(done.stdout) if done.returncode == 0 else {}
 
