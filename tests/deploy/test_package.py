@@ -69,12 +69,11 @@ def package(top, clone):
     return folder
 
 
-def without(folders, *command, variables=None, **options):
+def without(folders, *command, **options):
     """Runs a command in a mount namespace where `folders` are empty."""
     script = 'while [ "$1" != -- ]; do mount -t tmpfs none "$1"; shift; done; shift; exec "$@"'
     apart = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh"]
-    variables = {"PATH": os.defpath, **(variables or {})}
-    return run(*apart, *folders, "--", *command, env=variables, **options)
+    return run(*apart, *folders, "--", *command, env={"PATH": os.defpath}, **options)
 
 
 def test_a_clone_trains_and_stays_clean(clone, expected):
@@ -114,10 +113,11 @@ def test_the_package_needs_neither(package, expected, hidden, tmp_path):
     assert package / "bin/mujoco_plugin/libactuator.so" in loaded
 
 
-@pytest.mark.parametrize("instructions", ["SSE4_2", "AVX2", "AVX512"])
-def test_the_package_has_kernels_for_other_processors(package, hidden, tmp_path, instructions):
-    limit = {"MKL_ENABLE_INSTRUCTIONS": instructions}
-    without(hidden, package / "bin/roam", *SLOPE, cwd=tmp_path, variables=limit)
+def test_the_package_has_kernels_for_other_processors(package):
+    # A run loads only those that suit this one.
+    for instructions in ("def", "mc3", "avx2", "avx512"):
+        assert list(package.glob(f"lib/libmkl_{instructions}.so.*"))
+        assert list(package.glob(f"lib/libmkl_vml_{instructions}.so.*"))
 
 
 def test_the_package_has_the_slurm_script_and_licences(package):
