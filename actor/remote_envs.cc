@@ -66,7 +66,7 @@ class RemoteEnv final : public BatchedEnv {
   absl::Status Open(const EnvRequest& wanted) {
     AttachToken(options_.token, context_);
     stream_->StartCall(this);
-    if (!Await(1, options_.deadline_seconds)) return Finish(options_.deadline_seconds);
+    if (!Await(1, options_.deadline_seconds)) return Finish(kStatusSeconds);
     v1::SimulateRequest request;
     request.mutable_open()->set_settings_json(wanted.settings);
     request.mutable_open()->set_slots(wanted.slots);
@@ -118,6 +118,8 @@ class RemoteEnv final : public BatchedEnv {
 
  private:
   static constexpr double kGoodbyeSeconds = 1;
+  // A stream that has ended has its status at hand.
+  static constexpr double kStatusSeconds = 5;
 
   absl::Status Advance(const v1::SimulateRequest& request) {
     ROAM_RETURN_IF_ERROR(Exchange(request));
@@ -148,7 +150,7 @@ class RemoteEnv final : public BatchedEnv {
     stream_->Read(&response_, this);
     if (!Await(2, options_.deadline_seconds)) {
       if (options_.on_error && !request.has_open()) options_.on_error();
-      return Finish(options_.deadline_seconds);
+      return Finish(kStatusSeconds);
     }
     if (options_.on_round_trip) options_.on_round_trip(stopwatch.Seconds());
     return absl::OkStatus();
@@ -172,11 +174,13 @@ class RemoteEnv final : public BatchedEnv {
   }
 
   absl::Status Finish(double seconds) {
+    const bool missed_deadline = late_;
     grpc::Status status;
     stream_->Finish(&status, this);
     Await(1, seconds);
     absl::Status error = UnlessShutDown(FromGrpc(status, context_), options_.stop);
-    if (late_) {
+    if (late_ && !missed_deadline) error = absl::InternalError("it sent an unreadable message");
+    if (missed_deadline) {
       error = absl::DeadlineExceededError(absl::StrCat(
           "no answer within ", options_.deadline_seconds, " s (learner.step_deadline_seconds)"));
     }

@@ -47,6 +47,8 @@ class Sleeper final : public Domain, public Simulation {
   float position_ = 0;
 };
 
+std::unique_ptr<Domain> ReadSleeper(Settings /*env*/) { return std::make_unique<Sleeper>(); }
+
 // Of 32 shards of 25 steps.
 absl::StatusOr<double> RolloutSeconds(const Trainings& trainings, const Address& envserver,
                                       int actors, int epochs) {
@@ -69,9 +71,7 @@ absl::StatusOr<double> RolloutSeconds(const Trainings& trainings, const Address&
 }
 
 absl::Status MeasureSpeedUp(const Trainings& trainings, Findings& findings) {
-  LocalEnvs envs({{.name = "sleeper", .summary = "", .read = [](Settings /*env*/) {
-                     return std::make_unique<Sleeper>();
-                   }}});
+  LocalEnvs envs({{.name = "sleeper", .summary = "", .read = ReadSleeper}});
   Metrics metrics("envserver");
   const std::shared_ptr<grpc::Service> service = MakeEnvService(envs, metrics);
   ROAM_ASSIGN_OR_RETURN(const auto server,

@@ -156,8 +156,8 @@ class Training {
     if (!command_.listen || command_.linger_seconds == 0) return;
     if (!status.ok()) {
       const std::string_view message = status.message();
-      Log("stopping in ", command_.linger_seconds,
-          " s (--linger): ", message.substr(0, message.find('\n')));
+      Log("failed, and staying to be asked why (--linger): ",
+          message.substr(0, message.find('\n')));
     }
     Pause(std::min(command_.linger_seconds, kForEverSeconds), stop_);
   }

@@ -40,6 +40,8 @@ echo "shellcheck"
 tracked run .ci/run '*.sh' '*.sbatch' bench/gpu_check | xargs shellcheck --external-sources
 echo "clang-tidy"
 mkdir -p "$cache" "$build_dir/tidy"
+# Otherwise the parallel readers below may each try to.
+ninja -C "$build_dir" -t recompact
 # clang does not know this GCC flag.
 sed 's/ -fvect-cost-model=[a-z]*//' "$build_dir/compile_commands.json" \
   >"$build_dir/tidy/compile_commands.json"

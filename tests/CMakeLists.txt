@@ -5,7 +5,7 @@ add_compile_options(-O0)
 
 roam_library(roam_testing FOLDER tests/support
   SOURCES support/corridor.cc support/fixtures.cc support/loopback.cc support/process.cc
-  PUBLIC roam_actor roam_envserver GTest::gmock GTest::gmock_main)
+  PUBLIC roam_actor roam_envserver absl::log_globals GTest::gmock GTest::gmock_main)
 set_property(SOURCE support/process.cc PROPERTY COMPILE_DEFINITIONS ROAM_BINARY="$<TARGET_FILE:roam>")
 set_property(SOURCE support/fixtures.cc
   PROPERTY COMPILE_DEFINITIONS ROAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

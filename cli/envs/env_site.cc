@@ -41,10 +41,11 @@ bool HasType(const Json& env, const char* type) {
 }
 
 // A Python server takes the code to run from its command line, never from the wire.
-absl::StatusOr<std::vector<std::string>> PythonArguments(const Json& env) {
+absl::StatusOr<std::vector<std::string>> PythonArguments(const Json& env, double deadline_seconds) {
   SettingsReader reader(env, "env");
   Settings settings = reader.Root();
-  std::vector<std::string> arguments = {"--listen", kFreePort};
+  std::vector<std::string> arguments = {"--listen", kFreePort, "--hang-seconds",
+                                        absl::StrCat(deadline_seconds)};
   if (env.contains("feature_function") && !env["feature_function"].is_null()) {
     arguments.push_back("--feature-function=" + settings.Text("feature_function", kRequired));
   }
@@ -66,7 +67,8 @@ absl::StatusOr<EnvSite> EnvSite::For(const RunConfig& config, const EnvFlags& fl
   const Json env = Json::parse(config.env_settings);
   site.needs_files = HasType(env, "mjcf") || HasType(env, kPythonEnvType);
   if (site.servers.empty() && HasType(env, kPythonEnvType)) {
-    ROAM_ASSIGN_OR_RETURN(site.python_arguments, PythonArguments(env));
+    ROAM_ASSIGN_OR_RETURN(site.python_arguments,
+                          PythonArguments(env, config.learner.step_deadline_seconds));
   }
   return site;
 }

@@ -97,6 +97,11 @@ TEST(Config, SetReachesListsAndKeysLeftToTheirDefaults) {
   EXPECT_THAT(config.algorithm.features, ElementsAre("y"));
 }
 
+TEST(Config, ASectionOverAPresetsNumberIsNamed) {
+  EXPECT_TRUE(IsBadInput(ParseConfig("extends: slope\nepochs: {a: 1}"),
+                         "test.yaml:2: epochs: expected a whole number"));
+}
+
 TEST(Config, SetIsBlamedForItsOwnMistakes) {
   const auto set = [](const std::string& text) { return ParseConfig("extends: slope", {text}); };
   EXPECT_TRUE(IsBadInput(set("algorithm.k=0"), "--set: algorithm.k: expected"));

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "absl/log/globals.h"
 #include "absl/strings/escaping.h"
 #include "core/base/config/document.h"
 #include "core/base/config/presets.h"
@@ -17,10 +18,10 @@
 #include "core/rpc/chunks.h"
 #include "core/rpc/messages.h"
 #include "learner/entropy/visitation.h"
-#include "tests/fuzz/mutator.h"
 #include "tests/support/corridor.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
+#include "tests/support/mutator.h"
 
 namespace roam {
 namespace {
@@ -32,6 +33,8 @@ int NumberIn(const char* variable, int usual) {
 void Fuzz(const std::vector<std::string>& samples,
           const std::function<absl::Status(const std::string&)>& decode) {
   for (const std::string& sample : samples) ASSERT_EQ(decode(sample), absl::OkStatus());
+  // Protobuf would log every string that is not UTF-8.
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
   Mutator mutator(NumberIn("ROAM_FUZZ_SEED", 0));
   const int rounds = NumberIn("ROAM_FUZZ_ROUNDS", 2000);
   int accepted = 0;

@@ -20,6 +20,15 @@ absl::StatusOr<Document> LoadPreset(const Preset& preset) {
   return Document::Parse(preset.text, absl::StrCat("preset ", preset.name));
 }
 
+// Sections merge, and anything else replaces what was there.
+void LayOver(const Json& given, Json& base) {
+  if (!given.is_object() || !base.is_object()) {
+    base = given;
+    return;
+  }
+  for (const auto& [key, value] : given.items()) LayOver(value, base[key]);
+}
+
 }  // namespace
 
 absl::StatusOr<Document> Document::Load(const std::string& file_or_preset) {
@@ -60,7 +69,7 @@ absl::StatusOr<Document> Document::Parse(std::string_view text, const std::strin
     parsed.root.erase("extends");
     Json merged = document.root();
     merged.erase("name");
-    merged.update(parsed.root, /*merge_objects=*/true);
+    LayOver(parsed.root, merged);
     parsed.root = std::move(merged);
   }
   document.root_ = std::make_shared<const Json>(std::move(parsed.root));
