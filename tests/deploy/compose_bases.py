@@ -32,7 +32,8 @@ def link_or_copy(source, target):
 
 
 def debian(root):
-    run("debootstrap", "--variant=minbase", "bookworm", root)
+    # micromamba wants certificates, even for a channel on disk.
+    run("debootstrap", "--variant=minbase", "--include=ca-certificates", "bookworm", root)
     for folder in ("var/cache/apt", "var/lib/apt/lists", "usr/share/doc", "usr/share/locale"):
         shutil.rmtree(root / folder)
     return []
