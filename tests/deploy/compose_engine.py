@@ -62,7 +62,7 @@ def remove_cgroups(name):
 
 @contextlib.contextmanager
 def private_engine(folder):
-    """Keeps its images and log in `folder`, and leaves nothing else behind."""
+    """Keeps its images and log in `folder`. Its network, mounts and cgroups end with it."""
     name = f"roam-docker-{os.getpid()}"
     with contextlib.ExitStack() as stack:
         # A socket's path must be short.
