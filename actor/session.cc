@@ -51,7 +51,9 @@ class Session {
     actor_.has_shard = false;
     if (finished_ || left_) return absl::OkStatus();
     if (absl::IsUnauthenticated(own_error)) return absl::PermissionDeniedError(own_error.message());
-    if (!verdict.ok() && verdict.message() != own_error.message()) {
+    const bool echo =
+        verdict.code() == own_error.code() && verdict.message() == own_error.message();
+    if (!verdict.ok() && !echo) {
       metrics_.learner_errors.Increment();
       return verdict;
     }

@@ -26,7 +26,8 @@ tidy() {
   } | sha256sum)
   [[ -e $cache/${key%% *} ]] && return
   # The environment's GCC searches its include folder unasked.
-  clang-tidy --quiet -p "$build_dir/tidy" "--extra-arg=-isystem$ROAM_PREFIX/include" "$source" \
+  clang-tidy --quiet -p "$build_dir/tidy" "--extra-arg=-isystem$ROAM_PREFIX/include" \
+    --extra-arg=-O0 --extra-arg=-include-pch "--extra-arg=$build_dir/tidy/libraries.pch" "$source" \
     2> >(grep -v 'warnings generated' >&2)
   touch "$cache/${key%% *}"
 }
@@ -45,6 +46,12 @@ ninja -C "$build_dir" -t recompact
 # clang does not know this GCC flag.
 sed 's/ -fvect-cost-model=[a-z]*//' "$build_dir/compile_commands.json" \
   >"$build_dir/tidy/compile_commands.json"
+triple=x86_64-conda-linux-gnu
+clang++-22 "--target=$triple" "--gcc-toolchain=$ROAM_PREFIX" -isystem "$ROAM_PREFIX/include" \
+  "--sysroot=$ROAM_PREFIX/$triple/sysroot" -std=c++20 -DNDEBUG -DPROTOBUF_USE_DLLS \
+  -DGTEST_LINKED_AS_SHARED_LIBRARY=1 -ffp-contract=off -fno-math-errno \
+  -fpch-instantiate-templates -x c++-header scripts/lint_libraries.h \
+  -o "$build_dir/tidy/libraries.pch"
 export -f tidy
 export build_dir cache
 # shellcheck disable=SC2016 # The inner shell expands it.

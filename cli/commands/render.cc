@@ -35,7 +35,7 @@ absl::StatusOr<std::vector<int>> ChooseCmps(const std::vector<std::string>& want
 
 absl::StatusOr<std::filesystem::path> ChooseFile(const RenderCommand& command) {
   if (command.out.empty()) return std::filesystem::path(command.run) / "episodes.gif";
-  const std::filesystem::path file = command.out;
+  std::filesystem::path file = command.out;
   if (file.extension() != ".gif")
     return BadInput("--out: expected a name that ends in .gif, got ", Quoted(command.out));
   if (!is_directory(absolute(file).parent_path()))

@@ -116,7 +116,7 @@ class RobotReader {
 
   // The features that a name or an index stands for, which must be the same in every model.
   absl::StatusOr<std::vector<int>> Pick(const std::string& name) {
-    ROAM_ASSIGN_OR_RETURN(const std::vector<int> picked, tables_[0].Pick(name));
+    ROAM_ASSIGN_OR_RETURN(std::vector<int> picked, tables_[0].Pick(name));
     for (const auto& [model, table] : table_of_model_) {
       const absl::StatusOr<std::vector<int>> other = tables_[table].Pick(name);
       ROAM_RETURN_IF_ERROR(InContext(Quoted(model), other.status()));

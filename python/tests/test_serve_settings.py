@@ -166,3 +166,21 @@ def test_blames_the_section_with_the_unknown_argument():
             details = failure("INVALID_ARGUMENT", server.describe, **settings).details()
             assert details.startswith(f"{key}: making Pendulum-v1 raised TypeError")
             assert "unexpected keyword argument 'gee'" in details
+
+
+def test_words_become_what_the_constructor_wants():
+    features = ["info.noisy", "info.unlimited", "info.word"]
+    with Server("toy_envs:Echo") as server:
+        for kwargs, seen in [
+            ({"noisy": "no", "limit": "None", "word": "no"}, [0, 1, 1]),
+            ({"noisy": "Yes", "limit": "2"}, [1, 0, 0]),
+        ]:
+            stream = server.open(kwargs=kwargs, features=features)
+            stream.reset([0])
+            assert stream.step([[0, 0]]).features[0, 2:].tolist() == seen
+            stream.close()
+        spec = server.describe(features=["info.height"])
+        assert spec.evaluation.estimator == spec_pb2.ESTIMATOR_UNSPECIFIED
+        assert "RescaleAction" in server.log
+    with Server("CartPole-v1") as server:
+        assert server.describe(kwargs={"max_episode_steps": "1_000"}).action.choices == 2

@@ -166,6 +166,19 @@ class Sampler(gymnasium.Env):
         return self.observation_space.sample()
 
 
+class Echo(Walk):
+    """Reports what its arguments became, and a height that is an int until its third step."""
+
+    def __init__(self, *, noisy: bool = False, limit: float | None = 1.0, word: str = "", **rest):
+        super().__init__(0, 1, None, None)
+        self.action_space = spaces.Box(0, 100, (2,))
+        self.seen = {"noisy": noisy is True, "unlimited": limit is None, "word": word == "no"}
+
+    def step(self, action):
+        *result, _ = super().step(action)
+        return *result, self.seen | {"height": 0 if self.steps < 3 else self.steps / 7}
+
+
 def make(kind="Walk", drift=0.0, bound=1.0, log=None, render_mode=None, **options):
     return globals()[kind](drift=drift, bound=bound, log=log, render_mode=render_mode, **options)
 

@@ -108,7 +108,7 @@ std::string Failures(Fault fault) {
 TEST(Conformance, NamesEachFault) {
   using testing::StartsWith;
   EXPECT_EQ(Failures(Fault::kNone), "");
-  EXPECT_THAT(Failures(Fault::kDriftingSpec), StartsWith("spec: asked again: model_hash"));
+  EXPECT_THAT(Failures(Fault::kDriftingSpec), StartsWith("spec: asked again: the model's files"));
   EXPECT_THAT(Failures(Fault::kOutOfSpace),
               StartsWith("states: in CMP 'default': observation 1 is 3, outside"));
   EXPECT_THAT(Failures(Fault::kNan), StartsWith("states: in CMP 'default': feature 0 is nan"));

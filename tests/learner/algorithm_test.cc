@@ -158,11 +158,11 @@ TEST(Features, KeepTheEnvironmentsScalesUnlessOthersAreChosen) {
 }
 
 TEST(Counts, TeachTheCorridorsWalkerToSpreadOut) {
-  Learner learner(kCorridorConfig,
-                  {"env.discrete=true",
-                   "algorithm={estimator: counts, features: [position], alpha: 1, learning_rate: "
-                   "0.01, kl_threshold: 0.02}",
-                   "rollout.trajectories=200", "rollout.group_size=100", "rollout.horizon=10"});
+  Learner learner(
+      kCorridorConfig,
+      {"env.discrete=true", "algorithm={estimator: counts, features: [position], alpha: 1}",
+       "algorithm.learning_rate=0.01", "algorithm.kl_threshold=0.02", "rollout.trajectories=200",
+       "rollout.group_size=100", "rollout.horizon=10"});
   const double before = Mean(Must(learner.Epoch(1)).batch.entropies);
   for (int epoch = 2; epoch < 15; ++epoch) Must(learner.Epoch(epoch));
   const double after = Mean(Must(learner.Epoch(15)).batch.entropies);

@@ -260,7 +260,7 @@ absl::StatusOr<std::vector<CheckResult>> CheckConformance(EnvProvider& envs,
   Suite suite(envs, settings, std::move(spec));
   std::vector<CheckResult> results;
   for (const auto& [name, promise, run] : kChecks) {
-    const absl::Status status = (suite.*run)();
+    absl::Status status = (suite.*run)();
     if (absl::IsCancelled(status)) return status;
     const std::string remark = suite.TakeRemark();
     results.push_back({.name = name,

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "core/base/image/picture.h"
 
-struct gdImageStruct;
+struct gdImageStruct;  // NOLINT(readability-identifier-naming): libgd's.
 
 namespace roam {
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from typing import NoReturn
 
 from roam_rl.arrays import MAX_WIDTH
@@ -27,6 +28,14 @@ _KEYS = (
     *("features", "feature_scales", "heatmap", "evaluation"),
 )
 _LIFETIMES = {"auto": Lifetime.STREAM, "always": Lifetime.SERVER, "never": Lifetime.EPISODE}
+_UNREPEATABLE = (
+    "%s played one seed in two ways, so each episode gets a new environment object. If it draws "
+    "from anything but self.np_random, runs still will not repeat; roam check-env tells"
+)
+_BADLY_SCALED = (
+    "the action space is %s, but a fresh policy acts within about 1 of 0. Serve a factory that "
+    "wraps the environment in RescaleAction, or set policy.log_std and policy.prefit.target"
+)
 
 
 def describe(stock: Stock, settings_json: str) -> Domain:
@@ -53,8 +62,10 @@ def describe(stock: Stock, settings_json: str) -> Domain:
     recorder = Recorder(observations, table.quantities, source.feature_function, glimpse.blank_info)
     forgets = [probe.check_entry(stock, e, glimpse.spaces, recorder) for e in cmp_class.entries]
     if reuse == "auto" and not all(forgets):
-        log.warning("%s played one seed in two ways, so each episode gets a new one", source.id)
+        log.warning(_UNREPEATABLE, source.id)
         reuse = "never"
+    if _is_far_from_unit(glimpse.spaces.actions):
+        log.warning(_BADLY_SCALED, glimpse.spaces.actions.space)
     for name in observations.skipped:
         log.warning("%s is text, which the policy will not see", name)
 
@@ -102,6 +113,14 @@ def _read_identity(env: Section, source: Source) -> None:
         if (served or key in env.given) and (wanted := env.text(key, served)) != served:
             actual = repr(served) if served else "no --feature-function"
             env.reject(key, f"this server was started with {actual}, not {wanted!r}")
+
+
+def _is_far_from_unit(actions: ActionLayout) -> bool:
+    if actions.choices:
+        return False
+    width = actions.high.astype(float) - actions.low
+    one_sided = (actions.low >= 0) | (actions.high <= 0)
+    return bool((one_sided | ((width > 20) & (width < math.inf))).any())
 
 
 def _space(layout: ObservationLayout | ActionLayout, shape: tuple[int, ...]) -> spec_pb2.Space:

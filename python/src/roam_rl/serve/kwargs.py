@@ -8,36 +8,49 @@ from typing import Any
 from roam_rl.serve.settings import Section
 from roam_rl.serve.source import Source
 
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+# These are gymnasium.make's own, and in no constructor's signature.
+_TYPES_OF_MAKE = {"max_episode_steps": {"int", "None"}, "disable_env_checker": {"bool"}}
+
 
 def read_kwargs(parent: Section, source: Source) -> dict[str, Any]:
-    """Text stays text, unless the constructor wants a number there.
+    """Text stays text, unless the constructor wants something else there.
 
-    roam's YAML leaves `10_000`, `.inf` and anything in quotes as text.
+    roam's YAML leaves `10_000`, `.inf`, `no`, `None` and anything in quotes as text.
     """
     section = parent.section("kwargs")
     section.resolved.update(section.given)
     return {
-        name: _as_numbers(value) if _wants_numbers(source.parameters.get(name)) else value
+        name: _convert(
+            value, _types(source.parameters.get(name)) or _TYPES_OF_MAKE.get(name, set())
+        )
         for name, value in section.given.items()
     }
 
 
-def _wants_numbers(parameter: Parameter | None) -> bool:
+def _types(parameter: Parameter | None) -> set[str]:
+    """The names of the types in its annotation, or else of its default."""
     if parameter is None:
-        return False
+        return set()
     if parameter.annotation is not Parameter.empty:
-        words = set(re.findall(r"\w+", str(parameter.annotation)))
-        return bool(words & {"int", "float"}) and "str" not in words
-    defaults = (
-        parameter.default if isinstance(parameter.default, tuple | list) else [parameter.default]
-    )
-    return bool(defaults) and all(type(each) in (int, float) for each in defaults)
+        return set(re.findall(r"\w+", str(parameter.annotation).replace("Optional", "None")))
+    default = parameter.default
+    defaults = default if isinstance(default, tuple | list) else [default]
+    return {"None" if each is None else type(each).__name__ for each in defaults}
 
 
-def _as_numbers(value: object) -> object:
+def _convert(value: object, types: set[str]) -> object:
     if isinstance(value, list):
-        return [_as_numbers(each) for each in value]
-    if isinstance(value, str):
+        return [_convert(each, types) for each in value]
+    if not isinstance(value, str):
+        return value
+    if "None" in types and value == "None":
+        return None
+    if "str" in types:
+        return value
+    if "bool" in types and value.lower() in _FLAGS:
+        return _FLAGS[value.lower()]
+    if types & {"int", "float"}:
         for parse in (int, float):
             with contextlib.suppress(ValueError):
                 return parse(value.lower().replace(".inf", "inf"))

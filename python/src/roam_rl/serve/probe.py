@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from roam_rl.serve.domain import Spaces
 from roam_rl.serve.errors import EnvError, SettingError
 from roam_rl.serve.quantities import Quantity, find_quantities, zeroed
 from roam_rl.serve.recorder import Recorder
-from roam_rl.serve.source import Env
+from roam_rl.serve.source import Env, Source
 from roam_rl.serve.stock import Stock
 from roam_rl.spaces import ActionLayout
 
@@ -35,19 +35,22 @@ def glimpse(stock: Stock, entry: Entry) -> Glimpse:
     with _trial(stock, entry, entry.extremes()[0]) as env:
         spaces = Spaces(env)
         calls.reset(env, seed=0)
-        observation, *_, info = calls.step(env, _actions(spaces.actions, seed=0)[0])
-        quantities = list(find_quantities(info, in_info=True))
-        if source.feature_function is not None:
-            try:
-                computed = calls.features(source.feature_function, env, observation, info)
-                quantities += _computed_quantities(computed)
-            except EnvError as error:
-                raise SettingError("env.feature_function", str(error)) from None
+        steps = []
+        for action in _actions(spaces.actions, seed=0):
+            observation, _, terminated, truncated, info = calls.step(env, action)
+            steps.append(_quantities(source, env, observation, info))
+            if len(steps) == 1:
+                blank_info = {key: zeroed(info[key]) for key in info}
+            if terminated or truncated:
+                break
+        # A number that starts as 0 and then grows by floats is not discrete.
+        continuous = {each.name for step in steps for each in step if not each.discrete}
+        quantities = [replace(each, discrete=each.name not in continuous) for each in steps[0]]
         offers_pictures = "rgb_array" in env.metadata.get("render_modes", ())
         can_render = env.render_mode == "rgb_array" or (
             offers_pictures and source.takes_render_mode
         )
-        return Glimpse(spaces, quantities, {key: zeroed(info[key]) for key in info}, can_render)
+        return Glimpse(spaces, quantities, blank_info, can_render)
 
 
 def check_entry(stock: Stock, entry: Entry, spaces: Spaces, recorder: Recorder) -> bool:
@@ -59,6 +62,17 @@ def check_entry(stock: Stock, entry: Entry, spaces: Spaces, recorder: Recorder) 
             first, _, again = (_play(env, spaces.actions, recorder, seed) for seed in (1, 2, 1))
             forgets &= first == again
     return forgets
+
+
+def _quantities(source: Source, env: Env, observation: object, info: calls.Info) -> list[Quantity]:
+    quantities = list(find_quantities(info, in_info=True))
+    if source.feature_function is None:
+        return quantities
+    try:
+        computed = calls.features(source.feature_function, env, observation, info)
+        return quantities + _computed_quantities(computed)
+    except EnvError as error:
+        raise SettingError("env.feature_function", str(error)) from None
 
 
 def _computed_quantities(computed: calls.Info) -> list[Quantity]:

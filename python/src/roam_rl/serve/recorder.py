@@ -53,7 +53,7 @@ class Recorder:
             for quantity, span in self._spans:
                 value = quantity.find(info if quantity.in_info else computed)
                 if value is None and quantity.in_info and after == "reset()":
-                    row[span] = 0  # No estimate uses the start of an episode.
+                    row[span] = 0  # Only algorithm.count_start reads the start of an episode.
                 elif value is None:
                     raise SpaceError(f"{quantity.name} is missing")
                 else:

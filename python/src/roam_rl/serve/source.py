@@ -101,5 +101,6 @@ def _import(name: str) -> ModuleType:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
             raise UsageError(
                 f"there is no module {name!r} in the current folder, on PYTHONPATH or installed"
+                + ("; leave out the .py" if name.endswith(".py") else "")
             ) from None
         raise UsageError(raised(f"importing {name}", error)) from None

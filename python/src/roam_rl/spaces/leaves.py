@@ -52,7 +52,8 @@ class Leaf:
         """Whether counting equal values makes sense. It does not for the pixels of an image."""
         if not isinstance(self.space, spaces.Box):
             return True
-        return np.dtype(self.space.dtype).kind != "f" and len(self.shape) < 3
+        is_image = len(self.shape) > 2 or (len(self.shape) == 2 and self.space.high.max() == 255)
+        return np.dtype(self.space.dtype).kind != "f" and not is_image
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
