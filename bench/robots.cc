@@ -62,11 +62,11 @@ absl::Status MeasureRobots(const Trainings& trainings, Findings& findings) {
   const int cores = UsableCores();
   const int episodes = kEpisodesPerCore * cores;
   const std::string python = Variable("ROAM_ENVPOOL_PYTHON");
-  const auto train = [&](int actors, Epochs& epochs) {
+  const auto train = [&](int actors, Epochs& epochs, int scale = 1) {
     return trainings.Train(
         "ant",
-        {"epochs=2", "algorithm.max_steps=1", "logging.heatmap_episodes=1",
-         absl::StrCat("actors=", actors), absl::StrCat("rollout.trajectories=", episodes)},
+        {absl::StrCat("epochs=", 2 / scale), "algorithm.max_steps=1", "logging.heatmap_episodes=1",
+         absl::StrCat("actors=", actors), absl::StrCat("rollout.trajectories=", scale * episodes)},
         epochs);
   };
 
@@ -74,12 +74,15 @@ absl::Status MeasureRobots(const Trainings& trainings, Findings& findings) {
   std::vector<double> bare;
   std::vector<double> envpool;
   Epochs many_actors;
+  Epochs twice_as_many;
   Epochs one_actor;
   Epochs embedded;
   for (int round = 0; round < kRounds; ++round) {
     ROAM_ASSIGN_OR_RETURN(bare.emplace_back(), BareRate(*ant.model, cores));
     ROAM_RETURN_IF_ERROR(train(cores, many_actors));
     ROAM_ASSIGN_OR_RETURN(bare.emplace_back(), BareRate(*ant.model, cores));
+    // With twice the shards, so that each has one.
+    ROAM_RETURN_IF_ERROR(train(2 * cores, twice_as_many, 2));
     ROAM_RETURN_IF_ERROR(train(1, one_actor));
     ROAM_RETURN_IF_ERROR(train(0, embedded));
     if (python.empty()) continue;
@@ -96,6 +99,8 @@ absl::Status MeasureRobots(const Trainings& trainings, Findings& findings) {
   note("Ant, bare mj_step loop", Median(bare));
   findings.AtLeast("Ant, an actor and env server a core", 100 * rate(many_actors) / Median(bare),
                    85, "%", PerSecond(rate(many_actors)));
+  findings.AtLeast("Ant, two of each a core", 200 * rate(twice_as_many) / Median(bare), 85, "%",
+                   PerSecond(2 * rate(twice_as_many)));
   note("Ant, one actor and env server", rate(one_actor));
   note("Ant, embedded", rate(embedded));
   if (envpool.empty()) {
