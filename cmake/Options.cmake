@@ -16,9 +16,13 @@ add_link_options(-Wl,--build-id)
 
 set(ROAM_SANITIZER "" CACHE STRING "address or thread; see ./run sanitize")
 if(ROAM_SANITIZER)
-  set(sanitize -fsanitize=${ROAM_SANITIZER} $<$<STREQUAL:${ROAM_SANITIZER},address>:-fsanitize=undefined>)
+  set(sanitize -fsanitize=${ROAM_SANITIZER})
+  if(ROAM_SANITIZER STREQUAL address)
+    list(APPEND sanitize -fsanitize=undefined -U__has_feature)
+  endif()
   # Told of a sanitizer, the libraries' headers would lay their types out unlike their binaries.
-  add_compile_options(${sanitize} -fno-sanitize-recover=undefined -U__SANITIZE_ADDRESS__ -U__SANITIZE_THREAD__ -g1 -w)
+  add_compile_options(${sanitize} -fno-sanitize-recover=undefined
+    -U__SANITIZE_ADDRESS__ -U__SANITIZE_THREAD__ -g1 -w)
   add_link_options(${sanitize})
   # Less inlining keeps the stacks readable, and builds much faster.
   set(CMAKE_CXX_FLAGS_RELEASE "-Og -DNDEBUG")

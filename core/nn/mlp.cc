@@ -18,7 +18,11 @@ namespace {
 constexpr int64_t kThinLayer = 8;
 
 // These loops only add and select, so every clone rounds alike.
+#ifdef ABSL_HAVE_THREAD_SANITIZER
+#define ROAM_VECTORISED  // A clone is chosen before the sanitizer has started, which crashes.
+#else
 #define ROAM_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#endif
 
 ROAM_VECTORISED void AddBias(std::span<const float> bias, bool relu, std::span<float> matrix) {
   for (size_t start = 0; start < matrix.size(); start += bias.size()) {

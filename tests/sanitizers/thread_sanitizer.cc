@@ -50,9 +50,18 @@ bool Await(absl::Mutex* mutex, const absl::Condition& condition, Timeout timeout
   return holds;
 }
 
+// Under ThreadSanitizer the header expects this of the binary.
+void absl::Mutex::Dtor() {}
+
 // Nor can it see how gRPC, MuJoCo and LibTorch order their own work. Abseil's mutexes do not tell
 // when they are destroyed, so a reused address would pass for a change in the order of locking.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" const char* __tsan_default_options() {
   return "ignore_noninstrumented_modules=1:detect_deadlocks=0";
+}
+
+// gRPC's header reads a status that its binary handed over from another thread.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char* __tsan_default_suppressions() {
+  return "race:grpc::internal::CallOpClientRecvStatus::FinishOp";
 }
