@@ -79,7 +79,8 @@ class FakeActor:
         features = len(self._spec.features)
         floats = self._spec.observation.shape[0] + self._spec.action.shape[0] + features + 1
         each = 4 * (floats * lease.plan.horizon + features) + lease.plan.horizon
-        return lease.ticket, bytes(each * lease.plan.shard_size)
+        left = lease.plan.trajectories - lease.ticket.shard * lease.plan.shard_size
+        return lease.ticket, bytes(each * min(lease.plan.shard_size, left))
 
     def answer(self, ticket, data, checksum=None):
         checksum = crc32c(data) if checksum is None else checksum

@@ -60,8 +60,8 @@ extern "C" const char* __tsan_default_options() {
   return "ignore_noninstrumented_modules=1:detect_deadlocks=0";
 }
 
-// gRPC's header reads a status that its binary handed over from another thread.
+// In both places, gRPC reads what its binary handed over from another of its threads.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" const char* __tsan_default_suppressions() {
-  return "race:grpc::internal::CallOpClientRecvStatus::FinishOp";
+  return "race:grpc::internal::CallOpClientRecvStatus::FinishOp\nrace:GracefulGoaway::OnPingAck";
 }
