@@ -19,6 +19,11 @@ dependencies:
   - yaml-cpp=0.8
   - nlohmann_json=3.12
   - cli11=2
+  - highs=1.15
+  - libosqp=1.0
+  - eigen=5.0
+  - plotly=7.1  # Only for its plotly.min.js, which reports embed.
+  - libzip=1.11
   - libgd=2.3
   - zlib=1.3
   - gtest=1.17
