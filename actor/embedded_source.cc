@@ -14,11 +14,11 @@ absl::StatusOr<Trajectories> EmbeddedSource::Collect(const RolloutPlan& plan,
                                                      const PolicyWeights& weights,
                                                      std::stop_token stop) {
   ROAM_RETURN_IF_ERROR(plan.Validate(spec_));
-  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Policy> policy, MakePolicy(weights));
+  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Behaviour> policy, MakeBehaviour(weights));
   const StepListener unless_stopped = [&](int /*steps*/, auto /*endings*/) {
     return stop.stop_requested() ? Interrupted() : absl::OkStatus();
   };
-  Trajectories batch(spec_, plan.trajectories, plan.horizon);
+  Trajectories batch(spec_, plan.trajectories, plan.horizon, plan.next_observations);
   ROAM_RETURN_IF_ERROR(pool_.ForEach(plan.shards(), [&](int64_t index) -> absl::Status {
     const int shard = static_cast<int>(index);
     ROAM_ASSIGN_OR_RETURN(

@@ -11,15 +11,16 @@ namespace {
 
 class ShardRollout {
  public:
-  ShardRollout(const RolloutPlan& plan, int shard, const Policy& policy, BatchedEnv& env)
+  ShardRollout(const RolloutPlan& plan, int shard, const Behaviour& policy, BatchedEnv& env)
       : plan_(plan),
         first_(plan.FirstOfShard(shard)),
         slots_(plan.SizeOfShard(shard)),
         env_(env),
         session_(policy.StartSession(slots_)),
-        result_(env.spec(), slots_, plan.horizon),
+        result_(env.spec(), slots_, plan.horizon, plan.next_observations),
         actions_(int64_t{slots_} * result_.action_width),
-        episodes_(slots_) {
+        episodes_(slots_),
+        starts_(slots_) {
     for (int slot = 0; slot < slots_; ++slot) {
       draws_.push_back(plan.DrawCmp(env.spec(), (first_ + slot) / plan.group_size));
       noise_.emplace_back(plan.Seed(Purpose::kActionNoise, first_ + slot));
@@ -30,7 +31,7 @@ class ShardRollout {
     for (int slot = 0; slot < slots_; ++slot) QueueReset(slot);
     ROAM_RETURN_IF_ERROR(ApplyResets());
     std::ranges::copy(env_.states().features, result_.start_features.begin());
-    for (int t = 0; t < plan_.horizon; ++t) {
+    for (int t = 0; t < plan_.horizon && !EpisodesAreOver(); ++t) {
       ROAM_RETURN_IF_ERROR(Step(t));
       ROAM_RETURN_IF_ERROR(on_step(t + 1, endings_));
     }
@@ -38,16 +39,14 @@ class ShardRollout {
         CheckFinite("feature", result_.features, result_.feature_width, plan_.horizon));
     ROAM_RETURN_IF_ERROR(CheckFinite("feature", result_.start_features, result_.feature_width, 1));
     ROAM_RETURN_IF_ERROR(CheckFinite("reward", result_.rewards, 1, plan_.horizon));
+    ROAM_RETURN_IF_ERROR(CheckObservations(result_.next_observations, plan_.horizon));
     return std::move(result_);
   }
 
  private:
   absl::Status Step(int t) {
     const std::span<const float> observations = env_.states().observations;
-    ROAM_RETURN_IF_ERROR(CheckFinite("observation", observations, result_.observation_width, 1));
-    if (const Space& space = env_.spec().observation; space.discrete()) {
-      ROAM_RETURN_IF_ERROR(CheckValues("the environment's observation", space, observations));
-    }
+    ROAM_RETURN_IF_ERROR(CheckObservations(observations, 1));
     ROAM_RETURN_IF_ERROR(session_->Act(observations, noise_, actions_));
     if (FirstNonFinite(actions_)) return absl::InternalError("the policy's output is not finite");
     for (int slot = 0; slot < slots_; ++slot) {
@@ -56,14 +55,13 @@ class ShardRollout {
     }
 
     ROAM_RETURN_IF_ERROR(env_.Step(actions_));
-    const SlotStates& after = env_.states();
-    endings_ = after.endings;
+    endings_ = env_.states().endings;
     for (int slot = 0; slot < slots_; ++slot) {
-      const Ending ending = endings_[slot];
-      Store(after.features, result_.feature_width, slot, t, result_.features);
-      result_.rewards[Row(slot, t)] = ending == Ending::kDiverged ? 0 : after.rewards[slot];
-      result_.endings[Row(slot, t)] = ending;
-      if (ending != Ending::kNone) QueueReset(slot);
+      Judge(slot, t);
+      StoreArrival(slot, t);
+      if (endings_[slot] == Ending::kNone) continue;
+      starts_[slot] = t + 1;
+      QueueReset(slot);
     }
     if (resets_.empty()) return absl::OkStatus();
 
@@ -74,11 +72,40 @@ class ShardRollout {
     return absl::OkStatus();
   }
 
+  // Records the step's reward and ending, in which the plan's goal and time limit have a say.
+  void Judge(int slot, int t) {
+    const SlotStates& after = env_.states();
+    Ending& ending = endings_[slot];
+    float reward = after.rewards[slot];
+    if (ending == Ending::kDiverged) {
+      reward = 0;
+    } else if (plan_.goal &&
+               plan_.goal->Contains(Rows(after.features, result_.feature_width, slot))) {
+      reward = 1;
+      ending = Ending::kTerminated;
+    } else if (ending == Ending::kNone && t + 1 - starts_[slot] == plan_.episode_steps) {
+      ending = Ending::kTruncated;
+    }
+    result_.rewards[Row(slot, t)] = reward;
+    result_.endings[Row(slot, t)] = ending;
+  }
+
+  void StoreArrival(int slot, int t) {
+    Store(env_.states().features, result_.feature_width, slot, t, result_.features);
+    if (!plan_.next_observations) return;
+    Store(env_.states().observations, result_.observation_width, slot, t,
+          result_.next_observations);
+  }
+
+  bool EpisodesAreOver() const {
+    return plan_.episode_steps > 0 && std::ranges::min(starts_) > plan_.LastStart();
+  }
+
   // A blow-up would score as exploration, and nobody knows when it began. So the fresh start takes
   // the place of the whole episode's features.
   void VoidEpisode(int slot, int last) {
-    for (int t = last; t >= 0 && (t == last || result_.endings[Row(slot, t)] == Ending::kNone);
-         --t) {
+    StoreArrival(slot, last);
+    for (int t = last - 1; t >= 0 && result_.endings[Row(slot, t)] == Ending::kNone; --t) {
       Store(env_.states().features, result_.feature_width, slot, t, result_.features);
     }
   }
@@ -97,6 +124,14 @@ class ShardRollout {
 
   void Store(std::span<const float> by_slot, int width, int slot, int t, Floats& by_step) const {
     std::ranges::copy(Rows(by_slot, width, slot), Rows(by_step, width, Row(slot, t)).begin());
+  }
+
+  absl::Status CheckObservations(std::span<const float> values, int rows_per_slot) const {
+    ROAM_RETURN_IF_ERROR(
+        CheckFinite("observation", values, result_.observation_width, rows_per_slot));
+    const Space& space = env_.spec().observation;
+    return space.discrete() ? CheckValues("the environment's observation", space, values)
+                            : absl::OkStatus();
   }
 
   absl::Status CheckFinite(std::string_view what, std::span<const float> values, int width,
@@ -118,6 +153,7 @@ class ShardRollout {
   std::vector<float> actions_;
   std::vector<Ending> endings_;  // Of the last step.
   std::vector<int> episodes_;
+  std::vector<int> starts_;  // The step on which each slot's episode began.
   std::vector<CmpDraw> draws_;
   std::vector<Rng> noise_;
   std::vector<SlotReset> resets_;
@@ -125,8 +161,9 @@ class ShardRollout {
 
 }  // namespace
 
-absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard, const Policy& policy,
-                                          BatchedEnv& env, const StepListener& on_step) {
+absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard,
+                                          const Behaviour& policy, BatchedEnv& env,
+                                          const StepListener& on_step) {
   return ShardRollout(plan, shard, policy, env).Run(on_step);
 }
 

@@ -106,7 +106,7 @@ class Session {
     if (!chunk.last()) return absl::OkStatus();
     const std::string bytes = std::exchange(incoming_policy_, {});
     ROAM_ASSIGN_OR_RETURN(PolicyWeights weights, DecodePolicy(bytes));
-    ROAM_ASSIGN_OR_RETURN(policy_, MakePolicy(std::move(weights)));
+    ROAM_ASSIGN_OR_RETURN(policy_, MakeBehaviour(std::move(weights)));
     policy_checksum_ = Checksum(bytes);
     metrics_.policies.Increment();
     return absl::OkStatus();
@@ -145,8 +145,9 @@ class Session {
     if (shard < 0 || shard >= plan.shards()) return BadInput("the plan has no shard ", shard);
     const int slots = plan.SizeOfShard(shard);
     // Beside the trajectories come their packed bytes.
-    const double bytes =
-        2.0 * slots * static_cast<double>(Trajectories::BytesPerTrajectory(spec_, plan.horizon));
+    const double bytes = 2.0 * slots *
+                         static_cast<double>(Trajectories::BytesPerTrajectory(
+                             spec_, plan.horizon, plan.next_observations));
     if (bytes > static_cast<double>(memory_bytes_)) {
       return absl::ResourceExhaustedError(
           absl::StrCat("a shard needs ", ByteSize(bytes),
@@ -181,7 +182,7 @@ class Session {
   v1::Welcome welcome_;
   EnvSpec spec_;
   std::string incoming_policy_;
-  std::unique_ptr<Policy> policy_;
+  std::unique_ptr<Behaviour> policy_;
   uint32_t policy_checksum_ = 0;
 };
 

@@ -2,8 +2,10 @@ roam_library(roam_cli FOLDER cli
   SOURCES
     arguments.cc
     commands/check_env.cc
+    commands/collect.cc
     commands/entropy.cc
     commands/eval.cc
+    commands/eval_output.cc
     commands/list.cc
     commands/network.cc
     commands/render.cc

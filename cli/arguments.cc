@@ -19,14 +19,16 @@ class Parser {
     app_.set_version_flag("--version", "roam " + BuildId());
     app_.require_subcommand(0, 1);
     app_.get_formatter()->enable_footer_formatting(false);
-    app_.footer("Example:\n  roam train slope\n\nEach command has its own --help.");
+    app_.footer("Example:\n  roam train slope-fast\n\nEach command has its own --help.");
     train_.command_line = words;
     AddTrain();
+    AddFinetune();
     AddLearner();
     AddActor();
     AddEnvServer();
     AddStatus();
     AddEval();
+    AddCollect();
     AddRender();
     AddCheckEnv();
     AddEntropy();
@@ -63,23 +65,22 @@ class Parser {
                 ->callback([this, &command] { chosen_ = command; });
   }
 
+  void AddShorthand(CLI::App& app, const std::string& flag, const std::string& key, const std::string& help) {
+    const auto set = [this, flag, key](const std::string& value) {
+      train_.overrides.push_back({.assignment = key + "=" + value, .origin = flag});
+    };
+    app.add_option_function<std::string>(flag, set, help)->type_name("N")->trigger_on_parse();
+  }
+
   void AddTrainingFlags(CLI::App& app) {
     app.add_option("CONFIG", train_.config, "A YAML file, or a preset from 'roam list'")
         ->required();
     app.add_option("--out", train_.out, "The run folder; runs/NAME-SEED by default")
         ->type_name("DIR");
-    const auto shorthand = [&](const std::string& key, const std::string& help) {
-      const auto set = [this, key](const std::string& value) {
-        train_.overrides.push_back({.assignment = key + "=" + value, .origin = "--" + key});
-      };
-      app.add_option_function<std::string>("--" + key, set, help)
-          ->type_name("N")
-          ->trigger_on_parse();
-    };
-    shorthand("seed", "Decides every random draw");
-    shorthand("epochs", "Epochs in all; a higher number extends a finished run");
-    shorthand("threads", "The learner's threads; all cores by default");
-    shorthand("actors", "Start N actor and N env-server processes on loopback");
+    AddShorthand(app, "--seed", "seed", "Decides every random draw");
+    AddShorthand(app, "--epochs", "epochs", "Epochs in all; a higher number extends a finished run");
+    AddShorthand(app, "--threads", "threads", "The learner's threads; all cores by default");
+    AddShorthand(app, "--actors", "actors", "Start N actor and N env-server processes on loopback");
     AddSet(app, train_.overrides);
     AddEnvFlags(app, train_.envs);
     app.add_flag("--strict", train_.strict, "Refuse actors of another build or instruction set");
@@ -93,8 +94,23 @@ class Parser {
             "  roam train slope --set algorithm.alpha=1 --actors 2 --out runs/neutral"));
   }
 
+  void AddTaskFlags(CLI::App& app) {
+    app.add_option("--task", train_.task, "One from 'roam list', or from the config's 'tasks'")->type_name("NAME");
+    app.add_option("--init", train_.init, "Start from this run's policy, not from scratch")->type_name("RUN");
+    AddShorthand(app, "--iterations", "finetune.iterations", "Iterations in all; a higher number extends a finished run");
+  }
+
+  void AddFinetune() {
+    CLI::App& app = Add(train_, "finetune", "Train a policy on a task, by TRPO or PPO, or resume that",
+                        "  roam finetune slope --task gwn/goal-0 --init runs/slope-0\n"
+                        "  roam finetune runs/slope-0 --task gwn/goal-0    # the same");
+    app.preparse_callback([this](size_t /*words*/) { train_.needs_task = true; });
+    AddTrainingFlags(app);
+    AddTaskFlags(app);
+  }
+
   void AddLearner() {
-    CLI::App& app = Add(train_, "learner", "Pre-train with the actors that dial in",
+    CLI::App& app = Add(train_, "learner", "Pre-train or fine-tune with the actors that dial in",
                         "  roam learner slope --listen 127.0.0.1:7000");
     app.add_option("--listen", train_.listen, "Where actors dial; port 0 picks one")
         ->type_name("ADDR")
@@ -103,6 +119,7 @@ class Parser {
                "Stay this long after the end, for late actors and the last scrape")
         ->capture_default_str();
     AddTrainingFlags(app);
+    AddTaskFlags(app);
   }
 
   void AddActor() {
@@ -146,10 +163,25 @@ class Parser {
     app.add_option("RUN", eval_.run, "A run folder")->required();
     AddNumber(app, "--episodes", eval_.episodes, "Per CMP, rounded up to whole groups", 1,
               kMaxTrajectories);
+    AddNumber(app, "--horizon", eval_.horizon, "Steps an episode; the domain's by default", 1, kMaxHorizon);
+    app.add_option("--weight", eval_.weights, "Test on another distribution of CMPs; may be repeated")->type_name("CMP=W")->allow_extra_args(false);
     AddEpisodeSeed(app, eval_.seed);
     AddNumber(app, "--threads", eval_.threads, "All cores by default", 1, kMaxThreads);
     AddEnvFlags(app, eval_.envs);
     app.add_flag("--json", eval_.json, "Print JSON");
+  }
+
+  void AddCollect() {
+    CLI::App& app = Add(collect_, "collect", "Write a reward-free dataset of a run's episodes",
+                        "  roam collect runs/slope-0 --episodes 1000 --out data/slope");
+    app.add_option("RUN", collect_.run, "A run folder")->required();
+    AddNumber(app, "--episodes", collect_.episodes, "In all", 1, kMaxTrajectories)->required();
+    app.add_option("--out", collect_.out, "A new or empty folder")->type_name("DIR")->required();
+    AddNumber(app, "--horizon", collect_.horizon, "The most steps an episode; the run's by default", 1, kMaxHorizon);
+    app.add_option("--cmp", collect_.cmps, "Take these CMPs in turn, not all by weight; may be repeated")->type_name("NAME")->allow_extra_args(false);
+    AddEpisodeSeed(app, collect_.seed);
+    AddNumber(app, "--threads", collect_.threads, "All cores by default", 1, kMaxThreads);
+    AddEnvFlags(app, collect_.envs);
   }
 
   void AddRender() {
@@ -211,6 +243,7 @@ class Parser {
   EnvServerCommand envserver_;
   StatusCommand status_;
   EvalCommand eval_;
+  CollectCommand collect_;
   RenderCommand render_;
   CheckEnvCommand check_env_;
   EntropyCommand entropy_;

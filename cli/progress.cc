@@ -46,14 +46,16 @@ void ProgressDisplay::OnStart(const EnvSpec& spec, int epochs_done, int64_t /*en
 void ProgressDisplay::OnEpoch(const EpochReport& report) {
   epochs_saved_ = report.epoch;
   const std::string left = FormatDuration(report.seconds_left);
+  const std::optional<ReturnScore>& returns = report.update.returns;
+  const std::string score = returns ? absl::StrFormat("return %.3f  episodes %d", returns->average_return(), returns->episodes)
+              : absl::StrFormat("CVaR %.2f%s", report.update.cvar, Entropies(report));
   if (isatty(STDERR_FILENO) != 0) {
-    DrawBar(report.epoch,
-            absl::StrFormat("%s left  CVaR %.2f%s", left, report.update.cvar, Entropies(report)));
+    DrawBar(report.epoch, absl::StrFormat("%s left  %s", left, score));
     return;
   }
-  std::cerr << absl::StrFormat("epoch %d/%d  %.2fs  %s left  mean %.2f  CVaR %.2f%s  KL %.3g\n",
+  std::cerr << absl::StrFormat("epoch %d/%d  %.2fs  %s left  %s%s  KL %.3g\n",
                                report.epoch, target_epochs_, report.seconds, left,
-                               report.EntropyMean(), report.update.cvar, Entropies(report),
+                               returns ? "" : absl::StrFormat("mean %.2f  ", report.EntropyMean()), score,
                                report.update.kl);
 }
 

@@ -29,7 +29,9 @@ absl::StatusOr<std::string> LoadPem(const char* flag, const std::string& file, c
   return BadInput(flag, ": ", file, " holds no ", absl::AsciiStrToLower(kind), " in PEM form");
 }
 
-absl::Status CheckCombination(const SecurityFlags& flags, Roles roles) {
+}  // namespace
+
+absl::Status CheckRoles(const SecurityFlags& flags, Roles roles) {
   const bool has_identity = !flags.certificate_file.empty();
   const bool has_authority = !flags.authority_file.empty();
   if (has_identity == flags.key_file.empty())
@@ -46,10 +48,8 @@ absl::Status CheckCombination(const SecurityFlags& flags, Roles roles) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
 absl::StatusOr<Security> LoadSecurity(const SecurityFlags& flags, Roles roles) {
-  ROAM_RETURN_IF_ERROR(CheckCombination(flags, roles));
+  ROAM_RETURN_IF_ERROR(CheckRoles(flags, roles));
   Security security{.server_name = flags.server_name, .mutual = flags.mutual};
   ROAM_ASSIGN_OR_RETURN(security.token, LoadToken(flags.token_file));
   ROAM_ASSIGN_OR_RETURN(security.certificate,

@@ -26,6 +26,9 @@ struct Roles {
 // process's roles unencrypted without the user knowing.
 absl::StatusOr<Security> LoadSecurity(const SecurityFlags& flags, Roles roles);
 
+// That last check alone, for a role that a process takes on later.
+absl::Status CheckRoles(const SecurityFlags& flags, Roles roles);
+
 // The environment variables that give a child process these settings, and no others.
 std::map<std::string, std::string> SecurityVariables(const std::string& token,
                                                      const SecurityFlags& tls = {});

@@ -17,6 +17,7 @@
 #include "core/base/system/wait.h"
 #include "core/rpc/metrics.h"
 #include "learner/algorithms/algorithm.h"
+#include "learner/finetune/finetune.h"
 #include "learner/training/learning_metrics.h"
 #include "learner/training/progress_publisher.h"
 
@@ -71,6 +72,7 @@ class Training {
     ROAM_RETURN_IF_ERROR(access.Explain(spec.status()));
     settings_checked_ = true;
     ROAM_RETURN_IF_ERROR(folder_.CheckSameRun(config_, *spec));
+    if (config_.finetuning() && !folder_.EpochsDone()) ROAM_RETURN_IF_ERROR(StartingPolicy(config_, *spec).status());
     return CheckAlgorithm(config_, *spec, pool_.threads());
   }
 
@@ -78,9 +80,8 @@ class Training {
   absl::StatusOr<Security> ChooseSecurity() {
     const bool self_contained = !command_.listen && site_.servers.empty();
     const SecurityFlags flags = self_contained ? SecurityFlags() : command_.envs.security;
-    ROAM_ASSIGN_OR_RETURN(Security security,
-                          LoadSecurity(flags, {.listens = true, .dials = config_.actors > 0}));
-    security.token = site_.security.token;
+    ROAM_RETURN_IF_ERROR(CheckRoles(flags, {.listens = true, .dials = config_.actors > 0}));
+    Security security = self_contained ? Security{.token = site_.security.token} : site_.security;
     if (!command_.listen && security.token.empty()) security.token = RandomToken();
     child_variables_ = SecurityVariables(security.token, flags);
     return security;
@@ -119,7 +120,7 @@ class Training {
 
   absl::Status TrainEmbedded() {
     const auto shards =
-        static_cast<int>(CeilDiv(config_.rollout.trajectories, config_.rollout.shard_size));
+        static_cast<int>(CeilDiv(config_.finetuning() ? CeilDiv(config_.finetune.steps, config_.finetune.horizon) : config_.rollout.trajectories, config_.rollout.shard_size));
     ROAM_ASSIGN_OR_RETURN(const EnvAccess access, OpenEnvs(shards));
     EmbeddedSource source(*access.envs, config_.env_settings, pool_);
     return access.Explain(TrainFrom(source, stop_));

@@ -6,8 +6,6 @@ env:
 algorithm:
   name: alpha-mepol
   k: 500
-  learning_rate: 1.0e-5
-  kl_threshold: 15
 rollout:
   trajectories: 150
   horizon: 400
@@ -20,3 +18,5 @@ policy:
 logging:
   heatmap_every: 50
   heatmap_episodes: 50
+finetune:
+  steps: 40000

@@ -6,8 +6,6 @@ env:
 algorithm:
   name: mepol
   k: 4
-  learning_rate: 1.0e-5
-  kl_threshold: 15
 rollout:
   trajectories: 20
   horizon: 500
@@ -17,3 +15,10 @@ policy:
   log_std: -0.5
 logging:
   heatmap_every: 100
+finetune:
+  cg_iterations: 20
+tasks:
+  - {name: escape, iterations: 500, steps: 5000}
+  - {name: jump, iterations: 1000, steps: 50000}
+  - {name: navigate, iterations: 1000, steps: 50000}
+  - {name: navigate-radial, iterations: 1000, steps: 50000}

@@ -6,8 +6,6 @@ env:
 algorithm:
   name: mepol
   k: 50
-  learning_rate: 1.0e-5
-  kl_threshold: 15
 rollout:
   trajectories: 20
   horizon: 1200
@@ -15,3 +13,6 @@ rollout:
 policy:
   hidden: [300, 300]
   log_std: -1.5
+finetune:
+  kl_threshold: 1.0e-4
+  cg_iterations: 20

@@ -3,3 +3,7 @@ extends: ant
 name: humanoid
 env:
   type: humanoid
+finetune:
+  horizon: 2000
+tasks:
+  - {name: up, iterations: 2000, steps: 20000}

@@ -6,8 +6,6 @@ env:
 algorithm:
   name: alpha-mepol
   k: 50
-  learning_rate: 1.0e-5
-  kl_threshold: 15
 rollout:
   trajectories: 100
   horizon: 150
@@ -17,3 +15,7 @@ policy:
   convolution: {filters: [16, 32, 64], kernels: 2, pools: [2, 1, 1]}
   hidden: [64]
   activation: tanh
+finetune:
+  iterations: 200
+  steps: 7500
+  kl_threshold: 1.0e-4

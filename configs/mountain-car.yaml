@@ -7,7 +7,6 @@ algorithm:
   name: mepol
   k: 4
   learning_rate: 1.0e-4
-  kl_threshold: 15
 rollout:
   trajectories: 20
   horizon: 400

@@ -13,8 +13,6 @@ env:
 algorithm:
   name: alpha-mepol  # alpha is 0.2 by default
   k: 30
-  learning_rate: 1.0e-5
-  kl_threshold: 15
 rollout:
   trajectories: 200
   horizon: 400
@@ -24,3 +22,5 @@ policy:
   hidden: [300, 300]
   log_std: -1.5
   prefit: {steps: 50, target: -0.2}
+finetune:
+  kl_threshold: 1.0e-4

@@ -2,7 +2,9 @@ roam_library(roam_base FOLDER core/base
   SOURCES
     base/config/difference.cc
     base/config/document.cc
+    base/config/finetune_config.cc
     base/config/key_error.cc
+    base/config/optimiser_config.cc
     base/config/presets.cc
     base/config/run_config.cc
     base/config/settings.cc
@@ -15,6 +17,7 @@ roam_library(roam_base FOLDER core/base
     base/env/spec_json.cc
     base/formats/csv.cc
     base/formats/npy.cc
+    base/formats/npz.cc
     base/formats/safetensors.cc
     base/formats/table.cc
     base/image/canvas.cc
@@ -22,9 +25,13 @@ roam_library(roam_base FOLDER core/base
     base/policy/architecture.cc
     base/policy/convolution_plan.cc
     base/policy/convolution_settings.cc
+    base/policy/memory_plan.cc
+    base/policy/memory_settings.cc
     base/policy/parameter_block.cc
     base/policy/policy_file.cc
     base/random.cc
+    base/rollout/episodes.cc
+    base/rollout/goal.cc
     base/rollout/plan.cc
     base/rollout/trajectories.cc
     base/system/files.cc
@@ -35,7 +42,7 @@ roam_library(roam_base FOLDER core/base
   PUBLIC
     absl::crc32c absl::status absl::statusor absl::str_format absl::strings absl::synchronization
     absl::time nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE yaml-cpp::yaml-cpp ${GD_LIBRARY})
+  PRIVATE yaml-cpp::yaml-cpp ${GD_LIBRARY} ${ZIP_LIBRARY})
 set_source_files_properties(base/system/machine.cc
   PROPERTIES COMPILE_DEFINITIONS ROAM_VERSION="${PROJECT_VERSION}")
 set(presets slope multigrid gridworld gridworld-200d mountain-car
@@ -49,9 +56,12 @@ roam_library(roam_nn FOLDER core/nn
     nn/convolution.cc
     nn/device.cc
     nn/folding.cc
-    nn/markov_policy.cc
+    nn/gru.cc
+    nn/inputs.cc
+    nn/mixture.cc
     nn/mlp.cc
     nn/network.cc
+    nn/network_policy.cc
     nn/tensor_policy.cc
     nn/threading.cc
   PUBLIC roam_base LibTorch::LibTorch)

@@ -17,7 +17,13 @@ namespace {
 
 constexpr size_t kMaxSettingsBytes = 16'000'000;
 
+std::unique_ptr<Domain> RefusePython(Settings env) {
+  env.Abandon("type", "gymnasium needs the Python env server: python -m roam_rl.serve");
+  return nullptr;
+}
+
 }  // namespace
+
 
 std::vector<EnvType> BuiltInEnvTypes(const std::optional<ModelFolder>& models) {
   return {{.name = "slope-grid",
@@ -42,7 +48,8 @@ std::vector<EnvType> BuiltInEnvTypes(const std::optional<ModelFolder>& models) {
           {.name = "hand-reach", .summary = "MuJoCo: a hand with 24 joints", .read = ReadHandReach},
           {.name = "mjcf",
            .summary = "MuJoCo: any model file of your own",
-           .read = [models](Settings env) { return ReadMjcf(env, models); }}};
+           .read = [models](Settings env) { return ReadMjcf(env, models); }},
+          {.name = kPythonEnvType, .summary = "Any Gymnasium environment, through the Python package roam_rl", .read = RefusePython}};
 }
 
 // Always afresh, so that a server that stays up notices a model file that has changed.
@@ -66,12 +73,10 @@ absl::StatusOr<std::shared_ptr<const DescribedDomain>> LocalEnvs::Load(
     return KeyError("env", "expected at most 16 MB of settings");
   const absl::StatusOr<Json> json = ParseJson(settings);
   if (!json.ok()) return KeyError("env", json.status().message());
-  if (json->contains("type") && json->at("type") == kPythonEnvType) {
-    return KeyError("env.type", "gymnasium needs the Python env server: python -m roam_rl.serve");
-  }
+  
   std::vector<std::string> names(types_.size());
   std::ranges::transform(types_, names.begin(), &EnvType::name);
-  names.emplace_back(kPythonEnvType);
+  
   SettingsReader reader(*json, "env");
   Settings root = reader.Root();
   const std::string name = root.Choice("type", kRequired, names);

@@ -21,6 +21,7 @@ set(numerics
   core/nn/tensor_policy.cc
   core/base/policy/architecture.cc
   core/base/policy/convolution_plan.cc
+  core/base/policy/memory_plan.cc
   core/base/policy/parameter_block.cc
   core/base/random.cc
   core/base/rollout/trajectories.cc
@@ -28,8 +29,10 @@ set(numerics
   core/nn/action_head.cc
   core/nn/convolution.cc
   core/nn/device.cc
-  core/nn/markov_policy.cc
+  core/nn/gru.cc
+  core/nn/inputs.cc
   core/nn/network.cc
+  core/nn/network_policy.cc
   core/nn/threading.cc
   learner/entropy/count_estimator.cc
   learner/entropy/importance_weights.cc

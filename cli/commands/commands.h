@@ -41,14 +41,17 @@ struct Override {
   std::string origin;      // The flag, for messages.
 };
 
-// `roam train`, and `roam learner` if `listen` is set.
+// `roam train` and `roam finetune`, and `roam learner` if `listen` is set.
 struct TrainCommand {
   std::string config;
   std::string out;
   std::vector<Override> overrides;
+  std::optional<std::string> task;
+  std::optional<std::string> init;
   std::optional<std::string> listen;
   double linger_seconds = 3;  // Only with `listen`.
   bool strict = false;
+  bool needs_task = false;
   EnvFlags envs;
   NetworkFlags network;
   std::vector<std::string> command_line;  // To say how to resume.
@@ -80,10 +83,23 @@ struct EnvServerCommand {
 struct EvalCommand {
   std::string run;
   std::optional<int> episodes;
+  std::optional<int> horizon;
+  std::vector<std::string> weights;  // "CMP=WEIGHT".
   std::optional<int64_t> seed;
   std::optional<int> threads;
   EnvFlags envs;
   bool json = false;
+};
+
+struct CollectCommand {
+  std::string run;
+  std::string out;
+  int episodes = 0;
+  std::optional<int> horizon;
+  std::vector<std::string> cmps;
+  std::optional<int64_t> seed;
+  std::optional<int> threads;
+  EnvFlags envs;
 };
 
 struct RenderCommand {
@@ -120,13 +136,14 @@ struct ListCommand {
 
 using Command =
     std::variant<TrainCommand, ActorCommand, EnvServerCommand, StatusCommand, EvalCommand,
-                 RenderCommand, CheckEnvCommand, EntropyCommand, ListCommand>;
+                 CollectCommand, RenderCommand, CheckEnvCommand, EntropyCommand, ListCommand>;
 
 // InvalidArgument stands for bad input, and Cancelled for an interruption through `stop`.
 absl::Status Run(const TrainCommand& command, const std::stop_token& stop);
 absl::Status Run(const ActorCommand& command, const std::stop_token& stop);
 absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop);
 absl::Status Run(const EvalCommand& command, const std::stop_token& stop);
+absl::Status Run(const CollectCommand& command, const std::stop_token& stop);
 absl::Status Run(const RenderCommand& command, const std::stop_token& stop);
 absl::Status Run(const CheckEnvCommand& command, const std::stop_token& stop);
 absl::Status Run(const StatusCommand& command);

@@ -1,93 +1,90 @@
-#include <iostream>
+#include <cmath>
 
-#include <nlohmann/json.hpp>
-
-#include "absl/strings/str_format.h"
-#include "actor/embedded_source.h"
+#include "absl/strings/numbers.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/eval_output.h"
 #include "cli/envs/opened_run.h"
-#include "cli/output.h"
-#include "core/base/json.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
-#include "learner/training/evaluation.h"
 
 namespace roam {
 namespace {
 
-constexpr int kMostPythonServers = 10;
-
-const std::string& EstimatorName(const EnvSpec& spec) {
-  return EstimatorNames()[static_cast<size_t>(spec.evaluation.estimator)];
+// The share of each CMP that is to be evaluated. A ranged entry's weight is divided among its bins.
+absl::StatusOr<std::map<int, double>> ChooseShares(const std::vector<std::string>& weights, const EnvSpec& spec) {
+  std::map<int, double> shares;
+  for (int cmp = 0; weights.empty() && cmp < std::ssize(spec.cmps); ++cmp) shares[cmp] = spec.cmps[cmp].weight;
+  for (const std::string& given : weights) {
+    const size_t equals = given.rfind('=');
+    double weight = 0;
+    if (equals == std::string::npos || !absl::SimpleAtod(given.substr(equals + 1), &weight) || !std::isfinite(weight) || weight < 0) {
+      return BadInput("expected CMP=WEIGHT with a weight of at least 0, got ", Quoted(given));
+    }
+    ROAM_ASSIGN_OR_RETURN(const std::vector<int> cmps, spec.FindCmps({given.substr(0, equals)}));
+    for (const int cmp : cmps) {
+      if (shares.emplace(cmp, weight / static_cast<double>(cmps.size())).second) continue;
+      return BadInput("expected each CMP once, got ", Quoted(spec.cmps[cmp].name), " again");
+    }
+  }
+  double total = 0;
+  for (const auto& [cmp, weight] : shares) total += weight;
+  if (total == 0 || !std::isfinite(total)) return BadInput("expected a positive, finite sum");
+  for (auto& [cmp, weight] : shares) weight /= total;
+  return shares;
 }
 
-void PrintJson(const EnvSpec& spec, const std::vector<CmpScore>& scores) {
-  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
-  Json envs;
-  for (size_t cmp = 0; cmp < scores.size(); ++cmp) {
-    const CmpScore& score = scores[cmp];
-    envs[spec.cmps[cmp].name] = {
-        {"entropy", score.entropy},
-        {"stderr", or_null(score.standard_error)},
-        {"discrete_entropy", or_null(score.discrete_entropy)},
-        {"pooled_discrete_entropy", or_null(score.pooled_discrete_entropy)},
-        {"diverged_steps", score.diverged}};
+absl::Status SetHorizon(int horizon, EnvSpec& spec) {
+  EvaluationSpec& settings = spec.evaluation;
+  settings.horizon = horizon;
+  const int64_t particles = int64_t{settings.group_size} * horizon;
+  if (settings.estimator != Estimator::kCounts && particles <= settings.k) {
+    return BadInput("expected at least ", settings.k / settings.group_size + 1, ", so that a group has more than k = ", settings.k, " states");
   }
-  std::cout << Json{{"envs", envs},
-                    {"episodes", scores[0].episodes},
-                    {"group_size", spec.evaluation.group_size},
-                    {"horizon", spec.evaluation.horizon},
-                    {"k", spec.evaluation.k},
-                    {"estimator", EstimatorName(spec)}}
-            << '\n';
-}
-
-void PrintTable(const EnvSpec& spec, const std::vector<CmpScore>& scores) {
-  const auto cell = [](std::optional<double> value) {
-    return value ? absl::StrFormat("% .3f", *value) : " -";
-  };
-  std::vector<TextRow> rows = {{"CMP", "entropy", "stderr", "discretised", "pooled"}};
-  for (size_t cmp = 0; cmp < scores.size(); ++cmp) {
-    const CmpScore& score = scores[cmp];
-    rows.push_back({spec.cmps[cmp].name, cell(score.entropy), cell(score.standard_error),
-                    cell(score.discrete_entropy), cell(score.pooled_discrete_entropy)});
+  if (const int64_t bytes = GroupBytes(spec); particles > INT32_MAX || bytes > UsableMemoryBytes() / 2) {
+    return BadInput("a group of ", particles, " states cannot fit in memory");
   }
-  std::cout << FormatColumns(rows);
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
   ThreadPool pool(command.threads.value_or(UsableCores()));
-  ROAM_ASSIGN_OR_RETURN(
-      const OpenedRun run,
-      OpenedRun::Open(command.run, command.envs,
-                      {.pool = &pool, .streams = kMostPythonServers, .stop = stop}));
-  EmbeddedSource source(*run.access.envs, run.config.env_settings, pool);
-  ROAM_ASSIGN_OR_RETURN(const EnvSpec spec, source.Describe(stop));
+  ROAM_ASSIGN_OR_RETURN(const OpenedRun run,
+      OpenedRun::Open(command.run, command.envs, {.pool = &pool, .streams = OpenedRun::kManyStreams, .stop = stop}));
+  EnvSpec spec = run.spec;
+  if (command.horizon) ROAM_RETURN_IF_ERROR(InContext("--horizon", SetHorizon(*command.horizon, spec)));
+  const absl::StatusOr<std::map<int, double>> shares = ChooseShares(command.weights, spec);
+  ROAM_RETURN_IF_ERROR(InContext("--weight", shares.status()));
 
   const EvaluationSpec& settings = spec.evaluation;
   const EvaluationJob job{.spec = spec,
                           .policy = run.policy,
-                          .source = source,
+                          .source = *run.source,
                           .pool = pool,
                           .episodes = command.episodes.value_or(settings.episodes),
                           .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed)),
                           .run_seed = static_cast<uint64_t>(run.config.seed)};
-  std::vector<CmpScore> scores(spec.cmps.size());
-  for (int cmp = 0; cmp < std::ssize(scores); ++cmp) {
-    ROAM_ASSIGN_OR_RETURN(scores[cmp], Evaluate(job, cmp, stop));
-    if (scores[cmp].diverged == 0) continue;
+  EvalResult result{.shares = *shares, .alpha = run.config.algorithm.alpha};
+  for (const auto& [cmp, share] : result.shares) {
+    ROAM_ASSIGN_OR_RETURN(result.scores[cmp], Evaluate(job, cmp, stop));
+    if (result.scores[cmp].diverged == 0) continue;
     Warn("in CMP ", Quoted(spec.cmps[cmp].name), ", a simulation diverged ",
-         Counted(scores[cmp].diverged, "time"), ". Such episodes count as standing still");
+         Counted(result.scores[cmp].diverged, "time"), ". Such episodes count as standing still");
   }
-  Log(scores[0].episodes, " episodes of ", settings.horizon, " steps per CMP, in groups of ",
-      settings.group_size, ", by ", EstimatorName(spec),
+  if (run.config.finetuning()) {
+    ROAM_ASSIGN_OR_RETURN(Task task, Task::Find(run.config.finetune, spec));
+    task.horizon = command.horizon.value_or(task.horizon);
+    result.task = run.config.finetune.task;
+    ROAM_ASSIGN_OR_RETURN(result.returns, EvaluateReturn(job, task, stop));
+  }
+  Log(result.scores.begin()->second.episodes, " episodes of ", settings.horizon, " steps per CMP, in groups of ",
+      settings.group_size, ", by ", NameOf(settings.estimator),
       settings.estimator == Estimator::kCounts ? "" : absl::StrCat(" with k = ", settings.k),
       "; entropies in nats");
-  (command.json ? PrintJson : PrintTable)(spec, scores);
+  (command.json ? PrintJson : PrintTable)(spec, result);
   return absl::OkStatus();
 }
 

@@ -19,17 +19,9 @@ constexpr int kUsualFrames = 250;
 absl::StatusOr<std::vector<int>> ChooseCmps(const std::vector<std::string>& wanted,
                                             const EnvSpec& spec) {
   if (wanted.empty()) return SpreadOfCmps(spec, kUsualPanels);
-  if (wanted.size() > kMostPanels)
-    return BadInput("--cmp: expected at most ", kMostPanels, " CMPs");
-  std::vector<std::string> names(spec.cmps.size());
-  std::ranges::transform(spec.cmps, names.begin(), &CmpSpec::name);
-  std::vector<int> cmps;
-  for (const std::string& name : wanted) {
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end())
-      return BadInput("--cmp: unknown CMP ", Quoted(name), "; ", Suggestion(name, names));
-    cmps.push_back(static_cast<int>(found - names.begin()));
-  }
+  absl::StatusOr<std::vector<int>> cmps = spec.FindCmps(wanted);
+  ROAM_RETURN_IF_ERROR(InContext("--cmp", cmps.status()));
+  if (cmps->size() > kMostPanels) return BadInput("--cmp: expected at most ", kMostPanels, " CMPs");
   return cmps;
 }
 
@@ -59,6 +51,13 @@ absl::Status Run(const RenderCommand& command, const std::stop_token& stop) {
                       .top_down = command.top_down || !run.spec.can_render,
                       .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed))};
   ROAM_ASSIGN_OR_RETURN(options.cmps, ChooseCmps(command.cmps, run.spec));
+  if (run.config.finetuning()) {
+    ROAM_ASSIGN_OR_RETURN(options.task, Task::Find(run.config.finetune, run.spec));
+    if (command.cmps.empty() && !options.task.cmps.empty()) {
+      options.cmps = options.task.cmps;
+      options.cmps.resize(std::min<size_t>(options.cmps.size(), kUsualPanels));
+    }
+  }
   if (options.top_down && !run.spec.heatmap) {
     return BadInput(command.top_down ? "--top-down: " : "this environment draws no pictures, and ",
                     "the run has no env.heatmap whose axes could show its path");

@@ -49,6 +49,8 @@ void PrintJson(const Report& report) {
                     {"seconds_left", or_null(report.has_seconds_left(), report.seconds_left())},
                     {"entropy_mean", or_null(report.has_entropy_mean(), report.entropy_mean())},
                     {"entropy_cvar", or_null(report.has_entropy_cvar(), report.entropy_cvar())},
+                    {"average_return",
+                     or_null(report.has_average_return(), report.average_return())},
                     {"shards", report.shards()},
                     {"shards_done", report.shards_done()},
                     {"actors", actors}}
@@ -59,9 +61,12 @@ void PrintText(const Report& report) {
   std::cout << absl::StrFormat("%s: %s, epoch %d/%d, %d steps", Printable(report.name()),
                                StateOf(report), report.epoch(), report.target_epochs(),
                                report.env_steps());
-  if (report.has_seconds_left()) {
-    std::cout << absl::StrFormat(", %s left\nentropy: mean %.2f, CVaR %.2f",
-                                 FormatDuration(report.seconds_left()), report.entropy_mean(),
+  if (report.has_seconds_left())
+    std::cout << ", " << FormatDuration(report.seconds_left()) << " left";
+  if (report.has_average_return())
+    std::cout << absl::StrFormat("\naverage return: %.3f", report.average_return());
+  if (report.has_entropy_mean()) {
+    std::cout << absl::StrFormat("\nentropy: mean %.2f, CVaR %.2f", report.entropy_mean(),
                                  report.entropy_cvar());
   }
   std::cout << absl::StrFormat("\n%s, %d of %d shards done\n",

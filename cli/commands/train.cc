@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include <nlohmann/json.hpp>
@@ -5,6 +6,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/load_config.h"
 #include "cli/training.h"
+#include "core/base/config/presets.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/text.h"
@@ -14,14 +16,57 @@ namespace {
 
 namespace fs = std::filesystem;
 
+absl::Status SetText(const std::string& key, const std::string& text, const std::string& origin, Document& document) {
+  if (!IsUtf8(text)) return BadInput(origin, ": ", Quoted(text), " is not UTF-8");
+  return document.Set(key + "=" + Json(text).dump(), origin);
+}
+
+absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
+  // A run folder stands for its config and its policy.
+  const fs::path stored = fs::path(command.config) / "config.yaml";
+  std::error_code ignored;
+  const bool from_run = command.task && FindPreset(command.config) == nullptr && fs::exists(stored, ignored);
+  ROAM_ASSIGN_OR_RETURN(Document document, LoadConfig(from_run ? stored.string() : command.config, command.overrides));
+  if (command.task) ROAM_RETURN_IF_ERROR(SetText("finetune.task", *command.task, "--task", document));
+  if (command.init || from_run) {
+    const std::string init = command.init.value_or(command.config);
+    if (init.empty()) return BadInput("--init: expected a run folder, got nothing");
+    ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(init), "--init", document));
+  }
+  const Json::json_pointer task("/finetune/task");
+  for (const auto& [assignment, origin] : command.overrides) {
+    if (origin != "--epochs" || !document.root().contains(task)) continue;
+    ROAM_RETURN_IF_ERROR(document.Set("finetune.iterations" + assignment.substr(assignment.find('=')), origin));
+  }
+  return document;
+}
+
+// Without a closing slash, so that one folder has one name.
+fs::path Canonical(const fs::path& path) {
+  fs::path whole = fs::weakly_canonical(fs::absolute(path));
+  if (!whole.has_filename()) whole = whole.parent_path();
+  return whole;
+}
+
+std::string DefaultFolder(const RunConfig& config) {
+  if (!config.finetuning()) return absl::StrCat("runs/", config.name, "-", config.seed);
+  std::string task = config.finetune.task;
+  std::ranges::replace(task, '/', '-');
+  const fs::path init = config.finetune.init;
+  return absl::StrCat("runs/", config.name, "-", task, "-from-", init.empty() ? "scratch" : init.filename().string(), "-", config.seed);
+}
+
+absl::Status CheckApart(const fs::path& init, const fs::path& out) {
+  if (init.empty() || *Canonical(out).lexically_relative(init).begin() == "..") return absl::OkStatus();
+  return BadInput("--out: ", out.string(), " would write into the pre-trained run ", init.string(), "; expected a folder outside it");
+}
+
 // Makes `env_folder` absolute, so that the stored config finds the environment's files from
 // anywhere.
 absl::Status AnchorFolder(const TrainCommand& command, EnvSite& site, Document& document) {
   const fs::path base = command.envs.models.empty() ? fs::path(command.config).parent_path() : "";
   site.folder.path = fs::weakly_canonical(fs::absolute(base / site.folder.path));
-  const std::string folder = site.folder.path;
-  if (!IsUtf8(folder)) return BadInput("the path ", Quoted(folder), " is not UTF-8");
-  return document.Set("env_folder=" + Json(folder).dump(), "env_folder");
+  return SetText("env_folder", site.folder.path, "env_folder", document);
 }
 
 absl::Status TrainWith(const TrainCommand& command, Document& document,
@@ -32,14 +77,16 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
     return BadInput(
         "--envserver: a learner simulates nothing; give it to the actors, or add --actors N");
   }
-  if (site.needs_files) {
-    ROAM_RETURN_IF_ERROR(AnchorFolder(command, site, document));
-    ROAM_ASSIGN_OR_RETURN(config, ReadRunConfig(document));
+  if (command.needs_task && !config.finetuning()) return BadInput("expected --task; roam list shows the built-in ones");
+  if (site.needs_files) ROAM_RETURN_IF_ERROR(AnchorFolder(command, site, document));
+  if (!config.finetune.init.empty()) {
+    const fs::path init = Canonical(fs::path(command.config).parent_path() / config.finetune.init);
+    ROAM_RETURN_IF_ERROR(SetText("finetune.init", init, command.init ? "--init" : document.source(), document));
   }
-  ROAM_ASSIGN_OR_RETURN(
-      RunFolder folder,
-      RunFolder::Claim(command.out.empty() ? absl::StrCat("runs/", config.name, "-", config.seed)
-                                           : command.out));
+  ROAM_ASSIGN_OR_RETURN(config, ReadRunConfig(document));
+  const fs::path out = command.out.empty() ? DefaultFolder(config) : command.out;
+  ROAM_RETURN_IF_ERROR(CheckApart(config.finetune.init, out));
+  ROAM_ASSIGN_OR_RETURN(RunFolder folder, RunFolder::Claim(out));
   return TrainRun(command, std::move(config), std::move(site), std::move(folder), stop);
 }
 
@@ -47,7 +94,7 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
 
 absl::Status Run(const TrainCommand& command, const std::stop_token& stop) {
   if (command.listen) SetLogName("roam learner");
-  ROAM_ASSIGN_OR_RETURN(Document document, LoadConfig(command.config, command.overrides));
+  ROAM_ASSIGN_OR_RETURN(Document document, LoadWithFlags(command));
   const absl::Status status = TrainWith(command, document, stop);
   return document.Locate(status);
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <stop_token>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "actor/embedded_source.h"
 #include "cli/envs/env_access.h"
 #include "core/base/config/run_config.h"
 
@@ -11,6 +13,9 @@ namespace roam {
 
 // A stored run's policy with its environment, for commands that try the policy out.
 struct OpenedRun {
+  // For a command that rolls out on every core: the most Python servers that are worth starting.
+  static constexpr int kManyStreams = 10;
+
   // InvalidArgument if the policy does not fit the environment as it is now; a lesser change to
   // that is a warning. `options.deadline_seconds` is the run's.
   static absl::StatusOr<OpenedRun> Open(const std::string& folder, const EnvFlags& flags,
@@ -19,6 +24,7 @@ struct OpenedRun {
   RunConfig config;
   PolicyWeights policy;
   EnvAccess access;
+  std::unique_ptr<EmbeddedSource> source;
   EnvSpec spec;
 };
 

@@ -20,7 +20,7 @@ class Film {
   Film(const OpenedRun& run, const FilmOptions& options, BatchedEnv& env)
       : run_(run), options_(options), env_(env), panels_(static_cast<int>(options.cmps.size())) {}
 
-  absl::Status AddEpisode(const Policy& policy, int episode, const std::stop_token& stop) {
+  absl::Status AddEpisode(const Behaviour& policy, int episode, const std::stop_token& stop) {
     views_.clear();
     for (const int cmp : options_.cmps) {
       if (run_.spec.heatmap)
@@ -33,7 +33,7 @@ class Film {
                            .horizon = options_.steps,
                            .group_size = 1,
                            .shard_size = panels_,
-                           .cmps = options_.cmps};
+                           .cmps = options_.cmps, .goal = options_.task.goal};
     return RollOutShard(plan, 0, policy, env_,
                         [&](int steps, std::span<const Ending> endings) {
                           if (stop.stop_requested()) return Interrupted();
@@ -90,11 +90,11 @@ class Film {
 
 absl::StatusOr<std::string> FilmEpisodes(const OpenedRun& run, const FilmOptions& options,
                                          const std::stop_token& stop) {
-  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Policy> policy, MakePolicy(run.policy));
+  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Behaviour> policy, MakeBehaviour(run.policy));
   ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<BatchedEnv> env,
                         run.access.envs->Open({.settings = run.config.env_settings,
                                                .slots = static_cast<int>(options.cmps.size()),
-                                               .render = !options.top_down}));
+                                               .task = options.task.of_environment, .render = !options.top_down}));
   Film film(run, options, *env);
   for (int episode = 0; episode < options.episodes; ++episode) {
     ROAM_RETURN_IF_ERROR(film.AddEpisode(*policy, episode, stop));

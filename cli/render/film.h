@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/envs/opened_run.h"
+#include "learner/finetune/task.h"
 
 namespace roam {
 
@@ -18,6 +19,7 @@ struct FilmOptions {
   int size = 0;
   bool top_down = false;  // Needs a heatmap; the alternative needs can_render.
   uint64_t seed = 0;
+  Task task = {};  // Of a fine-tuned run.
 };
 
 // An animated GIF of fresh episodes.

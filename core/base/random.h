@@ -17,6 +17,10 @@ enum class Purpose : uint8_t {
   kActionNoise = 5,
   kEncoder = 6,
   kJitter = 7,
+  kCritic = 8,
+  kShuffle = 9,
+  kReplay = 10,
+  kMember = 11,
 };
 
 // Hashes a run seed, a purpose and a place (epoch, trajectory, ...) into the seed of one stream.
@@ -44,6 +48,11 @@ class Rng {
   // In [0, 1).
   double Uniform() { return static_cast<double>(Bits() >> 11U) * 0x1p-53; }
   double Uniform(double low, double high) { return low + (high - low) * Uniform(); }
+
+  // In [0, count).
+  int64_t Below(int64_t count) {
+    return static_cast<int64_t>(Uniform(0, static_cast<double>(count)));
+  }
 
   double Normal();
 

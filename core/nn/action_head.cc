@@ -41,6 +41,33 @@ class GaussianHead final : public ActionHead {
     }
   }
 
+  void AddEntropyGradient(std::span<const float> /*mean*/, double coefficient,
+                          std::span<float> /*by_mean*/,
+                          std::span<double> by_log_std) const override {
+    for (double& value : by_log_std) value += coefficient;
+  }
+
+  double Divergence(std::span<const float> mean, const ActionHead& other,
+                    std::span<const float> other_mean) const override {
+    const auto& target = dynamic_cast<const GaussianHead&>(other);
+    double sum = 0;
+    for (size_t i = 0; i < mean.size(); ++i) {
+      const double z = target.Standardised(other_mean, mean, i);
+      const double ratio = target.inverse_deviations_[i] / inverse_deviations_[i];
+      sum += z * z + ratio * ratio - 1;
+    }
+    return log_normaliser_ - target.log_normaliser_ + 0.5 * sum;
+  }
+
+  void ApplyFisher(std::span<const float> /*mean*/, double coefficient, std::span<float> of_mean,
+                   std::span<const float> of_log_std, std::span<double> by_log_std) const override {
+    for (size_t i = 0; i < of_mean.size(); ++i) {
+      of_mean[i] *=
+          static_cast<float>(coefficient * inverse_deviations_[i] * inverse_deviations_[i]);
+      by_log_std[i] += 2 * coefficient * of_log_std[i];
+    }
+  }
+
  private:
   double Standardised(std::span<const float> mean, std::span<const float> action, size_t i) const {
     return (double{action[i]} - mean[i]) * inverse_deviations_[i];
@@ -77,7 +104,41 @@ class CategoricalHead final : public ActionHead {
     }
   }
 
+  void AddEntropyGradient(std::span<const float> logits, double coefficient,
+                          std::span<float> by_logits, std::span<double> /*by_own*/) const override {
+    const double log_total = LogSumExp(logits);
+    const double mean = Expectation(logits, log_total, logits);
+    for (size_t i = 0; i < logits.size(); ++i) {
+      by_logits[i] +=
+          static_cast<float>(coefficient * std::exp(logits[i] - log_total) * (mean - logits[i]));
+    }
+  }
+
+  double Divergence(std::span<const float> logits, const ActionHead& /*other*/,
+                    std::span<const float> other_logits) const override {
+    const double log_total = LogSumExp(logits);
+    return Expectation(logits, log_total, logits) - log_total -
+           Expectation(logits, log_total, other_logits) + LogSumExp(other_logits);
+  }
+
+  void ApplyFisher(std::span<const float> logits, double coefficient, std::span<float> of_logits,
+                   std::span<const float> /*of_own*/, std::span<double> /*by_own*/) const override {
+    const double log_total = LogSumExp(logits);
+    const double mean = Expectation(logits, log_total, of_logits);
+    for (size_t i = 0; i < logits.size(); ++i) {
+      of_logits[i] =
+          static_cast<float>(coefficient * std::exp(logits[i] - log_total) * (of_logits[i] - mean));
+    }
+  }
+
  private:
+  static double Expectation(std::span<const float> logits, double log_total,
+                            std::span<const float> values) {
+    double sum = 0;
+    for (size_t i = 0; i < logits.size(); ++i) sum += std::exp(logits[i] - log_total) * values[i];
+    return sum;
+  }
+
   static double LogSumExp(std::span<const float> logits) {
     const double largest = std::ranges::max(logits);
     double total = 0;
@@ -88,10 +149,10 @@ class CategoricalHead final : public ActionHead {
 
 }  // namespace
 
-std::unique_ptr<ActionHead> MakeActionHead(Distribution distribution,
-                                           std::span<const float> own_parameters) {
-  if (distribution == Distribution::kCategorical) return std::make_unique<CategoricalHead>();
-  return std::make_unique<GaussianHead>(own_parameters);
+std::unique_ptr<ActionHead> MakeActionHead(const PolicyWeights& policy) {
+  if (!policy.architecture.gaussian()) return std::make_unique<CategoricalHead>();
+  return std::make_unique<GaussianHead>(
+      std::span(policy.parameters).last(policy.architecture.outputs));
 }
 
 }  // namespace roam

@@ -75,20 +75,18 @@ void Convolution::Stage::RectifyAndPool(std::span<const float> convolved, Floats
   }
 }
 
-Floats Convolution::Stage::Unpool(std::span<const float> convolved,
-                                  std::span<const float> by_pooled) const {
-  Floats by_convolved(convolved.size());
-  const float* next = by_pooled.data();
+template <typename Visit>
+void Convolution::Stage::ForWinners(std::span<const float> convolved, const Visit& visit) const {
+  size_t pooled = 0;
   for (size_t image = 0; image < convolved.size(); image += convolved_size) {
     for (int64_t window = 0; window * channels < pooled_size; ++window) {
-      for (int64_t c = 0; c < channels; ++c, ++next) {
+      for (int64_t c = 0; c < channels; ++c, ++pooled) {
         const auto value = [&](int32_t place) { return convolved[image + place + c]; };
         const int32_t winner = std::ranges::max(Rows(windows, window_size, window), {}, value);
-        by_convolved[image + winner + c] = value(winner) > 0 ? *next : 0;
+        if (value(winner) > 0) visit(pooled, image + winner + c);
       }
     }
   }
-  return by_convolved;
 }
 
 Convolution::Convolution(const ConvolutionPlan& plan) {
@@ -118,10 +116,30 @@ absl::Status Convolution::Backward(std::span<const float> parameters,
   for (size_t i = stages_.size(); i-- > 0;) {
     const Stage& stage = stages_[i];
     Floats by_patches(i == 0 ? 0 : activations[i].front().size());
-    ROAM_RETURN_IF_ERROR(stage.filters.Backward(parameters, activations[i],
-                                                stage.Unpool(activations[i].back(), by_outputs),
-                                                gradient, by_patches));
+    Floats by_convolved(activations[i].back().size());
+    stage.ForWinners(activations[i].back(), [&](size_t pooled, size_t convolved) {
+      by_convolved[convolved] = by_outputs[pooled];
+    });
+    ROAM_RETURN_IF_ERROR(
+        stage.filters.Backward(parameters, activations[i], by_convolved, gradient, by_patches));
     by_outputs = stage.Fold(by_patches);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Convolution::Tangent(std::span<const float> parameters, const Activations& activations,
+                                  std::span<const float> direction, Floats& of_outputs) const {
+  Floats of_patches;
+  Floats of_convolved;
+  for (size_t i = 0; i < stages_.size(); ++i) {
+    const Stage& stage = stages_[i];
+    if (i > 0) stage.Unfold(of_outputs, of_patches);
+    ROAM_RETURN_IF_ERROR(
+        stage.filters.Tangent(parameters, activations[i], direction, of_patches, of_convolved));
+    of_outputs.assign(of_convolved.size() / stage.convolved_size * stage.pooled_size, 0);
+    stage.ForWinners(activations[i].back(), [&](size_t pooled, size_t convolved) {
+      of_outputs[pooled] = of_convolved[convolved];
+    });
   }
   return absl::OkStatus();
 }

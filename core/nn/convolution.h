@@ -29,6 +29,10 @@ class Convolution {
   absl::Status Backward(std::span<const float> parameters, const Activations& activations,
                         Floats by_outputs, std::span<float> gradient) const;
 
+  // The outputs' derivative along `direction` in the parameters.
+  absl::Status Tangent(std::span<const float> parameters, const Activations& activations,
+                       std::span<const float> direction, Floats& of_outputs) const;
+
  private:
   struct Stage {
     Stage(const ConvolutionStage& stage, const ImageShape& input,
@@ -37,7 +41,10 @@ class Convolution {
     void Unfold(std::span<const float> images, Floats& patches) const;
     Floats Fold(std::span<const float> by_patches) const;
     void RectifyAndPool(std::span<const float> convolved, Floats& pooled) const;
-    Floats Unpool(std::span<const float> convolved, std::span<const float> by_pooled) const;
+    // Calls visit(pooled index, convolved index) for each value that the ReLU and the pool let
+    // through.
+    template <typename Visit>
+    void ForWinners(std::span<const float> convolved, const Visit& visit) const;
 
     Mlp filters;
     int64_t input_size;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <ATen/ops/addmm.h>
 #include <ATen/ops/mm.h>
 #include <c10/core/InferenceMode.h>
 
@@ -32,7 +33,7 @@ auto Of(Vector& values, const ParameterBlock& block) {
 absl::StatusOr<bool> FoldedMlp::Fold(const PolicyArchitecture& architecture,
                                      std::span<const float> parameters,
                                      std::span<const float> inputs) {
-  inputs_ = architecture.observation_width;
+  inputs_ = architecture.InputWidth();
   if (architecture.activation != Activation::kRelu || architecture.hidden.size() < 2 ||
       std::ssize(inputs) / inputs_ < kRowsPerInput * (inputs_ + 1)) {
     return false;
@@ -94,42 +95,62 @@ void FoldedMlp::ClassifyUnits() {
     if (at_corner + rise <= 0) continue;
     if (at_corner + fall > 0) {
       always_on_.push_back(unit);
-      for (int64_t i = 0; i < inputs_; ++i) affine_[i * units_ + unit] = weights[i];
-      affine_[inputs_ * units_ + unit] = static_cast<float>(at_corner);
+      SetAffine(original_, unit, affine_);
     } else {
       switching_.push_back(unit);
     }
   }
 }
 
-void FoldedMlp::BuildParameters() {
-  const int64_t kept = std::ssize(switching_);
-  const auto wide_next = Of(original_, wide_[kNextWeight]);
+void FoldedMlp::SetAffine(std::span<const float> wide, int32_t unit, Floats& affine) const {
+  const float* weights = &wide[wide_[kWeight].offset + unit * inputs_];
+  double at_corner = wide[wide_[kBias].offset + unit];
+  for (int64_t i = 0; i < inputs_; ++i) {
+    affine[i * units_ + unit] = weights[i];
+    at_corner += double{weights[i]} * corner_[i];
+  }
+  affine[inputs_ * units_ + unit] = static_cast<float>(at_corner);
+}
+
+void FoldedMlp::Merge(const Floats& affine, std::span<const float> wide, bool add) {
   merged_.resize((inputs_ + 1) * next_units_);
   at::Tensor merged = Borrow(merged_.data(), {inputs_ + 1, next_units_});
-  at::mm_out(merged, Borrow(affine_.data(), {inputs_ + 1, units_}),
-             Borrow(wide_next.data(), {next_units_, units_}).t());
-
-  parameters_.assign(narrow_[kNextBias].offset, 0);
-  const auto rest = original_.subspan(wide_[kNextBias].offset);
-  parameters_.insert(parameters_.end(), rest.begin(), rest.end());
-  const auto weight = Of(parameters_, narrow_[kWeight]);
-  const auto bias = Of(parameters_, narrow_[kBias]);
-  for (int64_t j = 0; j < kept; ++j) {
-    std::copy_n(&original_[wide_[kWeight].offset + switching_[j] * inputs_], inputs_,
-                &weight[j * inputs_]);
-    bias[j] = original_[wide_[kBias].offset + switching_[j]];
+  const at::Tensor left = Borrow(affine.data(), {inputs_ + 1, units_});
+  const at::Tensor right = Borrow(Of(wide, wide_[kNextWeight]).data(), {next_units_, units_}).t();
+  if (add) {
+    merged.addmm_(left, right);
+  } else {
+    at::mm_out(merged, left, right);
   }
-  for (int64_t i = 0; i < inputs_; ++i) {
-    weight[(kept + i) * inputs_ + i] = 1;
-    bias[kept + i] = -corner_[i];
+}
+
+// All but the pass-through units, which are constant.
+void FoldedMlp::Narrow(std::span<const float> wide, Floats& narrow) const {
+  const int64_t kept = std::ssize(switching_);
+  narrow.assign(narrow_[kNextBias].offset, 0);
+  const auto rest = wide.subspan(wide_[kNextBias].offset);
+  narrow.insert(narrow.end(), rest.begin(), rest.end());
+  for (int64_t j = 0; j < kept; ++j) {
+    std::copy_n(&wide[wide_[kWeight].offset + switching_[j] * inputs_], inputs_,
+                &narrow[narrow_[kWeight].offset + j * inputs_]);
+    narrow[narrow_[kBias].offset + j] = wide[wide_[kBias].offset + switching_[j]];
   }
   for (int64_t next = 0; next < next_units_; ++next) {
-    const float* from = &wide_next[next * units_];
-    float* to = &parameters_[narrow_[kNextWeight].offset + next * (kept + inputs_)];
+    const float* from = &wide[wide_[kNextWeight].offset + next * units_];
+    float* to = &narrow[narrow_[kNextWeight].offset + next * (kept + inputs_)];
     for (int64_t j = 0; j < kept; ++j) to[j] = from[switching_[j]];
     for (int64_t i = 0; i < inputs_; ++i) to[kept + i] = merged_[i * next_units_ + next];
-    parameters_[narrow_[kNextBias].offset + next] += merged_[inputs_ * next_units_ + next];
+    narrow[narrow_[kNextBias].offset + next] += merged_[inputs_ * next_units_ + next];
+  }
+}
+
+void FoldedMlp::BuildParameters() {
+  Merge(affine_, original_, /*add=*/false);
+  Narrow(original_, parameters_);
+  for (int64_t i = 0; i < inputs_; ++i) {
+    const int64_t unit = std::ssize(switching_) + i;
+    Of(parameters_, narrow_[kWeight])[unit * inputs_ + i] = 1;
+    Of(parameters_, narrow_[kBias])[unit] = -corner_[i];
   }
 }
 
@@ -148,6 +169,22 @@ absl::Status FoldedMlp::Backward(const Mlp::Activations& activations,
     AddUnfolded(gradient);
     return absl::OkStatus();
   });
+}
+
+// The product rule through BuildParameters().
+absl::Status FoldedMlp::Tangent(const Mlp::Activations& activations,
+                                std::span<const float> direction, Floats& of_result) {
+  Floats of_affine(affine_.size());
+  for (const int32_t unit : always_on_) SetAffine(direction, unit, of_affine);
+  ROAM_RETURN_IF_ERROR(Catching("LibTorch", [&] {
+    const c10::InferenceMode no_autograd;
+    Merge(affine_, direction, /*add=*/false);
+    Merge(of_affine, original_, /*add=*/true);
+    return absl::OkStatus();
+  }));
+  Narrow(direction, gradient_);
+  return Mlp(narrow_, Activation::kRelu)
+      .Tangent(parameters_, activations, gradient_, {}, of_result);
 }
 
 // The chain rule through BuildParameters().

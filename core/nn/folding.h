@@ -29,10 +29,15 @@ class FoldedMlp {
   absl::Status Forward(std::span<const float> inputs, Mlp::Activations& activations) const;
   absl::Status Backward(const Mlp::Activations& activations, std::span<const float> by_result,
                         std::span<float> gradient);
+  absl::Status Tangent(const Mlp::Activations& activations, std::span<const float> direction,
+                       Floats& of_result);
 
  private:
   bool FindBox(std::span<const float> inputs);
   void ClassifyUnits();
+  void SetAffine(std::span<const float> wide, int32_t unit, Floats& affine) const;
+  void Merge(const Floats& affine, std::span<const float> wide, bool add);
+  void Narrow(std::span<const float> wide, Floats& narrow) const;
   void BuildParameters();
   void AddUnfolded(std::span<float> gradient);
 
@@ -51,7 +56,7 @@ class FoldedMlp {
   Floats affine_;
   Floats merged_;  // [inputs + 1, next units]: likewise for the next layer, or its derivative.
   Floats parameters_;
-  Floats gradient_;
+  Floats gradient_;  // Or a direction.
 };
 
 }  // namespace roam

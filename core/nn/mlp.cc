@@ -8,6 +8,7 @@
 #include <c10/core/InferenceMode.h>
 
 #include "core/base/status.h"
+#include "core/base/vectorised.h"
 #include "core/nn/threading.h"
 #include "core/nn/torch_interop.h"
 
@@ -16,13 +17,6 @@ namespace {
 
 // Below this many inputs, MKL is several times faster at the transposed weight gradient.
 constexpr int64_t kThinLayer = 8;
-
-// These loops only add and select, so every clone rounds alike.
-#ifdef ABSL_HAVE_THREAD_SANITIZER
-#define ROAM_VECTORISED  // A clone is chosen before the sanitizer has started, which crashes.
-#else
-#define ROAM_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
-#endif
 
 ROAM_VECTORISED void AddBias(std::span<const float> bias, bool relu, std::span<float> matrix) {
   for (size_t start = 0; start < matrix.size(); start += bias.size()) {
@@ -42,7 +36,7 @@ ROAM_VECTORISED void AddColumnSums(std::span<const float> matrix, std::span<floa
   }
 }
 
-// Turns a derivative by an activation's output into one by its input.
+// Multiplies by the activation's slope, which its outputs tell.
 ROAM_VECTORISED void ThroughActivation(Activation activation, std::span<const float> outputs,
                                        std::span<float> derivative) {
   float* __restrict by = derivative.data();
@@ -127,6 +121,35 @@ absl::Status Mlp::Backward(std::span<const float> parameters, const Activations&
                  Borrow(&parameters[layer.weight_offset], {layer.outputs, layer.inputs}));
       if (i > 0) ThroughActivation(activation_, activations[i], below);
       by_outputs = below;
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Mlp::Tangent(std::span<const float> parameters, const Activations& activations,
+                          std::span<const float> direction, std::span<const float> of_inputs,
+                          Floats& of_result) const {
+  return Catching("LibTorch", [&] {
+    ComputeOnThisThreadOnly();
+    const c10::InferenceMode no_autograd;
+    thread_local std::array<Floats, 2> scratch;
+    const int64_t rows = std::ssize(activations[0]) / layers_[0].inputs;
+    of_result.resize(rows * layers_.back().outputs);
+    for (size_t i = 0; i < layers_.size(); ++i) {
+      const Layer& layer = layers_[i];
+      const bool hidden = i + 1 < layers_.size();
+      const std::span<float> of_outputs =
+          hidden ? AtLeast(scratch[i % 2], rows * layer.outputs) : of_result;
+      const auto weight = [&](std::span<const float> flat) {
+        return Borrow(&flat[layer.weight_offset], {layer.outputs, layer.inputs}).t();
+      };
+      at::Tensor result = Borrow(of_outputs.data(), {rows, layer.outputs});
+      at::mm_out(result, Borrow(activations[i].data(), {rows, layer.inputs}), weight(direction));
+      if (!of_inputs.empty())
+        result.addmm_(Borrow(of_inputs.data(), {rows, layer.inputs}), weight(parameters));
+      AddBias(direction.subspan(layer.bias_offset, layer.outputs), /*relu=*/false, of_outputs);
+      if (hidden) ThroughActivation(activation_, activations[i + 1], of_outputs);
+      of_inputs = of_outputs;
     }
     return absl::OkStatus();
   });

@@ -32,6 +32,12 @@ class Mlp {
                         std::span<const float> by_result, std::span<float> gradient,
                         std::span<float> by_inputs = {}) const;
 
+  // The result's derivative as the parameters move along `direction`, and the inputs along
+  // `of_inputs` unless that is empty.
+  absl::Status Tangent(std::span<const float> parameters, const Activations& activations,
+                       std::span<const float> direction, std::span<const float> of_inputs,
+                       Floats& of_result) const;
+
  private:
   struct Layer {
     int64_t inputs;

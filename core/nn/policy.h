@@ -27,6 +27,13 @@ class PolicySession {
   virtual void Forget(int slot) = 0;
 };
 
+// All that an actor needs of a policy.
+class Behaviour {
+ public:
+  virtual ~Behaviour() = default;
+  virtual std::unique_ptr<PolicySession> StartSession(int slots) const = 0;
+};
+
 // What a forward pass leaves for the backward pass. Reusing one saves its allocations.
 class Tape {
  public:
@@ -38,14 +45,10 @@ class Tape {
 // Every call computes on the calling thread alone, and its result depends only on its arguments and
 // the parameters. Wrong sizes are InvalidArgument.
 // Threads: const calls may overlap; SetParameters() needs sole access.
-class Policy {
+class Policy : public Behaviour {
  public:
-  virtual ~Policy() = default;
-
   virtual const PolicyWeights& weights() const = 0;
   virtual absl::Status SetParameters(std::span<const float> parameters) = 0;
-
-  virtual std::unique_ptr<PolicySession> StartSession(int slots) const = 0;
 
   virtual std::unique_ptr<Tape> NewTape() const = 0;
   virtual int64_t TapeBytesPerStep() const = 0;
@@ -63,5 +66,8 @@ class Policy {
 
 // InvalidArgument if the parameters do not fit the architecture.
 absl::StatusOr<std::unique_ptr<Policy>> MakePolicy(PolicyWeights weights);
+
+// The same, or a mixture of such policies.
+absl::StatusOr<std::unique_ptr<Behaviour>> MakeBehaviour(PolicyWeights weights);
 
 }  // namespace roam

@@ -28,13 +28,14 @@ absl::Status AppendChunk(const v1::Chunk& chunk, int64_t max_bytes, std::string&
 std::string PackTrajectories(const Trajectories& trajectories) {
   return absl::StrCat(AsBytes(trajectories.observations), AsBytes(trajectories.actions),
                       AsBytes(trajectories.features), AsBytes(trajectories.rewards),
-                      AsBytes(trajectories.endings), AsBytes(trajectories.start_features));
+                      AsBytes(trajectories.endings), AsBytes(trajectories.start_features),
+                      AsBytes(trajectories.next_observations));
 }
 
 absl::StatusOr<Trajectories> UnpackTrajectories(std::string_view bytes, const EnvSpec& spec,
-                                                int count, int horizon) {
-  const int64_t expected = count * Trajectories::BytesPerTrajectory(spec, horizon);
-  Trajectories result(spec, count, horizon);
+                                                int count, int horizon, bool with_next) {
+  const int64_t expected = count * Trajectories::BytesPerTrajectory(spec, horizon, with_next);
+  Trajectories result(spec, count, horizon, with_next);
   auto take = [rest = bytes](auto& array) mutable {
     const std::string_view part = rest.substr(0, AsBytes(array).size());
     rest.remove_prefix(part.size());
@@ -42,17 +43,18 @@ absl::StatusOr<Trajectories> UnpackTrajectories(std::string_view bytes, const En
   };
   if (std::ssize(bytes) != expected || !take(result.observations) || !take(result.actions) ||
       !take(result.features) || !take(result.rewards) || !take(result.endings) ||
-      !take(result.start_features)) {
+      !take(result.start_features) || !take(result.next_observations)) {
     return BadInput("expected ", expected, " bytes of trajectories, got ", bytes.size());
   }
   for (const Floats* array : {&result.observations, &result.actions, &result.features,
-                              &result.rewards, &result.start_features}) {
+                              &result.rewards, &result.start_features, &result.next_observations}) {
     if (FirstNonFinite(*array)) return BadInput("the trajectories hold NaN or infinity");
   }
   ROAM_RETURN_IF_ERROR(CheckEndings(result.endings));
   ROAM_RETURN_IF_ERROR(CheckValues("an action", spec.action, result.actions));
   if (spec.observation.discrete()) {
     ROAM_RETURN_IF_ERROR(CheckValues("an observation", spec.observation, result.observations));
+    ROAM_RETURN_IF_ERROR(CheckValues("an observation", spec.observation, result.next_observations));
   }
   return result;
 }

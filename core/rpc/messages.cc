@@ -80,6 +80,22 @@ CmpSpec Read(const v1::Cmp& message) {
   return cmp;
 }
 
+void Write(const Goal& goal, v1::Goal* message) {
+  Assign(goal.features, message->mutable_features());
+  Assign(goal.centre, message->mutable_centre());
+  message->set_radius(goal.radius);
+  Assign(goal.above, message->mutable_above());
+  Assign(goal.below, message->mutable_below());
+}
+
+Goal Read(const v1::Goal& message) {
+  return {.features = ToVector(message.features()),
+          .centre = ToVector(message.centre()),
+          .radius = message.radius(),
+          .above = ToVector(message.above()),
+          .below = ToVector(message.below())};
+}
+
 template <typename Array>
 absl::Status ReadArray(std::string_view name, std::string_view bytes, size_t slots, Array& values) {
   if (FromBytes(bytes, values)) return absl::OkStatus();
@@ -164,6 +180,9 @@ v1::RolloutPlan ToProto(const RolloutPlan& plan) {
   message.set_shard_size(plan.shard_size);
   Assign(plan.cmps, message.mutable_cmps());
   message.set_task(plan.task);
+  if (plan.goal) Write(*plan.goal, message.mutable_goal());
+  message.set_episode_steps(plan.episode_steps);
+  message.set_next_observations(plan.next_observations);
   return message;
 }
 
@@ -179,7 +198,10 @@ absl::StatusOr<RolloutPlan> FromProto(const v1::RolloutPlan& message, const EnvS
                    .group_size = message.group_size(),
                    .shard_size = message.shard_size(),
                    .cmps = ToVector(message.cmps()),
-                   .task = message.task()};
+                   .task = message.task(),
+                   .episode_steps = message.episode_steps(),
+                   .next_observations = message.next_observations()};
+  if (message.has_goal()) plan.goal = Read(message.goal());
   ROAM_RETURN_IF_ERROR(plan.Validate(spec));
   return plan;
 }

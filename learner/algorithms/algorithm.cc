@@ -7,6 +7,9 @@
 #include "core/base/text.h"
 #include "learner/algorithms/choices.h"
 #include "learner/algorithms/mepol.h"
+#include "learner/algorithms/reward_setup.h"
+#include "learner/entropy/risk.h"
+#include "learner/finetune/finetune.h"
 #include "learner/knn/backends.h"
 #include "learner/tensor/tensor_engine.h"
 #include "learner/update/cpu_engine.h"
@@ -24,7 +27,7 @@ std::unique_ptr<UpdateEngine> MakeEngine(const RunConfig& config, const Choices&
       .activation_cache_bytes = config.learner.activation_cache_mb * int64_t{1'000'000}};
   const NeighbourBackend backend = config.algorithm.neighbours;
   const int64_t particles = int64_t{config.rollout.group_size} * config.rollout.horizon;
-  if (!device.cuda() && config.learner.engine != EngineKind::kTensors) {
+  if (!ComputeFor(config, device, pool).tensors) {
     return MakeCpuEngine(std::move(options), MakeSearch(backend, particles, space.dim()), pool);
   }
   const auto warn = [device](int64_t elements) {
@@ -37,20 +40,51 @@ std::unique_ptr<UpdateEngine> MakeEngine(const RunConfig& config, const Choices&
 
 }  // namespace
 
+void UpdateReport::SetBatch(BatchScore score, double alpha) {
+  batch = std::move(score);
+  Tail lowest = LowerTail(batch.entropies, alpha);
+  tail = std::move(lowest.groups);
+  var = lowest.var;
+  cvar = lowest.cvar;
+}
+
+void UpdateReport::SetImprovement(const Improvement& improvement) {
+  kl = improvement.step.kl;
+  accepted_steps = improvement.step.accepted_steps;
+  rejected_steps = improvement.step.rejected_steps;
+  critic_error = improvement.critic_error;
+  phases.insert(improvement.phases.begin(), improvement.phases.end());
+}
+
+RolloutPlan TrainingPlan(const RunConfig& config, int epoch) {
+  return {.seed = static_cast<uint64_t>(config.seed),
+          .stage = Stage::kTraining,
+          .epoch = epoch,
+          .trajectories = config.rollout.trajectories,
+          .horizon = config.rollout.horizon,
+          .group_size = config.rollout.group_size,
+          .shard_size = config.rollout.shard_size};
+}
+
 absl::Status CheckAlgorithm(const RunConfig& config, const EnvSpec& spec, int threads) {
+  if (config.finetuning()) return CheckFinetune(config, spec);
   return CheckAndChoose(config, spec, threads).status();
 }
 
 absl::StatusOr<std::unique_ptr<Algorithm>> MakeAlgorithm(const RunConfig& config,
                                                          const EnvSpec& spec, ThreadPool& pool) {
+  if (config.finetuning()) return MakeFinetune(config, spec, pool);
   ROAM_ASSIGN_OR_RETURN(const Choices choices, CheckAndChoose(config, spec, pool.threads()));
 
   Log("learning on ", choices.device.name(), config.device == "auto" ? " (device: auto)" : "",
       " with ", Counted(pool.threads(), "thread"), "; entropy by ",
-      EstimatorNames()[static_cast<size_t>(
-          config.algorithm.estimator.value_or(spec.evaluation.estimator))],
-      " in ", Counted(choices.measure.options.space.dim(), "dimension"));
-  return MakeMepol(config, spec, choices.measure, MakeEngine(config, choices, pool), pool);
+      NameOf(config.algorithm.estimator.value_or(spec.evaluation.estimator)), " in ",
+      Counted(choices.measure.options.space.dim(), "dimension"));
+  if (config.algorithm.mepol())
+    return MakeMepol(config, spec, choices.measure, MakeEngine(config, choices, pool), pool);
+  RewardSetup setup(config, spec, choices, pool);
+  return config.algorithm.method == Method::kMaxEnt ? MakeMaxEnt(std::move(setup))
+                                                    : MakeRewardDriven(std::move(setup));
 }
 
 }  // namespace roam

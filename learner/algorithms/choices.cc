@@ -1,9 +1,10 @@
 #include "learner/algorithms/choices.h"
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "core/base/config/key_error.h"
 #include "core/base/status.h"
 #include "core/base/system/machine.h"
@@ -13,28 +14,28 @@
 namespace roam {
 namespace {
 
-absl::StatusOr<int> FindFeature(const std::string& name, const EnvSpec& spec) {
-  const auto named = std::ranges::find(spec.features, name);
-  if (named != spec.features.end()) return static_cast<int>(named - spec.features.begin());
-  if (int index = 0; absl::SimpleAtoi(name, &index)) {
-    if (0 <= index && index < spec.feature_width()) return index;
-    return BadInput("expected a feature from 0 to ", spec.feature_width() - 1, ", got ", index);
+absl::StatusOr<std::vector<Interval>> ChooseLimits(const AlgorithmConfig& config, size_t dim) {
+  std::vector<Interval> limits;
+  if (config.feature_low.empty() && config.feature_high.empty()) return limits;
+  limits.resize(dim, {.low = -HUGE_VAL, .high = HUGE_VAL});
+  for (const auto& [key, given, end] :
+       {std::tuple("algorithm.feature_low", &config.feature_low, &Interval::low),
+        std::tuple("algorithm.feature_high", &config.feature_high, &Interval::high)}) {
+    if (given->size() > 1 && given->size() != dim) {
+      return KeyError(key, absl::StrCat("expected one number, or one for each of the ", dim,
+                                        " features, got ", given->size()));
+    }
+    for (size_t i = 0; i < dim && !given->empty(); ++i)
+      limits[i].*end = (*given)[i % given->size()];
   }
-  return BadInput("unknown feature ", Quoted(name), "; ", Suggestion(name, spec.features),
-                  spec.model_hash.empty() ? "" : "; bodies and sites belong in env.features");
+  if (std::ranges::all_of(limits, [](Interval limit) { return limit.length() > 0; })) return limits;
+  return KeyError("algorithm.feature_high", "expected each above its algorithm.feature_low");
 }
 
 absl::StatusOr<ParticleSpace> ChooseFeatures(const AlgorithmConfig& config, const EnvSpec& spec) {
-  ParticleSpace space{.features = {}, .scales = config.feature_scales};
-  for (const std::string& name : config.features) {
-    const absl::StatusOr<int> index = FindFeature(name, spec);
-    if (!index.ok()) return KeyError("algorithm.features", index.status().message());
-    if (std::ranges::count(space.features, *index) > 0) {
-      return KeyError("algorithm.features",
-                      absl::StrCat("expected each feature once, got ", Quoted(name), " again"));
-    }
-    space.features.push_back(*index);
-  }
+  const absl::StatusOr<std::vector<int>> named = spec.FindFeatures(config.features);
+  if (!named.ok()) return KeyError("algorithm.features", named.status().message());
+  ParticleSpace space{.features = *named, .scales = config.feature_scales};
   if (space.features.empty()) {
     space.features = spec.evaluation.features;
     if (space.scales.empty()) space.scales = spec.evaluation.feature_scales;
@@ -44,12 +45,14 @@ absl::StatusOr<ParticleSpace> ChooseFeatures(const AlgorithmConfig& config, cons
                     absl::StrCat("expected one scale for each of the ", space.dim(),
                                  " features, got ", space.scales.size()));
   }
+  ROAM_ASSIGN_OR_RETURN(space.limits, ChooseLimits(config, space.features.size()));
   return space;
 }
 
-absl::StatusOr<EntropyMeasure> ChooseMeasure(const RunConfig& config, const EnvSpec& spec) {
+absl::StatusOr<EntropyMeasure> ChooseMeasure(const RunConfig& config, const EnvSpec& spec,
+                                             const ParticleSpace& space) {
   const AlgorithmConfig& algorithm = config.algorithm;
-  ROAM_ASSIGN_OR_RETURN(const ParticleSpace space, ChooseFeatures(algorithm, spec));
+
   const Estimator estimator = algorithm.estimator.value_or(spec.evaluation.estimator);
   const absl::Status encodable = spec.CheckEncodable(space.dim());
   if (estimator == Estimator::kEncoder && !encodable.ok()) {
@@ -77,6 +80,22 @@ absl::StatusOr<EntropyMeasure> ChooseMeasure(const RunConfig& config, const EnvS
                         spec.observation, config.seed);
 }
 
+absl::Status CheckMethod(const RunConfig& config, int dim) {
+  const AlgorithmConfig& algorithm = config.algorithm;
+  const bool maxent = algorithm.method == Method::kMaxEnt;
+  if (config.policy.normalise && (algorithm.mepol() || maxent)) {
+    return KeyError("policy.normalise",
+                    "expected false unless algorithm.name is alpha-ppo, re3 or apt");
+  }
+  if (maxent && algorithm.components > dim) {
+    return KeyError("algorithm.components", absl::StrCat("expected at most the ", dim,
+                                                         " features, got ", algorithm.components));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
 absl::Status CheckPolicy(const PolicyConfig& policy, const EnvSpec& spec) {
   const size_t targets = policy.prefit.target.size();
   if (!spec.action.discrete() && targets != 1 && std::cmp_not_equal(targets, spec.action.width())) {
@@ -88,7 +107,12 @@ absl::Status CheckPolicy(const PolicyConfig& policy, const EnvSpec& spec) {
     return KeyError("policy.convolution.filters",
                     "expected none, since the observation is not an image");
   }
-  const absl::Status fits = policy.ArchitectureFor(spec).convolution.Validate();
+  const PolicyArchitecture architecture = policy.ArchitectureFor(spec);
+  if (architecture.memory.over_cells && !spec.observation.discrete()) {
+    const absl::Status valid = architecture.memory.ValidateGrid(architecture.observation_width);
+    if (!valid.ok()) return KeyError("policy.traces", valid.message());
+  }
+  const absl::Status fits = architecture.convolution.Validate();
   return fits.ok() ? fits : KeyError("policy.convolution", fits.message());
 }
 
@@ -105,15 +129,23 @@ absl::StatusOr<Device> DeviceFor(const RunConfig& config) {
   return threads_only ? Device() : device;
 }
 
-}  // namespace
+Compute ComputeFor(const RunConfig& config, Device device, ThreadPool& pool) {
+  const bool tensors = device.cuda() || config.learner.engine == EngineKind::kTensors;
+  return {.pool = &pool, .tensors = tensors ? std::optional(device) : std::nullopt};
+}
 
 absl::StatusOr<Choices> CheckAndChoose(const RunConfig& config, const EnvSpec& spec, int threads) {
-  ROAM_ASSIGN_OR_RETURN(EntropyMeasure measure, ChooseMeasure(config, spec));
+  ROAM_ASSIGN_OR_RETURN(const ParticleSpace features, ChooseFeatures(config.algorithm, spec));
+  ROAM_ASSIGN_OR_RETURN(EntropyMeasure measure, ChooseMeasure(config, spec, features));
+  ROAM_RETURN_IF_ERROR(CheckMethod(config, features.dim()));
   ROAM_RETURN_IF_ERROR(CheckPolicy(config.policy, spec));
   ROAM_RETURN_IF_ERROR(
       CheckMemory(config, spec, measure.options.space.dim(), threads, UsableMemoryBytes()));
   ROAM_ASSIGN_OR_RETURN(const Device device, DeviceFor(config));
-  return Choices{.measure = std::move(measure), .device = device};
+  std::optional<ImageShape> image;
+  if (measure.encoder) image = ImageShape::From(spec.observation.shape);
+  return Choices{
+      .measure = std::move(measure), .features = features, .image = image, .device = device};
 }
 
 }  // namespace roam

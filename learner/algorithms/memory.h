@@ -13,4 +13,8 @@ namespace roam {
 absl::Status CheckMemory(const RunConfig& config, const EnvSpec& spec, int dim, int threads,
                          int64_t usable_bytes);
 
+// The same for fine-tuning a policy of this architecture.
+absl::Status CheckFinetuneMemory(const RunConfig& config, const EnvSpec& spec,
+                                 const PolicyArchitecture& architecture, int64_t usable_bytes);
+
 }  // namespace roam

@@ -33,8 +33,6 @@ std::vector<float> DrawStates(const Space& space, int count, Rng rng) {
   return states;
 }
 
-}  // namespace
-
 // ln pi(target | s) is -|mean - target|^2 / (2 sigma^2) plus a constant, so raising it with the
 // log-std held still lowers the squared error.
 absl::StatusOr<PolicyWeights> Prefit(PolicyWeights weights, const PrefitConfig& config,
@@ -79,6 +77,16 @@ absl::StatusOr<PolicyWeights> Prefit(PolicyWeights weights, const PrefitConfig& 
   }
   if (FirstNonFinite(weights.parameters)) return absl::InternalError("the pre-fit diverged");
   return weights;
+}
+
+}  // namespace
+
+absl::StatusOr<PolicyWeights> PrefittedPolicy(const PolicyConfig& config, const EnvSpec& spec,
+                                              uint64_t seed, ThreadPool& pool,
+                                              const std::stop_token& stop) {
+  return Prefit(
+      InitialWeights(config.ArchitectureFor(spec), config.log_std, seed, config.output_scale),
+      config.prefit, spec.observation, seed, pool, stop);
 }
 
 }  // namespace roam

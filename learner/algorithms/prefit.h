@@ -9,11 +9,10 @@
 
 namespace roam {
 
-// Regresses a fresh Gaussian policy's mean on a constant, so that every seed starts alike (thesis
-// B.1.3). States are uniform on `observations`, and N(0, 1) where that is unbounded. Other policies
-// come back unchanged.
-absl::StatusOr<PolicyWeights> Prefit(PolicyWeights weights, const PrefitConfig& config,
-                                     const Space& observations, uint64_t seed, ThreadPool& pool,
-                                     const std::stop_token& stop);
+// A fresh policy. A Gaussian one's mean is regressed on a constant, so that every seed starts alike
+// (thesis B.1.3). States are uniform on the observation space, and N(0, 1) where that is unbounded.
+absl::StatusOr<PolicyWeights> PrefittedPolicy(const PolicyConfig& config, const EnvSpec& spec,
+                                              uint64_t seed, ThreadPool& pool,
+                                              const std::stop_token& stop);
 
 }  // namespace roam

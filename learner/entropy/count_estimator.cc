@@ -34,6 +34,15 @@ double CountEstimator::Entropy() const {
   return entropy;
 }
 
+void CountEstimator::Surprises(std::span<float> surprises) const {
+  for (const std::vector<int32_t>& state : states_) {
+    const auto surprise = static_cast<float>(-std::log(ShareOf(state)));
+    for (const int32_t id : state) {
+      if (id < particles_ - starts_) surprises[id] = surprise;
+    }
+  }
+}
+
 WeightedEstimate CountEstimator::Estimate(std::span<const double> log_ratios, int horizon) const {
   const ImportanceWeights weights(log_ratios, horizon, starts_);
   WeightedEstimate estimate;

@@ -15,6 +15,7 @@ class CountEstimator final : public GroupEstimator {
 
   int64_t coincident() const override { return 0; }
   double Entropy() const override;
+  void Surprises(std::span<float> surprises) const override;
   WeightedEstimate Estimate(std::span<const double> log_ratios, int horizon) const override;
   void Differentiate(std::span<const double> log_ratios, int horizon,
                      std::span<double> gradient) const override;

@@ -12,19 +12,18 @@ namespace {
 constexpr double kJitter = 0.001;
 constexpr int64_t kActivationsPerPass = 1 << 20;
 
-ConvolutionPlan PlanFor(const Space& observation) {
-  const std::vector<int>& sides = observation.shape;
-  return {.image = {.height = sides[0], .width = sides[1], .channels = sides[2]},
+}  // namespace
+
+ConvolutionPlan RandomEncoder::PlanFor(const ImageShape& image) {
+  return {.image = image,
           .stages = {{.filters = 16, .kernel = 2, .pool = 2},
                      {.filters = 32, .kernel = 2},
-                     {.filters = RandomEncoder::kOutputs, .kernel = 2}}};
+                     {.filters = kOutputs, .kernel = 2}}};
 }
-
-}  // namespace
 
 RandomEncoder::RandomEncoder(const Space& observation, ParticleSpace image, uint64_t run_seed)
     : image_(std::move(image)),
-      plan_(PlanFor(observation)),
+      plan_(PlanFor(ImageShape::From(observation.shape))),
       network_(plan_),
       parameters_(plan_.Layout().back().end()) {
   Rng rng(StreamSeed(run_seed, Purpose::kEncoder));

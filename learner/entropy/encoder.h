@@ -22,6 +22,8 @@ class RandomEncoder {
   // EnvSpec::CheckEncodable() demands.
   RandomEncoder(const Space& observation, ParticleSpace image, uint64_t run_seed);
 
+  static ConvolutionPlan PlanFor(const ImageShape& image);
+
   // Where the outputs stand among the features after Encode().
   static ParticleSpace OutputSpace();
 

@@ -25,6 +25,9 @@ class GroupEstimator {
 
   virtual double Entropy() const = 0;
 
+  // Writes -ln of the density, or share, at each particle that a step led to.
+  virtual void Surprises(std::span<float> surprises) const = 0;
+
   virtual WeightedEstimate Estimate(std::span<const double> log_ratios, int horizon) const = 0;
 
   // Writes the derivative of Estimate().entropy by each log-ratio.

@@ -39,6 +39,11 @@ double KnnEstimator::Entropy() const {
          BiasCorrection(k_);
 }
 
+void KnnEstimator::Surprises(std::span<float> surprises) const {
+  const double offset = std::log(static_cast<double>(count()) / k_);
+  for (int64_t i = 0; i < count(); ++i) surprises[i] = static_cast<float>(log_volumes_[i] + offset);
+}
+
 WeightedEstimate KnnEstimator::Estimate(std::span<const double> log_ratios, int horizon) const {
   const ImportanceWeights weights(log_ratios, horizon);
   double weighted_log_densities = 0;

@@ -1,5 +1,6 @@
 #include "learner/entropy/particles.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/status.h"
@@ -13,8 +14,9 @@ void ParticleSpace::Append(std::span<const float> rows, int width,
   particles.reserve(particles.size() + rows.size() / width * dim());
   for (size_t row = 0; row < rows.size(); row += width) {
     for (int axis = 0; axis < dim(); ++axis) {
-      particles.push_back(
-          static_cast<float>(rows[row + features[axis]] * (scales.empty() ? 1 : scales[axis])));
+      double value = rows[row + features[axis]];
+      if (!limits.empty()) value = std::clamp(value, limits[axis].low, limits[axis].high);
+      particles.push_back(static_cast<float>(value * (scales.empty() ? 1 : scales[axis])));
     }
   }
 }

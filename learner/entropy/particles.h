@@ -14,7 +14,8 @@ namespace roam {
 // The space in which entropy is measured: some of an environment's features, each times a scale.
 struct ParticleSpace {
   std::vector<int> features;
-  std::vector<double> scales = {};  // Empty for all 1.
+  std::vector<double> scales = {};    // Empty for all 1.
+  std::vector<Interval> limits = {};  // Values are clipped to these before scaling. Empty for none.
 
   int dim() const { return static_cast<int>(features.size()); }
 

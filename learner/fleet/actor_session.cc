@@ -182,7 +182,7 @@ class ActorSession {
       return BadInput("its answer is for another run, epoch, shard or policy");
     }
     leaving_ = request_.answer().last();
-    return ReceiveShard(batch.plan.SizeOfShard(lease->shard()), batch.plan.horizon,
+    return ReceiveShard(batch.plan, batch.plan.SizeOfShard(lease->shard()),
                         request_.answer().checksum());
   }
 
@@ -199,8 +199,9 @@ class ActorSession {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Trajectories> ReceiveShard(int count, int horizon, uint32_t checksum) {
-    const int64_t size = count * Trajectories::BytesPerTrajectory(spec_, horizon);
+  absl::StatusOr<Trajectories> ReceiveShard(const RolloutPlan& plan, int count, uint32_t checksum) {
+    const int64_t size =
+        count * Trajectories::BytesPerTrajectory(spec_, plan.horizon, plan.next_observations);
     std::string bytes;
     for (bool last = false; !last; last = request_.chunk().last()) {
       ROAM_RETURN_IF_ERROR(Read(v1::WorkRequest::kChunk, "a Chunk"));
@@ -208,7 +209,7 @@ class ActorSession {
     }
     if (Checksum(bytes) != checksum)
       return BadInput("its trajectories do not match their checksum");
-    return UnpackTrajectories(bytes, spec_, count, horizon);
+    return UnpackTrajectories(bytes, spec_, count, plan.horizon, plan.next_observations);
   }
 
   FleetState& fleet_;

@@ -25,6 +25,7 @@ struct RunProgress {
   std::optional<double> seconds_left = std::nullopt;
   std::optional<double> entropy_mean = std::nullopt;
   std::optional<double> entropy_cvar = std::nullopt;
+  std::optional<double> average_return = std::nullopt;
 };
 
 // Trajectories from whichever actors dial in. While there is none, calls wait and say so.

@@ -12,6 +12,7 @@ v1::GetStatusResponse ReportStatus(const RunProgress& progress, FleetState& flee
   if (progress.seconds_left) report.set_seconds_left(*progress.seconds_left);
   if (progress.entropy_mean) report.set_entropy_mean(*progress.entropy_mean);
   if (progress.entropy_cvar) report.set_entropy_cvar(*progress.entropy_cvar);
+  if (progress.average_return) report.set_average_return(*progress.average_return);
 
   const auto [shards, done] = fleet.board.Count();
   report.set_shards(shards);

@@ -24,10 +24,29 @@ double EpochReport::CoincidentShare() const {
 }
 
 std::string EpochReport::ToJsonLine(const EnvSpec& spec) const {
-  Json by_env = Json::object();
-  for (const auto& [cmp, entropy] : EntropyByCmp()) by_env[spec.cmps[cmp].name] = entropy;
-
-  Json groups = Json::array();
+  Json line = {{"epoch", epoch}, {"env_steps", env_steps}, {"seconds", seconds}};
+  if (update.returns) {
+    line["average_return"] = update.returns->average_return();
+    line["success_rate"] = update.returns->success_rate();
+    line["episodes"] = update.returns->episodes;
+  } else {
+    line["entropy_mean"] = EntropyMean();
+    line["entropy_var"] = update.var;
+    line["entropy_cvar"] = update.cvar;
+    for (const auto& [cmp, entropy] : EntropyByCmp())
+      line["entropy_by_env"][spec.cmps[cmp].name] = entropy;
+    line["coincident_particles"] = update.batch.coincident;
+  }
+  if (update.of_mixture) line["of_mixture"] = *update.of_mixture;
+  if (update.predicted_cvar) line["predicted_cvar"] = *update.predicted_cvar;
+  if (update.critic_error) line["critic_error"] = *update.critic_error;
+  if (update.encoder_loss) line["encoder_loss"] = *update.encoder_loss;
+  line.update(Json{{"kl", update.kl},
+                   {"accepted_steps", update.accepted_steps},
+                   {"rejected_steps", update.rejected_steps},
+                   {"diverged_steps", diverged},
+                   {"phase_seconds", update.phases},
+                   {"peak_memory_bytes", peak_memory_bytes}});
   for (size_t i = 0; i < draws.size(); ++i) {
     const CmpSpec& cmp = spec.cmps[draws[i].cmp];
     Json group = {{"env", cmp.name}, {"entropy", update.batch.entropies[i]}};
@@ -35,25 +54,8 @@ std::string EpochReport::ToJsonLine(const EnvSpec& spec) const {
       if (cmp.parameters[p].range.length() == 0) continue;
       group["parameters"][cmp.parameters[p].name] = draws[i].parameters[p];
     }
-    groups.push_back(std::move(group));
+    line["groups"].push_back(std::move(group));
   }
-
-  const Json line = {{"epoch", epoch},
-                     {"env_steps", env_steps},
-                     {"seconds", seconds},
-                     {"entropy_mean", EntropyMean()},
-                     {"entropy_var", update.var},
-                     {"entropy_cvar", update.cvar},
-                     {"entropy_by_env", by_env},
-                     {"predicted_cvar", update.predicted_cvar},
-                     {"kl", update.kl},
-                     {"accepted_steps", update.accepted_steps},
-                     {"rejected_steps", update.rejected_steps},
-                     {"coincident_particles", update.batch.coincident},
-                     {"diverged_steps", diverged},
-                     {"phase_seconds", update.phases},
-                     {"peak_memory_bytes", peak_memory_bytes},
-                     {"groups", groups}};
   return line.dump() + "\n";
 }
 

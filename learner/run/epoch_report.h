@@ -19,7 +19,7 @@ struct EpochReport {
   int64_t steps = 0;        // Of this epoch, and so its particles.
   int64_t diverged = 0;
   int64_t peak_memory_bytes = 0;
-  std::vector<CmpDraw> draws;  // Of each group.
+  std::vector<CmpDraw> draws;  // Of each group; none when fine-tuning.
   UpdateReport update;
 
   double EntropyMean() const;

@@ -30,6 +30,7 @@ constexpr const char* kMetricsFile = "metrics.jsonl";
 constexpr const char* kPolicyFile = "policy.safetensors";
 constexpr const char* kHeatmapFile = "heatmap.png";
 constexpr const char* kCheckpointFolder = "checkpoints";
+constexpr const char* kEventFile = "tensorboard/events.out.tfevents.roam";
 
 bool Exists(const fs::path& path) {
   std::error_code ignored;
@@ -49,6 +50,28 @@ Json CompleteConfig(const RunConfig& config, const EnvSpec& spec) {
   Json json = Json::parse(config.resolved);
   json["env"] = Json::parse(spec.settings);
   return json;
+}
+
+// The settings that a run cannot change and stay the same run.
+Json WhatDecides(const RunConfig& config, const EnvSpec& spec) {
+  Json json = CompleteConfig(config, spec);
+  Json deciding = {
+      {"finetune", Json::object()}};  // First, since the task says most of a difference.
+  if (config.finetuning()) {
+    deciding["finetune"] = json["finetune"];
+    deciding["finetune"].erase("iterations");
+    if (const TaskEntry* entry = config.finetune.entry();
+        entry != nullptr && !entry->features.empty()) {
+      deciding["tasks"] = json["tasks"][entry - config.finetune.tasks.data()];
+      deciding["tasks"].erase("iterations");
+    }
+    deciding["rollout"]["shard_size"] = config.rollout.shard_size;
+    if (config.finetune.init.empty()) deciding["policy"] = json["policy"];
+  } else {
+    for (const char* key : {"algorithm", "rollout", "policy"}) deciding[key] = json[key];
+  }
+  for (const char* key : {"format", "seed", "env"}) deciding[key] = json[key];
+  return deciding;
 }
 
 // With aliases and defaults written out, a config can outgrow what roam is willing to read.
@@ -121,9 +144,8 @@ std::optional<int> RunFolder::EpochsDone() const {
 
 absl::Status RunFolder::CheckSameRun(const RunConfig& config, const EnvSpec& spec) const {
   if (!stored_) return absl::OkStatus();
-  const std::optional<Difference> difference = FirstDifference(
-      CompleteConfig(stored_->config, stored_->spec), CompleteConfig(config, spec),
-      {"name", "epochs", "actors", "threads", "device", "env_folder", "learner", "logging"});
+  const std::optional<Difference> difference =
+      FirstDifference(WhatDecides(stored_->config, stored_->spec), WhatDecides(config, spec), {});
   if (difference) {
     return KeyError(difference->key,
                     absl::StrCat(path_.string(), " holds a different run, in which this is ",
@@ -161,7 +183,9 @@ absl::StatusOr<std::optional<Checkpoint>> RunFolder::Begin(const RunConfig& conf
   }
 
   const int done = checkpoint ? checkpoint->epoch : 0;
-  complete["epochs"] = std::max(config.epochs, done);  // So that the file repeats this very run.
+  // So that the file repeats this very run.
+  (config.finetuning() ? complete["finetune"]["iterations"] : complete["epochs"]) =
+      std::max(config.epochs, done);
   // The config comes second: it is what makes the folder a run.
   if (!stored_) ROAM_RETURN_IF_ERROR(WriteFileAtomically(path_ / kSpecFile, SpecToJson(spec)));
   ROAM_RETURN_IF_ERROR(WriteFileAtomically(path_ / kConfigFile, ToYaml(complete)));
@@ -171,6 +195,7 @@ absl::StatusOr<std::optional<Checkpoint>> RunFolder::Begin(const RunConfig& conf
 
 absl::Status RunFolder::CutMetricsAfter(int epoch) {
   std::string kept;
+  std::string events = EventEncoder::Header();
   int lines = 0;
   std::ifstream file(path_ / kMetricsFile);
   for (std::string line; std::getline(file, line);) {
@@ -181,11 +206,15 @@ absl::Status RunFolder::CutMetricsAfter(int epoch) {
            ", so the later epochs will be repeated");
     if (json["epoch"] > epoch) continue;
     absl::StrAppend(&kept, line, "\n");
+    events += events_.Encode(line);
     ++lines;
   }
   if (lines < epoch) {
     Warn((path_ / kMetricsFile).string(), " has only ", lines, " of the ", epoch, " epochs so far");
   }
+  std::error_code ignored;  // The write reports a missing folder.
+  fs::create_directories((path_ / kEventFile).parent_path(), ignored);
+  ROAM_RETURN_IF_ERROR(WriteFileAtomically(path_ / kEventFile, events));
   return WriteFileAtomically(path_ / kMetricsFile, kept);
 }
 
@@ -194,6 +223,7 @@ absl::Status RunFolder::CutMetricsAfter(int epoch) {
 absl::Status RunFolder::Commit(std::string_view metrics_line, Checkpoint checkpoint,
                                const PolicyWeights& policy) {
   ROAM_RETURN_IF_ERROR(AppendToFile(path_ / kMetricsFile, metrics_line));
+  ROAM_RETURN_IF_ERROR(AppendToFile(path_ / kEventFile, events_.Encode(metrics_line)));
   ROAM_RETURN_IF_ERROR(
       SaveCheckpoint(path_ / kCheckpointFolder, std::move(checkpoint), keep_checkpoints_));
   return WritePolicy(policy);

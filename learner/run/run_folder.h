@@ -10,6 +10,7 @@
 #include "core/base/env/spec.h"
 #include "core/base/system/files.h"
 #include "learner/run/checkpoints.h"
+#include "learner/run/tensorboard.h"
 
 namespace roam {
 
@@ -62,6 +63,7 @@ class RunFolder {
   Descriptor lock_;
   std::optional<StoredRun> stored_;
   int keep_checkpoints_ = 1;
+  EventEncoder events_;
 };
 
 }  // namespace roam

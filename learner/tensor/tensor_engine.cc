@@ -9,6 +9,7 @@
 
 #include "core/base/status.h"
 #include "core/base/system/stopwatch.h"
+#include "core/nn/inputs.h"
 #include "core/nn/tensor_policy.h"
 #include "core/nn/threading.h"
 #include "core/nn/torch_interop.h"
@@ -47,8 +48,10 @@ class TensorEngine final : public UpdateEngine {
                        .coincident = estimator_->Coincident()};
       search_seconds_ = stopwatch_.Lap();
 
-      observations_ = Upload(batch.observations,
-                             {batch.count, batch.horizon, batch.observation_width}, device_);
+      InputTable inputs;
+      ROAM_RETURN_IF_ERROR(EncodeTrajectories(start.policy, batch.View(0, batch.count), inputs));
+      inputs_ = Upload(inputs.rows, {batch.count, batch.horizon, inputs.width}, device_);
+      fresh_ = std::move(inputs.fresh);
       actions_ = Upload(batch.actions, {batch.count, batch.horizon, batch.action_width}, device_);
       const int64_t size = architecture_.ParameterCount();
       accepted_ = Upload(start.policy.parameters, {size}, device_);
@@ -66,16 +69,16 @@ class TensorEngine final : public UpdateEngine {
   absl::Status Differentiate() override {
     return OnDevice([&] {
       const at::Tensor coefficients =
-          estimator_->Differentiate(tail_, observations_.size(1), limit_).div(tail_.size(0));
+          estimator_->Differentiate(tail_, inputs_.size(1), limit_).div(tail_.size(0));
       const at::Tensor trajectories = Members(tail_, options_.entropy.group_size);
       const at::Tensor parameters = accepted_.detach().requires_grad_();
-      limit_.ForChunks(
-          trajectories.size(0), 2 * TrajectoryCost(), [&](int64_t first, int64_t size) {
-            const at::Tensor chosen = trajectories.narrow(0, first, size);
-            TensorLogProbs(architecture_, parameters, observations_.index_select(0, chosen),
-                           actions_.index_select(0, chosen))
-                .backward(coefficients.narrow(0, first, size));
-          });
+      limit_.ForChunks(trajectories.size(0), 2 * TrajectoryCost(),
+                       [&](int64_t first, int64_t size) {
+                         const at::Tensor chosen = trajectories.narrow(0, first, size);
+                         TensorLogProbs(architecture_, parameters, inputs_.index_select(0, chosen),
+                                        FreshOf(chosen), actions_.index_select(0, chosen))
+                             .backward(coefficients.narrow(0, first, size));
+                       });
       gradient_ = parameters.grad();
       return absl::OkStatus();
     });
@@ -137,7 +140,7 @@ class TensorEngine final : public UpdateEngine {
   }
 
   void ReleaseBatch() {
-    observations_ = actions_ = behaviour_ = at::Tensor();
+    inputs_ = actions_ = behaviour_ = at::Tensor();
     estimator_.reset();
   }
 
@@ -160,16 +163,26 @@ class TensorEngine final : public UpdateEngine {
     return absl::OkStatus();
   }
 
-  int64_t TrajectoryCost() const {
-    return observations_.size(1) * architecture_.ActivationsPerStep();
+  // Only a GRU needs these, so only then does the host wait to learn the ranking.
+  std::vector<uint8_t> FreshOf(const at::Tensor& trajectories) const {
+    std::vector<uint8_t> fresh;
+    if (!architecture_.recurrent()) return fresh;
+    for (const int64_t trajectory : Download<std::vector<int64_t>>(trajectories.to(at::kLong))) {
+      const auto flags = Rows(fresh_, inputs_.size(1), trajectory);
+      fresh.insert(fresh.end(), flags.begin(), flags.end());
+    }
+    return fresh;
   }
 
+  int64_t TrajectoryCost() const { return inputs_.size(1) * architecture_.ActivationsPerStep(); }
+
   at::Tensor LogProbs(const at::Tensor& parameters) const {
-    const at::Tensor result = at::empty({observations_.size(0), observations_.size(1)},
-                                        observations_.options().dtype(at::kDouble));
+    const at::Tensor result =
+        at::empty({inputs_.size(0), inputs_.size(1)}, inputs_.options().dtype(at::kDouble));
     limit_.ForChunks(result.size(0), TrajectoryCost(), [&](int64_t first, int64_t size) {
       result.narrow(0, first, size)
-          .copy_(TensorLogProbs(architecture_, parameters, observations_.narrow(0, first, size),
+          .copy_(TensorLogProbs(architecture_, parameters, inputs_.narrow(0, first, size),
+                                Rows(fresh_, inputs_.size(1), first, size),
                                 actions_.narrow(0, first, size)));
     });
     return result;
@@ -186,7 +199,8 @@ class TensorEngine final : public UpdateEngine {
   std::unique_ptr<TensorSearch> search_;
 
   PolicyArchitecture architecture_;
-  at::Tensor observations_;
+  at::Tensor inputs_;
+  std::vector<uint8_t> fresh_;
   at::Tensor actions_;
   at::Tensor behaviour_;
   std::unique_ptr<TensorEstimator> estimator_;

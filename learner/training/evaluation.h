@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <stop_token>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/rollout/source.h"
 #include "core/base/system/thread_pool.h"
+#include "learner/finetune/task.h"
 
 namespace roam {
 
@@ -16,8 +19,19 @@ struct CmpScore {
   std::optional<double> standard_error;    // Of that mean; nothing with a single group.
   std::optional<double> discrete_entropy;  // The mean over episodes; nothing without a heatmap.
   std::optional<double> pooled_discrete_entropy;
+  std::optional<double> last_step_entropy;  // Of the episodes' last states (thesis 8.5.2); nothing with too few.
   int64_t diverged = 0;  // Steps.
+  std::vector<double> group_entropies;
 };
+
+// The distribution of a group's entropy when its CMP is drawn by `shares`, which sum to 1.
+struct ClassScore {
+  double entropy = 0;
+  double var = 0;
+  double cvar = 0;
+};
+
+ClassScore ScoreClass(const std::map<int, CmpScore>& scores, const std::map<int, double>& shares, double alpha);
 
 struct EvaluationJob {
   const EnvSpec& spec;
@@ -30,7 +44,13 @@ struct EvaluationJob {
 };
 
 // Scores fresh episodes in one CMP with the spec's evaluation settings, in bounded memory.
-// InvalidArgument if the policy does not fit the environment.
+// The policy must fit the environment.
+
 absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::stop_token& stop);
+
+absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task, const std::stop_token& stop);
+
+// What evaluating one group needs.
+int64_t GroupBytes(const EnvSpec& spec);
 
 }  // namespace roam

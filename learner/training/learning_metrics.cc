@@ -32,14 +32,17 @@ class LearningMetrics final : public TrainingObserver {
     Set("roam_learner_epoch_seconds", "Duration of the last epoch.", report.seconds);
     Set("roam_learner_seconds_left", "An estimate of the time until the run is done.",
         report.seconds_left);
-    Set("roam_learner_entropy_mean", "Mean entropy of the groups, in nats.", report.EntropyMean());
-    Set("roam_learner_entropy_var", "Highest entropy in the lower tail.", update.var);
-    Set("roam_learner_entropy_cvar", "Mean entropy of the lower tail.", update.cvar);
-    Set("roam_learner_kl", "KL between the last two policies' states.", update.kl);
-    Set("roam_learner_coincident_ratio", "Share of particles whose radius was floored.",
-        report.CoincidentShare());
+    Set("roam_learner_kl",
+        "KL between the last two policies: of states for MEPOL, else of actions.", update.kl);
+    if (update.returns) {
+      Set("roam_learner_average_return", "Mean undiscounted return of the last batch.",
+          update.returns->average_return());
+      Set("roam_learner_success_ratio", "Share of its episodes that reached the goal.",
+          update.returns->success_rate());
+    } else {
+      SetEntropies(report);
+    }
     AddSteps(report);
-    SetByCmp(report);
     for (const auto& [phase, seconds] : update.phases) OnUpkeep(phase, seconds);
     SetProgress(report.epoch, report.env_steps);
   }
@@ -53,6 +56,15 @@ class LearningMetrics final : public TrainingObserver {
   void OnFinish() override { SetFinished(1); }
 
  private:
+  void SetEntropies(const EpochReport& report) {
+    Set("roam_learner_entropy_mean", "Mean entropy of the groups, in nats.", report.EntropyMean());
+    Set("roam_learner_entropy_var", "Highest entropy in the lower tail.", report.update.var);
+    Set("roam_learner_entropy_cvar", "Mean entropy of the lower tail.", report.update.cvar);
+    Set("roam_learner_coincident_ratio", "Share of particles whose radius was floored.",
+        report.CoincidentShare());
+    SetByCmp(report);
+  }
+
   void SetByCmp(const EpochReport& report) {
     const auto label_of = [&](size_t group) {
       return std::min(report.draws[group].cmp, kMaxLabelledCmps);

@@ -19,8 +19,12 @@ void ProgressPublisher::OnEpoch(const EpochReport& report) {
   progress_.epoch = report.epoch;
   progress_.env_steps = report.env_steps;
   progress_.seconds_left = report.seconds_left;
-  progress_.entropy_mean = report.EntropyMean();
-  progress_.entropy_cvar = report.update.cvar;
+  if (report.update.returns) {
+    progress_.average_return = report.update.returns->average_return();
+  } else {
+    progress_.entropy_mean = report.EntropyMean();
+    progress_.entropy_cvar = report.update.cvar;
+  }
   fleet_.Publish(progress_);
 }
 

@@ -29,6 +29,7 @@ class Trainer {
 
   absl::Status Run() {
     ROAM_RETURN_IF_ERROR(StartOrResume());
+    WarnOfShortSchedule();
     Tell(&TrainingObserver::OnStart, spec_, epoch_, env_steps_);
     first_epoch_ = epoch_;
     since_start_.Lap();
@@ -49,12 +50,11 @@ class Trainer {
   }
 
   absl::Status StartOrResume() {
+    // First, so that a start that cannot be made leaves no folder.
+    if (!job_.folder.EpochsDone()) ROAM_RETURN_IF_ERROR(algorithm_->Initialise(stop_));
     ROAM_ASSIGN_OR_RETURN(const std::optional<Checkpoint> checkpoint,
                           job_.folder.Begin(job_.config, spec_));
-    if (!checkpoint) {
-      ROAM_RETURN_IF_ERROR(algorithm_->Initialise(stop_));
-      return Commit("");
-    }
+    if (!checkpoint) return Commit("");
     ROAM_RETURN_IF_ERROR(InContext("the checkpoint does not fit this run",
                                    algorithm_->Restore(checkpoint->algorithm)));
     epoch_ = checkpoint->epoch;
@@ -66,7 +66,7 @@ class Trainer {
     const Stopwatch stopwatch;
     const RolloutPlan plan = algorithm_->Plan(epoch_ + 1);
     ROAM_ASSIGN_OR_RETURN(Trajectories batch,
-                          job_.source.Collect(plan, algorithm_->policy(), stop_));
+                          job_.source.Collect(plan, algorithm_->Sampler(epoch_ + 1), stop_));
     const double rollout_seconds = stopwatch.Seconds();
 
     EpochReport report;
@@ -74,9 +74,10 @@ class Trainer {
     report.diverged = std::ranges::count(batch.endings, Ending::kDiverged);
     ROAM_ASSIGN_OR_RETURN(report.update, algorithm_->Update(plan, std::move(batch), stop_));
     report.update.phases["rollout"] = rollout_seconds;
+    if (report.update.returns) report.steps = report.update.returns->steps;
     report.epoch = ++epoch_;
     report.env_steps = env_steps_ += report.steps;
-    for (int group = 0; group < plan.groups(); ++group) {
+    for (int group = 0; group < std::ssize(report.update.batch.entropies); ++group) {
       report.draws.push_back(plan.DrawCmp(spec_, group));
     }
     report.peak_memory_bytes = PeakMemoryBytes();
@@ -100,6 +101,20 @@ class Trainer {
     return status;
   }
 
+  void WarnOfShortSchedule() const {
+    const RunConfig& config = job_.config;
+    const int length =
+        (config.finetuning() ? config.finetune.optimiser : config.algorithm.optimiser)
+            .schedule_epochs;
+    const Method method = config.algorithm.method;
+    const bool follows_run =
+        config.finetuning() || !(config.algorithm.mepol() || method == Method::kMaxEnt);
+    if (!follows_run || length == 0 || length >= config.epochs) return;
+    Warn("the learning rate is nearly 0 after epoch ", length, "; a new run with a higher ",
+         config.finetuning() ? "finetune" : "algorithm", ".schedule_epochs would use all ",
+         config.epochs);
+  }
+
   // Each warning comes once.
   void WarnOfTrouble(const EpochReport& report) {
     if (report.CoincidentShare() >= kCommonCoincidence &&
@@ -113,11 +128,19 @@ class Trainer {
       Warn("in epoch ", epoch_, ", a simulation diverged ", Counted(report.diverged, "time"),
            ". Such episodes count as standing still; diverged_steps in metrics.jsonl keeps count");
     }
-    if (report.update.accepted_steps == 0 && !std::exchange(warned_of_standstill_, true)) {
+    if (report.update.predicted_cvar && report.update.accepted_steps == 0 &&
+        !std::exchange(warned_of_standstill_, true)) {
       Warn("in epoch ", epoch_,
            ", even the shortest step left the trust region; lower "
            "algorithm.learning_rate or raise algorithm.kl_threshold");
     }
+  }
+
+  std::vector<int> CmpsToShow() const {
+    const absl::StatusOr<Task> task = Task::Find(job_.config.finetune, spec_);
+    if (!task.ok() || task->cmps.empty()) return SpreadOfCmps(spec_, kMaxHeatmapPanels);
+    return {task->cmps.begin(),
+            task->cmps.begin() + std::min<int64_t>(std::ssize(task->cmps), kMaxHeatmapPanels)};
   }
 
   // From fresh episodes, because a training batch may hold few or none of a rare CMP.
@@ -126,11 +149,14 @@ class Trainer {
     const Stopwatch stopwatch;
     const HeatmapSpec grid = *spec_.heatmap;
     RolloutPlan plan = algorithm_->Plan(epoch_);
+    const std::vector<int> cmps = CmpsToShow();
+    if (plan.episode_steps > 0) plan.horizon = std::exchange(plan.episode_steps, 0);
+    plan.next_observations = false;
     plan.stage = Stage::kHeatmap;
     plan.trajectories = job_.config.logging.heatmap_episodes;
     plan.group_size = 1;
     std::vector<HeatmapPanel> panels;
-    for (const int cmp : SpreadOfCmps(spec_, kMaxHeatmapPanels)) {
+    for (const int cmp : cmps) {
       plan.cmps = {cmp};
       ROAM_ASSIGN_OR_RETURN(const Trajectories batch,
                             job_.source.Collect(plan, algorithm_->policy(), stop_));

@@ -1,7 +1,6 @@
 #include "learner/update/cpu_engine.h"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "core/base/status.h"
@@ -9,32 +8,12 @@
 #include "core/nn/policy.h"
 #include "learner/entropy/risk.h"
 #include "learner/update/gradient_sum.h"
+#include "learner/update/spares.h"
 
 namespace roam {
 namespace {
 
 constexpr int kRowsPerPiece = 1024;
-
-// Tapes for pieces outside the cache: at most one a thread is ever made.
-class SpareTapes {
- public:
-  template <typename Use>
-  absl::Status With(const Policy& policy, const Use& use) {
-    std::unique_lock lock(mutex_);
-    if (free_.empty()) free_.push_back(policy.NewTape());
-    std::unique_ptr<Tape> tape = std::move(free_.back());
-    free_.pop_back();
-    lock.unlock();
-    absl::Status status = use(*tape);
-    lock.lock();
-    free_.push_back(std::move(tape));
-    return status;
-  }
-
- private:
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Tape>> free_;
-};
 
 class CpuEngine final : public UpdateEngine {
  public:
@@ -50,11 +29,7 @@ class CpuEngine final : public UpdateEngine {
     if (!gradient_) gradient_ = std::make_unique<GradientSum>(std::ssize(start.policy.parameters));
 
     ROAM_ASSIGN_OR_RETURN(groups_, EstimateGroups(batch, options_.entropy, *search_, pool_));
-    BatchScore score;
-    for (const auto& group : groups_) {
-      score.entropies.push_back(group->Entropy());
-      score.coincident += group->coincident();
-    }
+    BatchScore score = BatchScore::Of(groups_);
     entropies_ = score.entropies;
     Charge("neighbours");
 
@@ -165,7 +140,7 @@ class CpuEngine final : public UpdateEngine {
       const std::span<double> ratios = piece.Of(log_ratios_);
       const auto forward = [&](Tape& tape) { return policy_->LogProbs(piece.steps, tape, ratios); };
       Tape* cached = cached_tape_[index];
-      ROAM_RETURN_IF_ERROR(cached != nullptr ? forward(*cached) : spare_.With(*policy_, forward));
+      ROAM_RETURN_IF_ERROR(cached != nullptr ? forward(*cached) : WithSpareTape(forward));
       std::ranges::transform(ratios, piece.Of(behaviour_), ratios.begin(), std::minus());
       return absl::OkStatus();
     }));
@@ -179,11 +154,16 @@ class CpuEngine final : public UpdateEngine {
       return policy_->AddGradient(piece.steps, tape, piece.Of(coefficients_), sum);
     };
     if (cached_tape_[index] != nullptr) return backward(*cached_tape_[index]);
-    return spare_.With(*policy_, [&](Tape& tape) {
+    return WithSpareTape([&](Tape& tape) {
       std::vector<double> log_probs(piece.steps.steps());
       ROAM_RETURN_IF_ERROR(policy_->LogProbs(piece.steps, tape, log_probs));
       return backward(tape);
     });
+  }
+
+  template <typename Use>
+  absl::Status WithSpareTape(const Use& use) {
+    return spare_.With([&] { return policy_->NewTape(); }, use);
   }
 
   void Charge(const char* phase) { phases_[phase] += stopwatch_.Lap(); }
@@ -210,7 +190,7 @@ class CpuEngine final : public UpdateEngine {
   std::vector<double> behaviour_;
   std::vector<double> coefficients_;
   std::vector<std::unique_ptr<Tape>> cache_;
-  SpareTapes spare_;
+  Spares<Tape> spare_;  // For pieces outside the cache.
   Stopwatch stopwatch_;
   PhaseSeconds phases_;
 };

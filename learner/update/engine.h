@@ -24,6 +24,15 @@ struct LearnerState {
 
 // The batch as it was sampled.
 struct BatchScore {
+  static BatchScore Of(const GroupEstimators& groups) {
+    BatchScore score;
+    for (const auto& group : groups) {
+      score.entropies.push_back(group->Entropy());
+      score.coincident += group->coincident();
+    }
+    return score;
+  }
+
   std::vector<double> entropies;  // Of each group.
   int64_t coincident = 0;         // Particles whose radius was floored.
 };

@@ -13,6 +13,10 @@ constexpr int64_t kSlice = 2048;
 }  // namespace
 
 absl::Status GradientSum::Compute(int64_t terms, const AddTerm& add_term, ThreadPool& pool) {
+  if (terms == 1) {
+    std::ranges::fill(total_, 0.0F);
+    return add_term(0, total_);
+  }
   const int64_t lanes = std::min(terms, kMaxLanes);
   if (std::ssize(lanes_) < lanes) lanes_.resize(lanes, total_);
   ROAM_RETURN_IF_ERROR(pool.ForEach(lanes, [&](int64_t lane) {

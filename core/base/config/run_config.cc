@@ -9,6 +9,7 @@
 #include "core/base/config/document.h"
 #include "core/base/config/settings.h"
 #include "core/base/policy/convolution_settings.h"
+#include "core/base/policy/memory_settings.h"
 #include "core/base/rollout/plan.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -19,14 +20,41 @@ namespace {
 constexpr int kMaxLocalActors = 1024;
 constexpr double kMaxSeconds = 1e7;
 
+constexpr OptimiserDefaults kUsualForPpo = {.kind = OptimiserKind::kPpo,
+                                            .discount = 0.98,
+                                            .gae_lambda = 0.9,
+                                            .learning_rate = 5e-4,
+                                            .kl_threshold = 1e-2,
+                                            .passes = 2};
+
+OptimiserDefaults UsualOptimiser(const AlgorithmConfig& config) {
+  OptimiserDefaults usual = kUsualForPpo;
+  if (config.mepol()) {
+    usual.learning_rate = 1e-5;
+    usual.kl_threshold = 15;
+  } else if (config.method == Method::kMaxEnt) {  // Thesis table B.2.
+    usual.kind = OptimiserKind::kTrpo;
+    usual.discount = 0.99;
+    usual.kl_threshold = 0.1;
+  }
+  return usual;
+}
+
+bool TakesAlpha(Method method) {
+  return method == Method::kAlphaMepol || method == Method::kAlphaPpo;
+}
+
 AlgorithmConfig ReadAlgorithm(Settings settings) {
   AlgorithmConfig config;
-  config.name = settings.Choice("name", "alpha-mepol", {"alpha-mepol", "mepol"});
-  const bool risk_neutral = config.name == "mepol";
-  config.alpha = settings.Number("alpha", risk_neutral ? 1 : 0.2, Positive(1));
-  if (risk_neutral && config.alpha != 1) {
-    settings.Reject("alpha", absl::StrCat("expected 1 with algorithm.name mepol, got ",
-                                          config.alpha, "; alpha-mepol takes any alpha"));
+  const std::vector<std::string> names = {"alpha-mepol", "mepol", "alpha-ppo",
+                                          "maxent",      "re3",   "apt"};
+  config.method = settings.Option<Method>("name", names);
+  config.alpha = settings.Number("alpha", TakesAlpha(config.method) ? 0.2 : 1, Positive(1));
+  if (!TakesAlpha(config.method) && config.alpha != 1) {
+    settings.Reject(
+        "alpha",
+        absl::StrCat("expected 1 with algorithm.name ", names[static_cast<size_t>(config.method)],
+                     ", got ", config.alpha, "; alpha-mepol and alpha-ppo take any alpha"));
   }
   std::vector<std::string> estimators = EstimatorNames();
   estimators.insert(estimators.begin(), "auto");
@@ -35,15 +63,25 @@ AlgorithmConfig ReadAlgorithm(Settings settings) {
   }
   config.count_start = settings.Flag("count_start", false);
   config.k = settings.Integer("k", 30, AtLeast(1));
-  config.learning_rate = settings.Number("learning_rate", 1e-5, Positive());
-  config.kl_threshold = settings.Number("kl_threshold", 15, Positive());
+
   config.max_steps = settings.Integer("max_steps", 30, AtLeast(1));
-  config.max_backtracks = settings.Integer("max_backtracks", 9, Between(0, 100));
+
   config.min_radius = settings.Number("min_radius", kDefaultMinRadius, Positive());
   config.features = settings.Texts("features", {});
   config.feature_scales = settings.Numbers("feature_scales", {}, Positive());
+  config.feature_low = settings.Numbers("feature_low", {});
+  config.feature_high = settings.Numbers("feature_high", {});
   config.neighbours =
       settings.Option<NeighbourBackend>("neighbours", {"auto", "kd-tree", "faiss", "tiled"});
+  config.optimiser = ReadOptimiser(settings, UsualOptimiser(config));
+  config.reward_scale = settings.Number("reward_scale", 0.1, Positive());
+  config.replay_size = settings.Integer("replay_size", 2048, Between(2, 1e6));
+  config.replay_k =
+      settings.Integer("replay_k", config.method == Method::kApt ? 12 : 3, AtLeast(1));
+  config.member_epochs = settings.Integer("member_epochs", 50, Between(1, 1e9));
+  config.density_batches = settings.Integer("density_batches", 5, Between(1, 1000));
+  config.bandwidth = settings.Number("bandwidth", 0.1, Positive());
+  config.components = settings.Integer("components", 0, AtLeast(0));
   return config;
 }
 
@@ -62,18 +100,20 @@ RolloutConfig ReadRollout(Settings settings, bool one_group) {
   return config;
 }
 
-PolicyConfig ReadPolicy(Settings settings) {
+// The defaults are the thesis's for (α)MEPOL, and otherwise what suits PPO.
+PolicyConfig ReadPolicy(Settings settings, const AlgorithmConfig& algorithm) {
+  const bool mepol = algorithm.mepol();
   PolicyConfig config;
   config.convolution = ReadConvolutionStages(settings.Section("convolution"));
-  config.hidden = settings.Integers("hidden", {300, 300}, Between(1, kMaxLayerWidth));
-  if (config.hidden.size() > kMaxLayers) {
-    settings.Reject("hidden", absl::StrCat("expected at most ", kMaxLayers, " layers"));
-  }
+  config.hidden = ReadHidden(settings, std::vector(2, mepol ? 300 : 64));
   config.activation = settings.Option<Activation>("activation", {"relu", "tanh"});
-  settings.Choice("memory", "none", {"none"});
+  config.memory = ReadMemoryPlan(
+      settings, algorithm.method == Method::kAlphaPpo ? MemoryKind::kTraces : MemoryKind::kNone);
+  config.normalise = settings.Flag("normalise", !mepol && algorithm.method != Method::kMaxEnt);
   config.log_std = settings.Number("log_std", -0.5, Between(-20, 20));
+  config.output_scale = settings.Number("output_scale", mepol ? 1 : 0.01, Positive(100));
   Settings prefit = settings.Section("prefit");
-  config.prefit = {.steps = prefit.Integer("steps", 100, AtLeast(0)),
+  config.prefit = {.steps = prefit.Integer("steps", mepol ? 100 : 0, AtLeast(0)),
                    .states = prefit.Integer("states", 5000, Between(1, 1e6)),
                    .learning_rate = prefit.Number("learning_rate", 2.5e-4, Positive()),
                    .target = prefit.Numbers("target", {0})};
@@ -90,6 +130,14 @@ std::string ReadName(Settings& settings, const std::string& source) {
 }
 
 }  // namespace
+
+PolicyArchitecture PolicyConfig::ArchitectureFor(const EnvSpec& spec) const {
+  PolicyArchitecture architecture =
+      PolicyArchitecture::For(spec.observation, spec.action, hidden, activation, convolution);
+  architecture.memory = memory.For(spec.observation);
+  architecture.normalised = normalise && !spec.observation.discrete();
+  return architecture;
+}
 
 absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
   SettingsReader reader(document.root(), "");
@@ -112,14 +160,16 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
 
   config.algorithm = ReadAlgorithm(settings.Section("algorithm"));
   Settings rollout = settings.Section("rollout");
-  config.rollout = ReadRollout(rollout, config.algorithm.name == "mepol");
+  config.rollout = ReadRollout(rollout, !TakesAlpha(config.algorithm.method));
   const int64_t particles = int64_t{config.rollout.group_size} * config.rollout.horizon;
   if (particles > std::numeric_limits<int32_t>::max()) {
     rollout.Reject("horizon", absl::StrCat("a group of ", particles,
                                            " particles cannot fit in "
                                            "memory; expected fewer than 2^31"));
   }
-  config.policy = ReadPolicy(settings.Section("policy"));
+  config.policy = ReadPolicy(settings.Section("policy"), config.algorithm);
+  config.finetune = ReadFinetune(settings, config.rollout.horizon);
+  if (config.finetuning()) config.epochs = config.finetune.iterations;
 
   Settings learner = settings.Section("learner");
   config.learner = {

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -93,11 +94,52 @@ const std::vector<std::string>& EstimatorNames() {
   return kNames;
 }
 
+const std::string& NameOf(Estimator estimator) {
+  return EstimatorNames()[static_cast<size_t>(estimator)];
+}
+
 std::vector<int> SpreadOfCmps(const EnvSpec& spec, int most) {
   const int64_t shown = std::min<int64_t>(std::ssize(spec.cmps), most);
   std::vector<int> cmps(shown);
   for (int64_t i = 0; i < shown; ++i) cmps[i] = static_cast<int>(i * std::ssize(spec.cmps) / shown);
   return cmps;
+}
+
+absl::StatusOr<std::vector<int>> EnvSpec::FindFeatures(
+    const std::vector<std::string>& names) const {
+  std::vector<int> found;
+  for (const std::string& name : names) {
+    auto index = static_cast<int>(std::ranges::find(features, name) - features.begin());
+    if (index == feature_width() && !absl::SimpleAtoi(name, &index)) {
+      return BadInput("unknown feature ", Quoted(name), "; ", Suggestion(name, features),
+                      model_hash.empty() ? "" : "; bodies and sites belong in env.features");
+    }
+    if (index < 0 || index >= feature_width())
+      return BadInput("expected a feature from 0 to ", feature_width() - 1, ", got ", index);
+    if (std::ranges::count(found, index) > 0)
+      return BadInput("expected each feature once, got ", Quoted(name), " again");
+    found.push_back(index);
+  }
+  return found;
+}
+
+absl::StatusOr<std::vector<int>> EnvSpec::FindCmps(const std::vector<std::string>& names) const {
+  std::vector<std::string> known(cmps.size());
+  std::ranges::transform(cmps, known.begin(), &CmpSpec::name);
+  std::vector<int> found;
+  for (const std::string& name : names) {
+    const size_t before = found.size();
+    for (int cmp = 0; cmp < std::ssize(cmps); ++cmp) {
+      const auto is_bin = [&](const CmpParameter& parameter) {
+        return known[cmp].starts_with(absl::StrCat(name, " ", parameter.name, "="));
+      };
+      if (known[cmp] == name || std::ranges::any_of(cmps[cmp].parameters, is_bin))
+        found.push_back(cmp);
+    }
+    if (found.size() == before)
+      return BadInput("unknown CMP ", Quoted(name), "; ", Suggestion(name, known));
+  }
+  return found;
 }
 
 absl::Status EnvSpec::CheckEncodable(size_t count) const {

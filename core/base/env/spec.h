@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "core/base/env/space.h"
 
 namespace roam {
@@ -68,6 +68,7 @@ enum class Estimator : uint8_t {
 
 // In the order of Estimator.
 const std::vector<std::string>& EstimatorNames();
+const std::string& NameOf(Estimator estimator);
 
 // How the domain scores a policy, whatever that was trained with.
 struct EvaluationSpec {
@@ -99,6 +100,11 @@ struct EnvSpec {
   bool can_render = false;
 
   int feature_width() const { return static_cast<int>(features.size()); }
+
+  // By name or index. InvalidArgument on an unknown or repeated one.
+  absl::StatusOr<std::vector<int>> FindFeatures(const std::vector<std::string>& names) const;
+  // The CMPs of these names, where that of a ranged entry stands for all its bins.
+  absl::StatusOr<std::vector<int>> FindCmps(const std::vector<std::string>& names) const;
 
   // InvalidArgument unless `count` features form an image that Estimator::kEncoder takes.
   absl::Status CheckEncodable(size_t count) const;

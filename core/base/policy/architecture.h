@@ -6,6 +6,7 @@
 #include "core/base/env/space.h"
 #include "core/base/floats.h"
 #include "core/base/policy/convolution_plan.h"
+#include "core/base/policy/memory_plan.h"
 
 namespace roam {
 
@@ -21,6 +22,9 @@ struct PolicyArchitecture {
   Activation activation = Activation::kRelu;
   Distribution distribution = Distribution::kGaussian;
   int outputs = 0;  // Action axes, or choices.
+  MemoryPlan memory = {};
+  bool normalised = false;
+  int context_width = 0;  // Further inputs, which only a critic has.
 
   // Gaussian for a box of actions, categorical for a discrete space. Only images take `stages`.
   static PolicyArchitecture For(const Space& observation, const Space& action,
@@ -34,13 +38,22 @@ struct PolicyArchitecture {
   int action_width() const { return gaussian() ? outputs : 1; }
 
   bool convolutional() const { return !convolution.stages.empty(); }
-  // What the first linear layer reads.
-  int64_t LinearInputs() const;
+  bool recurrent() const { return memory.kind == MemoryKind::kGru; }
+
+  // A step's inputs are its observation, then any window or traces, then any context.
+  int64_t ObservedInputs() const {
+    return observation_choices > 0 ? observation_choices : observation_width;
+  }
+  int64_t InputWidth() const;
+  // The same, with the convolution's outputs in place of the image. A GRU reads these.
+  int64_t EncodedWidth() const;
+  // Those and the GRU's state, which the first linear layer reads.
+  int64_t LinearInputs() const { return EncodedWidth() + memory.units; }
   // Floats that a backward pass needs of each step.
   int64_t ActivationsPerStep() const;
 
-  // The convolution's blocks, each linear layer's weight [out, in] and bias, then a Gaussian's
-  // log_std.
+  // Pairs of a weight [out, in] and a bias: the convolution's, the GRU's two, and each linear
+  // layer's. Then a Gaussian's log_std.
   std::vector<ParameterBlock> Layout() const;
   int64_t ParameterCount() const;
 
@@ -49,12 +62,18 @@ struct PolicyArchitecture {
 
 struct PolicyWeights {
   PolicyArchitecture architecture;
-  Floats parameters;
+  Floats parameters;  // Of a mixture, each member's in turn.
+  Floats normaliser =
+      {};              // If the architecture is normalised: the observation's mean, then its scale.
+  Floats shares = {};  // Of a mixture's members, one of which is drawn for each episode.
+
+  bool mixture() const { return !shares.empty(); }
   bool operator==(const PolicyWeights&) const = default;
 };
 
-// Xavier-uniform weights and biases in ±1/sqrt(fan-in).
-PolicyWeights InitialWeights(const PolicyArchitecture& architecture, double log_std, uint64_t seed);
+// Xavier-uniform weights and biases in ±1/sqrt(fan-in), the last layer's times `output_scale`.
+PolicyWeights InitialWeights(const PolicyArchitecture& architecture, double log_std, uint64_t seed,
+                             double output_scale = 1);
 
 inline constexpr int kMaxLayers = 64;
 inline constexpr int kMaxKernel = 64;

@@ -14,6 +14,10 @@ struct ImageShape {
   int width = 0;
   int channels = 0;
 
+  static ImageShape From(const std::vector<int>& sides) {
+    return {.height = sides[0], .width = sides[1], .channels = sides[2]};
+  }
+
   int64_t positions() const { return int64_t{height} * width; }
   int64_t size() const { return positions() * channels; }
   bool operator==(const ImageShape&) const = default;

@@ -16,6 +16,12 @@ void AppendBlock(std::string name, std::vector<int64_t> shape,
                     .size = size});
 }
 
+std::vector<ParameterBlock> OneBlock(std::string name, std::vector<int64_t> shape) {
+  std::vector<ParameterBlock> blocks;
+  AppendBlock(std::move(name), std::move(shape), blocks);
+  return blocks;
+}
+
 void DrawUniform(const ParameterBlock& block, double bound, Rng& rng, std::span<float> parameters) {
   for (float& value : parameters.subspan(block.offset, block.size)) {
     value = static_cast<float>(rng.Uniform(-bound, bound));

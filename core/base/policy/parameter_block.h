@@ -24,6 +24,9 @@ struct ParameterBlock {
 // Adds a block behind the last.
 void AppendBlock(std::string name, std::vector<int64_t> shape, std::vector<ParameterBlock>& blocks);
 
+// The layout of a vector that is a single tensor.
+std::vector<ParameterBlock> OneBlock(std::string name, std::vector<int64_t> shape);
+
 // Fills a block with values from U(-bound, bound).
 void DrawUniform(const ParameterBlock& block, double bound, Rng& rng, std::span<float> parameters);
 

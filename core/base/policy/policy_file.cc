@@ -7,6 +7,7 @@
 #include "core/base/env/spec.h"
 #include "core/base/json.h"
 #include "core/base/policy/convolution_settings.h"
+#include "core/base/policy/memory_settings.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -14,6 +15,7 @@ namespace roam {
 namespace {
 
 constexpr std::string_view kFormat = "1";
+constexpr int kMaxMembers = 100'000;
 
 Json ConvolutionToJson(const ConvolutionPlan& plan) {
   Json json = {{"image", {plan.image.height, plan.image.width, plan.image.channels}}};
@@ -29,7 +31,7 @@ Json ConvolutionToJson(const ConvolutionPlan& plan) {
 ConvolutionPlan ReadConvolution(Settings settings, int observation_width) {
   const std::vector<int> sides = settings.Integers("image", {}, Between(1, kMaxWidth));
   ConvolutionPlan plan{.image = {}, .stages = ReadConvolutionStages(settings)};
-  if (sides.size() == 3) plan.image = {.height = sides[0], .width = sides[1], .channels = sides[2]};
+  if (sides.size() == 3) plan.image = ImageShape::From(sides);
   if (plan.image.size() != observation_width) {
     settings.Reject("image", "expected the height, width and channels of the observation");
   } else if (const absl::Status valid = plan.Validate(); !valid.ok()) {
@@ -43,8 +45,9 @@ Json ArchitectureToJson(const PolicyArchitecture& architecture) {
                {"hidden", architecture.hidden},
                {"activation", architecture.activation == Activation::kRelu ? "relu" : "tanh"},
                {"distribution", architecture.gaussian() ? "gaussian" : "categorical"},
-               {"outputs", architecture.outputs},
-               {"memory", "none"}};
+               {"outputs", architecture.outputs}};
+  WriteMemoryPlan(architecture.memory, json);
+  if (architecture.normalised) json["normalised"] = true;
   if (architecture.observation_choices > 0)
     json["observation_choices"] = architecture.observation_choices;
   if (architecture.convolutional())
@@ -52,17 +55,14 @@ Json ArchitectureToJson(const PolicyArchitecture& architecture) {
   return json;
 }
 
-absl::StatusOr<PolicyArchitecture> ArchitectureFromJson(std::string_view text) {
-  ROAM_ASSIGN_OR_RETURN(const Json json, ParseJson(text));
-  SettingsReader reader(json, "architecture");
-  Settings settings = reader.Root();
+PolicyArchitecture ReadArchitecture(Settings settings) {
   PolicyArchitecture architecture{
       .observation_width = settings.Integer("observation_width", kRequired, Between(1, kMaxWidth)),
       .hidden = settings.Integers("hidden", {}, Between(1, kMaxLayerWidth)),
       .activation = settings.Option<Activation>("activation", {"relu", "tanh"}),
       .distribution = settings.Option<Distribution>("distribution", {"gaussian", "categorical"}),
       .outputs = settings.Integer("outputs", kRequired, Between(1, kMaxWidth))};
-  settings.Choice("memory", "none", {"none"});
+  architecture.memory = ReadMemoryPlan(settings, MemoryKind::kNone);
   if (settings.Has("convolution")) {
     architecture.convolution =
         ReadConvolution(settings.Section("convolution"), architecture.observation_width);
@@ -71,8 +71,27 @@ absl::StatusOr<PolicyArchitecture> ArchitectureFromJson(std::string_view text) {
         settings.Integer("observation_choices", 0, Between(0, kMaxWidth));
   }
   if (architecture.hidden.size() > kMaxLayers) settings.Reject("hidden", "too many layers");
-  ROAM_RETURN_IF_ERROR(reader.Finish());
+  if (architecture.observation_choices > 0) {
+    architecture.memory.grid = {};
+    return architecture;
+  }
+  architecture.normalised = settings.Flag("normalised", false);
+  const absl::Status grid = architecture.memory.ValidateGrid(architecture.observation_width);
+  if (architecture.memory.over_cells && !grid.ok()) settings.Reject("traces", grid.message());
   return architecture;
+}
+
+std::vector<ParameterBlock> NormaliserLayout(const PolicyArchitecture& architecture) {
+  std::vector<ParameterBlock> blocks;
+  if (!architecture.normalised) return blocks;
+  AppendBlock("observation.mean", {architecture.observation_width}, blocks);
+  AppendBlock("observation.scale", {architecture.observation_width}, blocks);
+  return blocks;
+}
+
+// A single policy is its own only member.
+std::string MemberPrefix(std::string_view prefix, bool mixture, int member) {
+  return mixture ? absl::StrCat(prefix, "members.", member, ".") : std::string(prefix);
 }
 
 }  // namespace
@@ -80,8 +99,7 @@ absl::StatusOr<PolicyArchitecture> ArchitectureFromJson(std::string_view text) {
 std::string EncodePolicy(const PolicyWeights& weights) {
   TensorFile file;
   file.metadata["roam_format"] = kFormat;
-  file.metadata["architecture"] = ArchitectureToJson(weights.architecture).dump();
-  PutParameters(weights.architecture, weights.parameters, "", file);
+  PutPolicy(weights, "", file);
   return EncodeSafetensors(file);
 }
 
@@ -91,25 +109,64 @@ absl::StatusOr<PolicyWeights> DecodePolicy(std::string_view bytes) {
     return BadInput("not a policy of format ", kFormat, ": its metadata has roam_format ",
                     Quoted(file.metadata["roam_format"]));
   }
-  PolicyWeights weights;
-  ROAM_ASSIGN_OR_RETURN(weights.architecture, ArchitectureFromJson(file.metadata["architecture"]));
-  ROAM_ASSIGN_OR_RETURN(weights.parameters, GetParameters(weights.architecture, "", file));
+  return GetPolicy("", file);
+}
+
+void PutPolicy(const PolicyWeights& weights, std::string_view prefix, TensorFile& file) {
+  const PolicyArchitecture& architecture = weights.architecture;
+  Json json = ArchitectureToJson(architecture);
+  const int members = std::max(1, static_cast<int>(weights.shares.size()));
+  if (weights.mixture()) {
+    json["members"] = members;
+    PutBlocks(OneBlock("shares", {members}), weights.shares, prefix, file);
+  }
+  file.metadata[absl::StrCat(prefix, "architecture")] = json.dump();
+  PutBlocks(NormaliserLayout(architecture), weights.normaliser, prefix, file);
+  for (int member = 0; member < members; ++member) {
+    PutBlocks(architecture.Layout(),
+              Rows(weights.parameters, architecture.ParameterCount(), member),
+              MemberPrefix(prefix, weights.mixture(), member), file);
+  }
+}
+
+absl::StatusOr<PolicyWeights> GetPolicy(std::string_view prefix, const TensorFile& file) {
+  const auto text = file.metadata.find(absl::StrCat(prefix, "architecture"));
+  if (text == file.metadata.end()) return BadInput("the ", prefix, "architecture is missing");
+  ROAM_ASSIGN_OR_RETURN(const Json json, ParseJson(text->second));
+  SettingsReader reader(json, "architecture");
+  Settings settings = reader.Root();
+  PolicyWeights weights{.architecture = ReadArchitecture(settings), .parameters = {}};
+  const int members = settings.Integer("members", 0, Between(1, kMaxMembers));
+  ROAM_RETURN_IF_ERROR(reader.Finish());
+
+  if (members > 0) {
+    ROAM_ASSIGN_OR_RETURN(weights.shares, GetBlocks(OneBlock("shares", {members}), prefix, file));
+    if (std::ranges::min(weights.shares) <= 0) return BadInput("expected positive shares");
+  }
+  ROAM_ASSIGN_OR_RETURN(weights.normaliser,
+                        GetBlocks(NormaliserLayout(weights.architecture), prefix, file));
+  for (int member = 0; member < std::max(1, members); ++member) {
+    ROAM_ASSIGN_OR_RETURN(
+        const Floats part,
+        GetBlocks(weights.architecture.Layout(), MemberPrefix(prefix, members > 0, member), file));
+    weights.parameters.insert(weights.parameters.end(), part.begin(), part.end());
+  }
   return weights;
 }
 
-void PutParameters(const PolicyArchitecture& architecture, std::span<const float> values,
-                   std::string_view prefix, TensorFile& file) {
-  for (const ParameterBlock& block : architecture.Layout()) {
+void PutBlocks(const std::vector<ParameterBlock>& layout, std::span<const float> values,
+               std::string_view prefix, TensorFile& file) {
+  for (const ParameterBlock& block : layout) {
     const auto part = values.subspan(block.offset, block.size);
     file.tensors[absl::StrCat(prefix, block.name)] = {.shape = block.shape,
                                                       .values = {part.begin(), part.end()}};
   }
 }
 
-absl::StatusOr<Floats> GetParameters(const PolicyArchitecture& architecture,
-                                     std::string_view prefix, const TensorFile& file) {
+absl::StatusOr<Floats> GetBlocks(const std::vector<ParameterBlock>& layout, std::string_view prefix,
+                                 const TensorFile& file) {
   Floats values;
-  for (const ParameterBlock& block : architecture.Layout()) {
+  for (const ParameterBlock& block : layout) {
     const std::string name = absl::StrCat(prefix, block.name);
     const auto found = file.tensors.find(name);
     if (found == file.tensors.end()) return BadInput("the tensor ", name, " is missing");

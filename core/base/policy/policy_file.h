@@ -16,12 +16,16 @@ std::string EncodePolicy(const PolicyWeights& weights);
 // InvalidArgument if the bytes are damaged or do not match the architecture that they state.
 absl::StatusOr<PolicyWeights> DecodePolicy(std::string_view bytes);
 
-// Adds a vector with one value per parameter to `file`, as tensors named `prefix` + block name.
-void PutParameters(const PolicyArchitecture& architecture, std::span<const float> values,
-                   std::string_view prefix, TensorFile& file);
+// The same as part of a larger file, with every name led by `prefix`.
+void PutPolicy(const PolicyWeights& weights, std::string_view prefix, TensorFile& file);
+absl::StatusOr<PolicyWeights> GetPolicy(std::string_view prefix, const TensorFile& file);
+
+// Adds a flat vector to `file`, as tensors named `prefix` + block name.
+void PutBlocks(const std::vector<ParameterBlock>& layout, std::span<const float> values,
+               std::string_view prefix, TensorFile& file);
 
 // The reverse. InvalidArgument on a missing tensor, a wrong shape or a non-finite value.
-absl::StatusOr<Floats> GetParameters(const PolicyArchitecture& architecture,
-                                     std::string_view prefix, const TensorFile& file);
+absl::StatusOr<Floats> GetBlocks(const std::vector<ParameterBlock>& layout, std::string_view prefix,
+                                 const TensorFile& file);
 
 }  // namespace roam

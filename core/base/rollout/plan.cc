@@ -40,7 +40,10 @@ absl::Status RolloutPlan::Validate(const EnvSpec& spec) const {
   for (const int cmp : cmps) {
     if (cmp < 0 || cmp >= std::ssize(spec.cmps)) return BadInput("there is no CMP number ", cmp);
   }
-  return absl::OkStatus();
+  if (episode_steps < 0 || episode_steps > horizon) {
+    return BadInput("episodes of ", episode_steps, " steps do not fit trajectories of ", horizon);
+  }
+  return goal ? InContext("the goal", goal->Validate(spec.feature_width())) : absl::OkStatus();
 }
 
 }  // namespace roam

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,11 +9,12 @@
 #include "core/base/env/batched_env.h"
 #include "core/base/env/spec.h"
 #include "core/base/random.h"
+#include "core/base/rollout/goal.h"
 
 namespace roam {
 
 // Keeps apart the random streams of batches that share a seed and an epoch.
-enum class Stage : uint8_t { kTraining = 1, kEvaluation = 2, kHeatmap = 3 };
+enum class Stage : uint8_t { kTraining = 1, kEvaluation = 2, kHeatmap = 3, kDataset = 4 };
 
 // Which trajectories are wanted. With a policy, a plan decides every one of them to the byte.
 //
@@ -27,8 +29,15 @@ struct RolloutPlan {
   int group_size = 0;
   int shard_size = 0;
   std::vector<int> cmps = {};  // Groups take these in turn; if empty, they draw by weight.
-  std::string task = {};
+  std::string task = {};       // The environment's.
+  std::optional<Goal> goal = std::nullopt;  // Arriving there earns 1 and terminates the episode.
+  // If positive, episodes are truncated at this length, and a shard stops once all that began by
+  // LastStart() are over. The rows after that are zero.
+  int episode_steps = 0;
+  bool next_observations = false;  // Whether the trajectories keep them.
 
+  // The latest step from which an episode is sure to end within its trajectory.
+  int LastStart() const { return horizon - episode_steps; }
   int groups() const { return trajectories / group_size; }
   int shards() const { return (trajectories - 1) / shard_size + 1; }
   int FirstOfShard(int shard) const { return shard * shard_size; }

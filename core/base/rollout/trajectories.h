@@ -38,11 +38,13 @@ struct Trajectories {
   Floats rewards;
   std::vector<Ending> endings;
   Floats start_features;  // Of s_0: one row per trajectory.
+  // Of s_(t+1), before any reset, unless the step diverged. Empty unless the plan asks for them.
+  Floats next_observations;
 
   Trajectories() = default;
-  Trajectories(const EnvSpec& spec, int count, int horizon);
+  Trajectories(const EnvSpec& spec, int count, int horizon, bool with_next = false);
 
-  static int64_t BytesPerTrajectory(const EnvSpec& spec, int horizon);
+  static int64_t BytesPerTrajectory(const EnvSpec& spec, int horizon, bool with_next = false);
 
   int64_t steps() const { return int64_t{count} * horizon; }
   TrajectoryView View(int first, int size) const;

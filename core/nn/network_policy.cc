@@ -16,17 +16,18 @@ absl::Status CheckSize(absl::string_view what, size_t size, int64_t expected) {
 }
 
 struct NetworkTape final : Tape {
+  InputTable inputs;
   Network::Activations activations;
 };
 
-// A policy without memory: a network from the observation to an action head.
-class MarkovPolicy final : public Policy {
+// Inputs, a network and an action head.
+class NetworkPolicy final : public Policy {
  public:
-  explicit MarkovPolicy(PolicyWeights weights)
+  explicit NetworkPolicy(PolicyWeights weights)
       : weights_(std::move(weights)),
         network_(architecture()),
         head_size_(architecture().gaussian() ? architecture().outputs : 0),
-        head_(MakeHead()) {}
+        head_(MakeActionHead(weights_)) {}
 
   const PolicyWeights& weights() const override { return weights_; }
 
@@ -34,7 +35,7 @@ class MarkovPolicy final : public Policy {
     ROAM_RETURN_IF_ERROR(
         CheckSize("parameters", parameters.size(), std::ssize(weights_.parameters)));
     std::ranges::copy(parameters, weights_.parameters.begin());
-    head_ = MakeHead();
+    head_ = MakeActionHead(weights_);
     return absl::OkStatus();
   }
 
@@ -45,15 +46,19 @@ class MarkovPolicy final : public Policy {
   std::unique_ptr<Tape> NewTape() const override { return std::make_unique<NetworkTape>(); }
 
   int64_t TapeBytesPerStep() const override {
-    return architecture().ActivationsPerStep() * int64_t{sizeof(float)};
+    return (architecture().InputWidth() + architecture().ActivationsPerStep()) *
+           int64_t{sizeof(float)};
   }
 
   absl::Status LogProbs(const TrajectoryView& steps, Tape& tape,
                         std::span<double> log_probs) const override {
     ROAM_RETURN_IF_ERROR(CheckRows(steps.steps(), steps.observations, steps.actions));
     ROAM_RETURN_IF_ERROR(CheckSize("log-probabilities", log_probs.size(), steps.steps()));
+    ROAM_RETURN_IF_ERROR(CheckSize("endings", steps.endings.size(), steps.steps()));
+    InputTable& inputs = dynamic_cast<NetworkTape&>(tape).inputs;
     Network::Activations& activations = dynamic_cast<NetworkTape&>(tape).activations;
-    ROAM_RETURN_IF_ERROR(Forward(steps.observations, activations));
+    ROAM_RETURN_IF_ERROR(EncodeTrajectories(weights_, steps, inputs));
+    ROAM_RETURN_IF_ERROR(network_.Forward(weights_.parameters, inputs.view(), activations));
     for (int64_t t = 0; t < steps.steps(); ++t) {
       log_probs[t] = head_->LogProb(Rows(activations.linear.back(), architecture().outputs, t),
                                     Rows(steps.actions, architecture().action_width(), t));
@@ -81,21 +86,35 @@ class MarkovPolicy final : public Policy {
     for (int i = 0; i < head_size_; ++i) {
       gradient.last(head_size_)[i] += static_cast<float>(by_head[i]);
     }
-    return network_.Backward(weights_.parameters, steps.observations, activations, by_outputs,
-                             gradient);
+    return network_.Backward(weights_.parameters,
+                             dynamic_cast<const NetworkTape&>(tape).inputs.view(), activations,
+                             by_outputs, gradient);
   }
 
  private:
   class Session final : public PolicySession {
    public:
-    Session(const MarkovPolicy& policy, int slots) : policy_(policy), slots_(slots) {}
+    Session(const NetworkPolicy& policy, int slots)
+        : policy_(policy),
+          slots_(slots),
+          streams_(slots, InputStream(policy.weights_)),
+          states_(int64_t{slots} * policy.architecture().memory.units) {
+      inputs_.Resize(slots, policy.architecture().InputWidth());
+    }
 
     absl::Status Act(std::span<const float> observations, std::span<Rng> noise,
                      std::span<float> actions) override {
       const PolicyArchitecture& architecture = policy_.architecture();
       ROAM_RETURN_IF_ERROR(policy_.CheckRows(slots_, observations, actions));
       ROAM_RETURN_IF_ERROR(CheckSize("noise", noise.size(), slots_));
-      ROAM_RETURN_IF_ERROR(policy_.Forward(observations, activations_));
+      for (int slot = 0; slot < slots_; ++slot) {
+        inputs_.fresh[slot] = streams_[slot].fresh() ? 1 : 0;
+        ROAM_RETURN_IF_ERROR(
+            streams_[slot].Next(Rows(observations, architecture.observation_width, slot),
+                                Rows(inputs_.rows, inputs_.width, slot)));
+      }
+      ROAM_RETURN_IF_ERROR(policy_.network_.Forward(policy_.weights_.parameters, inputs_.view(),
+                                                    activations_, states_));
       for (int slot = 0; slot < slots_; ++slot) {
         policy_.head_->Sample(Rows(activations_.linear.back(), architecture.outputs, slot),
                               noise[slot], Rows(actions, architecture.action_width(), slot));
@@ -103,25 +122,18 @@ class MarkovPolicy final : public Policy {
       return absl::OkStatus();
     }
 
-    void Forget(int /*slot*/) override {}
+    void Forget(int slot) override { streams_[slot].Forget(); }
 
    private:
-    const MarkovPolicy& policy_;
+    const NetworkPolicy& policy_;
     int slots_;
+    std::vector<InputStream> streams_;
+    Floats states_;  // Of the GRU.
+    InputTable inputs_;
     Network::Activations activations_;
   };
 
   const PolicyArchitecture& architecture() const { return weights_.architecture; }
-
-  absl::Status Forward(std::span<const float> observations,
-                       Network::Activations& activations) const {
-    return network_.Forward(weights_.parameters, observations, activations);
-  }
-
-  std::unique_ptr<ActionHead> MakeHead() const {
-    return MakeActionHead(architecture().distribution,
-                          std::span(weights_.parameters).last(head_size_));
-  }
 
   absl::Status CheckRows(int64_t rows, std::span<const float> observations,
                          std::span<const float> actions) const {
@@ -141,7 +153,10 @@ class MarkovPolicy final : public Policy {
 absl::StatusOr<std::unique_ptr<Policy>> MakePolicy(PolicyWeights weights) {
   ROAM_RETURN_IF_ERROR(
       CheckSize("parameters", weights.parameters.size(), weights.architecture.ParameterCount()));
-  return std::make_unique<MarkovPolicy>(std::move(weights));
+  const PolicyArchitecture& architecture = weights.architecture;
+  ROAM_RETURN_IF_ERROR(CheckSize("normalisation", weights.normaliser.size(),
+                                 architecture.normalised ? 2 * architecture.observation_width : 0));
+  return std::make_unique<NetworkPolicy>(std::move(weights));
 }
 
 }  // namespace roam

@@ -1,0 +1,54 @@
+#include "learner/rewards/state_rewards.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/base/status.h"
+#include "learner/tensor/point_sets.h"
+
+namespace roam {
+namespace {
+
+// In nats for two dimensions. Particles that coincide would otherwise drown all the others.
+constexpr float kLargestSurprise = 8;
+// What a state with no reference in reach counts as, in references.
+constexpr float kSmallestKernelSum = 0.1F;
+
+}  // namespace
+
+void CentreAndScale(std::span<float> rewards, double scale) {
+  const double mean =
+      std::accumulate(rewards.begin(), rewards.end(), 0.0) / static_cast<double>(rewards.size());
+  for (float& reward : rewards) reward = static_cast<float>(scale * (reward - mean));
+}
+
+Floats EntropyRewards(const GroupEstimators& groups, int64_t steps, int dim, double scale) {
+  Floats rewards(steps);
+  const auto largest = static_cast<float>(scale) * kLargestSurprise;
+  for (int64_t group = 0; group < std::ssize(groups); ++group) {
+    const std::span<float> part = Rows(rewards, steps / std::ssize(groups), group);
+    groups[group]->Surprises(part);
+    CentreAndScale(part, scale / std::max(1.0, dim / 2.0));
+    for (float& reward : part) reward = std::clamp(reward, -largest, largest);
+  }
+  return rewards;
+}
+
+absl::StatusOr<Floats> DensityRewards(Points states, Points visited, const AlgorithmConfig& config,
+                                      Compute compute) {
+  Floats projected_states;
+  Floats projected_visited;
+  if (const int dim = config.components; dim > 0) {
+    ROAM_ASSIGN_OR_RETURN(projected_states, ProjectOnPrincipalAxes(states, visited, dim));
+    ROAM_ASSIGN_OR_RETURN(projected_visited, ProjectOnPrincipalAxes(visited, visited, dim));
+    states = {.values = projected_states, .dim = dim};
+    visited = {.values = projected_visited, .dim = dim};
+  }
+  ROAM_ASSIGN_OR_RETURN(Floats rewards, KernelSums(states, visited, config.bandwidth, compute));
+  for (float& reward : rewards) reward = -std::log(reward + kSmallestKernelSum);
+  CentreAndScale(rewards, config.reward_scale);
+  return rewards;
+}
+
+}  // namespace roam
