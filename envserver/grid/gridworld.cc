@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "envserver/grid/point.h"
+#include "envserver/tasks.h"
 
 namespace roam {
 namespace {
@@ -17,6 +21,10 @@ constexpr Interval kStart = {.low = -6, .high = -4};
 constexpr double kWallHalfWidth = 1.25;
 constexpr Interval kHallway = {.low = 2.5, .high = 3.5};
 constexpr int kMaxCopies = 1000;
+
+std::map<std::string, Point> Goals() {
+  return {{"goal-1", {5, 5}}, {"goal-2", {2, 5}}, {"goal-3", {5, 2}}};
+}
 
 bool InWall(float across, float along) {
   return std::abs(across) <= kWallHalfWidth &&
@@ -41,7 +49,7 @@ std::vector<Wall> Walls() {
 
 class GridWorldSimulation final : public Simulation {
  public:
-  explicit GridWorldSimulation(int width) : position_(width) {}
+  GridWorldSimulation(int width, std::optional<Point> goal) : position_(width), goal_(goal) {}
 
   void Reset(const CmpDraw& /*draw*/, Rng& rng) override {
     for (float& value : position_) value = static_cast<float>(rng.Uniform(kStart.low, kStart.high));
@@ -56,7 +64,7 @@ class GridWorldSimulation final : public Simulation {
       position_[i] = x;
       position_[i + 1] = y;
     }
-    return {};
+    return OutcomeOf(goal_ && InGoal({position_[0], position_[1]}, *goal_));
   }
 
   void Observe(std::span<float> observation, std::span<float> features) const override {
@@ -66,6 +74,7 @@ class GridWorldSimulation final : public Simulation {
 
  private:
   std::vector<float> position_;
+  std::optional<Point> goal_;  // For the first copy.
 };
 
 class GridWorld final : public Domain {
@@ -90,11 +99,13 @@ class GridWorld final : public Domain {
                        .k = 50,
                        .features = std::vector<int>(width_)};
     std::iota(spec.evaluation.features.begin(), spec.evaluation.features.end(), 0);
+    for (const auto& [name, centre] : Goals()) spec.tasks.push_back(name);
     return spec;
   }
 
-  std::unique_ptr<Simulation> NewSimulation(const std::string& /*task*/) const override {
-    return std::make_unique<GridWorldSimulation>(width_);
+  std::unique_ptr<Simulation> NewSimulation(const std::string& task) const override {
+    return std::make_unique<GridWorldSimulation>(
+        width_, task.empty() ? std::nullopt : std::optional(Goals().at(task)));
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
 namespace roam {
 
@@ -10,6 +11,11 @@ using Point = std::array<double, 2>;
 // Positions are kept to float32, so that the agent observes exactly where it is.
 inline Point Rounded(Point point) {
   return {static_cast<float>(point[0]), static_cast<float>(point[1])};
+}
+
+// Whether `position` is in the goal around `centre`, which has the same radius in every grid.
+inline bool InGoal(Point position, Point centre) {
+  return std::hypot(position[0] - centre[0], position[1] - centre[1]) <= 0.1;
 }
 
 inline double Sign(double value) {

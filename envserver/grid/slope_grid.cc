@@ -9,6 +9,8 @@
 #include "envserver/cmp_class.h"
 #include "envserver/grid/border.h"
 #include "envserver/grid/cell_map.h"
+#include "envserver/grid/random_goal.h"
+#include "envserver/tasks.h"
 
 namespace roam {
 namespace {
@@ -32,6 +34,11 @@ struct Terrain {
   bool slope_everywhere = true;
 };
 
+struct Goal {
+  const Terrain* terrain = nullptr;  // Null for no goal.
+  Point centre{};
+};
+
 // A unit vector for a compass bearing: 0 is north (-x) and 90 east (+y).
 Point Heading(double degrees) {
   const double radians = degrees * std::numbers::pi / 180;
@@ -41,8 +48,8 @@ Point Heading(double degrees) {
 
 class SlopeGridSimulation final : public Simulation {
  public:
-  SlopeGridSimulation(const std::vector<const Terrain*>& terrains, double max_step)
-      : terrains_(terrains), max_bounce_(max_step / 2) {}
+  SlopeGridSimulation(const std::vector<const Terrain*>& terrains, double max_step, Goal goal)
+      : terrains_(terrains), max_bounce_(max_step / 2), goal_(goal) {}
 
   void Reset(const CmpDraw& draw, Rng& rng) override {
     terrain_ = terrains_[draw.cmp];
@@ -61,7 +68,7 @@ class SlopeGridSimulation final : public Simulation {
     if (!InsideSquare(target)) target = DeflectAtBorder(position_, move);
     target = Rounded(target);
     position_ = terrain_->map.InWall(target) ? Bounce(move, rng) : target;
-    return {};
+    return OutcomeOf(terrain_ == goal_.terrain && InGoal(position_, goal_.centre));
   }
 
   void Observe(std::span<float> observation, std::span<float> features) const override {
@@ -77,6 +84,7 @@ class SlopeGridSimulation final : public Simulation {
 
   const std::vector<const Terrain*>& terrains_;
   double max_bounce_;
+  Goal goal_;
   const Terrain* terrain_ = nullptr;
   double strength_ = 0;
   Point downhill_{};
@@ -133,6 +141,7 @@ class SlopeGrid final : public Domain {
           slope.Choice("region", "everywhere", {"everywhere", "upper-half"}) == "everywhere";
       cmp.walls = terrain.map.Walls();
       smallest_cell = std::min(smallest_cell, terrain.map.cell_size());
+      goals_.Add(static_cast<int>(terrains_.size()), cmp.name, kRandomGoals);
       terrains_.push_back(std::move(terrain));
     });
     for (const int entry : class_.entries) terrain_of_cmp_.push_back(&terrains_[entry]);
@@ -153,15 +162,22 @@ class SlopeGrid final : public Domain {
                     .vertical_points_down = true};
     spec.evaluation = {
         .episodes = 200, .group_size = 5, .horizon = 400, .k = 30, .features = {0, 1}};
+    spec.tasks = goals_.Names();
     return spec;
   }
 
-  std::unique_ptr<Simulation> NewSimulation(const std::string& /*task*/) const override {
-    return std::make_unique<SlopeGridSimulation>(terrain_of_cmp_, max_step_);
+  std::unique_ptr<Simulation> NewSimulation(const std::string& task) const override {
+    Goal goal;
+    if (const std::optional<EntryGoals::Goal> found = goals_.Find(task)) {
+      const Terrain& terrain = terrains_[found->entry];
+      goal = {.terrain = &terrain, .centre = RandomGoal(terrain.map, found->number)};
+    }
+    return std::make_unique<SlopeGridSimulation>(terrain_of_cmp_, max_step_, goal);
   }
 
  private:
   CmpClass class_;
+  EntryGoals goals_;
   std::vector<Terrain> terrains_;
   std::vector<const Terrain*> terrain_of_cmp_;
   double max_step_ = 0;

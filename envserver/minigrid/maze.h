@@ -19,10 +19,12 @@ struct Cell {
   Cell ToTheRight() const { return {.x = -y, .y = x}; }
 };
 
-enum class Tile : uint8_t { kUnseen, kFloor, kWall, kOpenDoor, kClosedDoor };
+enum class Tile : uint8_t { kUnseen, kFloor, kWall, kOpenDoor, kClosedDoor, kGoal };
 
 // Whether the agent can enter it, and see through it.
-constexpr bool IsOpen(Tile tile) { return tile == Tile::kFloor || tile == Tile::kOpenDoor; }
+constexpr bool IsOpen(Tile tile) {
+  return tile == Tile::kFloor || tile == Tile::kOpenDoor || tile == Tile::kGoal;
+}
 
 // A rectangle of tiles, with wall all around it.
 class Maze {
@@ -40,6 +42,8 @@ class Maze {
   Tile At(Cell cell) const;
   // Opens or closes a door, and leaves any other tile alone.
   void Toggle(Cell cell);
+  // `cell` must be floor.
+  void PlaceGoal(Cell cell) { tiles_[cell.y * width_ + cell.x] = Tile::kGoal; }
 
  private:
   int width_ = 0;

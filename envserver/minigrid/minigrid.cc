@@ -7,58 +7,47 @@
 #include "envserver/cmp_class.h"
 #include "envserver/evaluation_settings.h"
 #include "envserver/minigrid/painter.h"
+#include "envserver/minigrid/thesis_mazes.h"
 #include "envserver/minigrid/walker.h"
+#include "envserver/tasks.h"
 
 namespace roam {
 namespace {
 
-constexpr std::string_view kThesisCmps = R"([
-  {"name": "easy", "weight": 0.8, "map": [
-    "##################",
-    "#..........###...#",
-    "#..........#.....#",
-    "#..........#.....#",
-    "#...###..........#",
-    "#..........#.....#",
-    "#...##.....###.###",
-    "#....##..........#",
-    "#....#...........#",
-    "#................#",
-    "#................#",
-    "#...........###..#",
-    "#................#",
-    "#....#..#........#",
-    "#................#",
-    "#................#",
-    "#>...............#",
-    "##################"]},
-  {"name": "adverse", "weight": 0.2, "reversed": true, "map": [
-    "##########",
-    "#.D......#",
-    "#.#......#",
-    "#.#....###",
-    "#.#......#",
-    "#.#......#",
-    "#.#......#",
-    "#.#......#",
-    "#>#......#",
-    "##########"]}])";
-
 // The minigrid package's object, colour and state, in the order of Tile.
-constexpr std::array<std::array<float, 3>, 5> kCodes = {
-    {{0, 0, 0}, {1, 0, 0}, {2, 5, 0}, {4, 4, 0}, {4, 4, 1}}};
+constexpr std::array<std::array<float, 3>, 6> kCodes = {
+    {{0, 0, 0}, {1, 0, 0}, {2, 5, 0}, {4, 4, 0}, {4, 4, 1}, {8, 1, 0}}};
 constexpr float kLargestCode = 10;
 constexpr int kImageSize = kViewSide * kViewSide * 3;
 
+struct Goal {
+  int cmp = -1;  // Negative for no goal.
+  Cell cell;
+};
+
 class MiniGridSimulation final : public Simulation {
  public:
-  explicit MiniGridSimulation(const std::vector<Walker>& starts) : starts_(starts) {}
+  MiniGridSimulation(const std::vector<Walker>& starts, Goal goal) : starts_(starts), goal_(goal) {}
 
-  void Reset(const CmpDraw& draw, Rng& /*rng*/) override { walker_ = starts_[draw.cmp]; }
+  void Reset(const CmpDraw& draw, Rng& /*rng*/) override {
+    walker_ = starts_[draw.cmp];
+    has_goal_ = draw.cmp == goal_.cmp;
+    if (has_goal_) walker_.PlaceGoal(goal_.cell);
+    steps_ = 0;
+  }
 
   StepOutcome Step(std::span<const float> action, Rng& /*rng*/) override {
     walker_.Act(static_cast<Walker::Action>(action[0]));
-    return {};
+    if (!has_goal_) return {};
+    // The minigrid package's reward, and its time limit, which keeps that reward positive.
+    const Maze& maze = walker_.maze();
+    const int limit = 10 * maze.width() * maze.height();
+    ++steps_;
+    if (maze.At(walker_.position()) == Tile::kGoal) {
+      return {.ending = Ending::kTerminated,
+              .reward = static_cast<float>(1 - 0.9 * steps_ / limit)};
+    }
+    return {.ending = steps_ < limit ? Ending::kNone : Ending::kTruncated};
   }
 
   void Observe(std::span<float> observation, std::span<float> features) const override {
@@ -77,7 +66,10 @@ class MiniGridSimulation final : public Simulation {
 
  private:
   const std::vector<Walker>& starts_;
+  Goal goal_;
   Walker walker_;
+  bool has_goal_ = false;
+  int steps_ = 0;
 };
 
 Interval Cells(int first, int last) { return {.low = first - 0.5, .high = last + 0.5}; }
@@ -97,8 +89,17 @@ std::vector<Wall> WallsOf(const Maze& maze, int side) {
 
 class MiniGrid final : public Domain {
  public:
-  MiniGrid(std::vector<CmpSpec> cmps, std::vector<Walker> starts, EvaluationSpec evaluation)
-      : cmps_(std::move(cmps)), starts_(std::move(starts)), evaluation_(std::move(evaluation)) {}
+  MiniGrid(std::vector<CmpSpec> cmps, std::vector<Walker> starts,
+           std::vector<std::vector<Cell>> goal_cells, EvaluationSpec evaluation)
+      : cmps_(std::move(cmps)),
+        starts_(std::move(starts)),
+        goal_cells_(std::move(goal_cells)),
+        evaluation_(std::move(evaluation)) {
+    for (int cmp = 0; cmp < std::ssize(cmps_); ++cmp) {
+      const int count = static_cast<int>(goal_cells_[cmp].size());
+      if (count > 0) goals_.Add(cmp, cmps_[cmp].name, count);
+    }
+  }
 
   EnvSpec Describe() const override {
     EnvSpec spec;
@@ -120,17 +121,23 @@ class MiniGrid final : public Domain {
     spec.heatmap = {.horizontal = {.feature = 0, .range = Cells(0, side - 1), .bins = side},
                     .vertical = {.feature = 1, .range = Cells(0, side - 1), .bins = side},
                     .vertical_points_down = true};
+    spec.tasks = goals_.Names();
     spec.can_render = true;
     return spec;
   }
 
-  std::unique_ptr<Simulation> NewSimulation(const std::string& /*task*/) const override {
-    return std::make_unique<MiniGridSimulation>(starts_);
+  std::unique_ptr<Simulation> NewSimulation(const std::string& task) const override {
+    Goal goal;
+    if (const std::optional<EntryGoals::Goal> found = goals_.Find(task))
+      goal = {.cmp = found->entry, .cell = goal_cells_[found->entry][found->number]};
+    return std::make_unique<MiniGridSimulation>(starts_, goal);
   }
 
  private:
   std::vector<CmpSpec> cmps_;
-  std::vector<Walker> starts_;  // By CMP.
+  std::vector<Walker> starts_;                 // By CMP.
+  std::vector<std::vector<Cell>> goal_cells_;  // By CMP.
+  EntryGoals goals_;
   EvaluationSpec evaluation_;
 };
 
@@ -138,13 +145,17 @@ class MiniGrid final : public Domain {
 
 std::unique_ptr<Domain> ReadMiniGrid(Settings env) {
   std::vector<Walker> starts;
+  std::vector<std::vector<Cell>> goal_cells;
   const auto read_entry = [&](Settings entry, CmpSpec& /*cmp*/) {
-    const absl::StatusOr<Maze> maze = Maze::Parse(entry.Lines("map", {}));
+    const std::vector<std::string> rows = entry.Lines("map", {});
+    goal_cells.push_back(ThesisGoals(rows));
+    const absl::StatusOr<Maze> maze = Maze::Parse(rows);
     if (!maze.ok()) entry.Reject("map", maze.status().message());
     starts.emplace_back(maze.value_or(Maze()), entry.Flag("reversed", false));
   };
+  static const std::string kThesisCmps = ThesisCmps();
   CmpClass read = ReadCmpClass(env, read_entry, kThesisCmps);
-  return std::make_unique<MiniGrid>(std::move(read.cmps), std::move(starts),
+  return std::make_unique<MiniGrid>(std::move(read.cmps), std::move(starts), std::move(goal_cells),
                                     ReadEvaluationSizes(env, {.episodes = 200,
                                                               .group_size = 5,
                                                               .horizon = 150,

@@ -10,6 +10,7 @@ namespace {
 constexpr int kFloorColour = Rgb(30, 30, 44);
 constexpr int kSeenColour = Rgb(74, 80, 110);
 constexpr int kDoorColour = Rgb(240, 200, 40);
+constexpr int kGoalColour = Rgb(60, 200, 90);
 constexpr int kAgentColour = Rgb(240, 80, 70);
 
 }  // namespace
@@ -25,6 +26,7 @@ Picture PaintFromAbove(const Walker& walker, int size) {
     };
     const Tile tile = maze.At(cell);
     fill(0, tile == Tile::kWall ? kWallColour : tile == Tile::kFloor ? floor_colour : kDoorColour);
+    if (tile == Tile::kGoal) fill(0, kGoalColour);
     if (tile == Tile::kOpenDoor) fill(side / 8, floor_colour);
   };
   for (int y = 0; y < maze.height(); ++y) {

@@ -27,6 +27,7 @@ class Walker {
   int heading() const { return heading_; }
   Cell Forward() const;
 
+  void PlaceGoal(Cell cell) { maze_.PlaceGoal(cell); }
   void Act(Action action);
 
   View Look() const;

@@ -70,17 +70,6 @@ Ball BallOfRobot(const mjModel& model, const mjData& data) {
   return ball;
 }
 
-// What the camera frames. Its size is that of the start pose, so that the picture does not pulse.
-Ball FindSubject(const mjModel& model, const Ball& robot) {
-  const DataPtr start(mj_makeData(&model));
-  ResetToStart(model, *start);
-  mj_kinematics(&model, start.get());
-  const Ball at_start = BallOfRobot(model, *start);
-  if (CanTravel(model)) return {.centre = robot.centre, .radius = 1.7 * at_start.radius};
-  return {.centre = at_start.centre,
-          .radius = 1.3 * std::max(at_start.radius, model.stat.extent / 2)};
-}
-
 class Shader {
  public:
   Shader(const mjModel& model, const mjData& data, const Ball& robot)
@@ -125,10 +114,21 @@ class Shader {
 
 }  // namespace
 
-Picture CastRays(const mjModel& model, mjData& data, int size) {
+Framing FrameRobot(const mjModel& model) {
+  const DataPtr start(mj_makeData(&model));
+  ResetToStart(model, *start);
+  mj_kinematics(&model, start.get());
+  const Ball at_start = BallOfRobot(model, *start);
+  if (CanTravel(model)) return {.centre = std::nullopt, .radius = 1.7 * at_start.radius};
+  return {.centre = at_start.centre.xyz,
+          .radius = 1.3 * std::max(at_start.radius, model.stat.extent / 2)};
+}
+
+Picture CastRays(const mjModel& model, mjData& data, const Framing& framing, int size) {
   mj_kinematics(&model, &data);
   const Ball robot = BallOfRobot(model, data);
-  const Ball subject = FindSubject(model, robot);
+  const Ball subject = {.centre = {framing.centre.value_or(robot.centre.xyz)},
+                        .radius = framing.radius};
   const Vector eye = subject.centre - kAhead * (subject.radius / kHalfFieldOfView);
 
   const int count = size * size;

@@ -1,12 +1,24 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "core/base/image/picture.h"
 #include "envserver/mujoco/engine.h"
 
 namespace roam {
 
-// A square picture of the model's geoms in their colours, from a camera that follows a robot that
-// can travel. It uses MuJoCo's ray queries, so it needs no display or OpenGL. It overwrites `data`.
-Picture CastRays(const mjModel& model, mjData& data, int size);
+// The ball that the camera shows.
+struct Framing {
+  std::optional<std::array<mjtNum, 3>> centre;  // Empty to follow a robot that can travel.
+  double radius = 0;
+};
+
+// Sized for the start pose, so that the picture does not pulse.
+Framing FrameRobot(const mjModel& model);
+
+// A square picture of the model's geoms in their colours. It uses MuJoCo's ray queries, so it needs
+// no display or OpenGL. It overwrites `data`.
+Picture CastRays(const mjModel& model, mjData& data, const Framing& framing, int size);
 
 }  // namespace roam

@@ -11,26 +11,54 @@
 #include "envserver/evaluation_settings.h"
 #include "envserver/mujoco/dynamics.h"
 #include "envserver/mujoco/feature_table.h"
+#include "envserver/tasks.h"
 
 namespace roam {
 namespace {
 
+struct RobotTasks {
+  std::map<std::string, RobotTask> named;
+  std::vector<RobotTask> numbered;
+  EntryGoals of_entries = {};
+  std::vector<int> entry_of_cmp = {};
+
+  std::vector<std::string> Names() const {
+    std::vector<std::string> names = of_entries.Names();
+    for (const auto& [name, task] : named) names.push_back(name);
+    return names;
+  }
+
+  // The result refers to this.
+  RobotTask Find(const std::string& name) const {
+    const std::optional<EntryGoals::Goal> goal = of_entries.Find(name);
+    if (!goal) return name.empty() ? RobotTask{} : named.at(name);
+    RobotTask task = numbered[goal->number];
+    task.is_set_in = [this, entry = goal->entry](int cmp) { return entry_of_cmp[cmp] == entry; };
+    return task;
+  }
+};
+
 class RobotDomain final : public Domain {
  public:
-  RobotDomain(EnvSpec spec, std::vector<std::shared_ptr<const Robot>> robots, RobotRules rules)
-      : spec_(std::move(spec)), robots_(std::move(robots)), rules_(rules) {}
+  RobotDomain(EnvSpec spec, std::vector<std::shared_ptr<const Robot>> robots, RobotRules rules,
+              RobotTasks tasks)
+      : spec_(std::move(spec)),
+        robots_(std::move(robots)),
+        rules_(rules),
+        tasks_(std::move(tasks)) {}
 
   EnvSpec Describe() const override { return spec_; }
   bool Costly() const override { return true; }
 
-  std::unique_ptr<Simulation> NewSimulation(const std::string& /*task*/) const override {
-    return MakeRobotSimulation(robots_, rules_);
+  std::unique_ptr<Simulation> NewSimulation(const std::string& task) const override {
+    return MakeRobotSimulation(robots_, rules_, tasks_.Find(task));
   }
 
  private:
   EnvSpec spec_;
   std::vector<std::shared_ptr<const Robot>> robots_;  // By CMP.
   RobotRules rules_;
+  RobotTasks tasks_;
 };
 
 RobotRules ReadRules(Settings env, RobotRules rules) {
@@ -55,9 +83,14 @@ class RobotReader {
 
   std::unique_ptr<Domain> Read() {
     std::vector<std::string> model_of_entry;
+    RobotTasks tasks{.named = recipe_.tasks, .numbered = recipe_.goals};
     bool loaded = true;
     const auto read_entry = [&](Settings entry, CmpSpec& cmp) {
       model_of_entry.push_back(recipe_.read_model(entry, cmp));
+      if (model_of_entry.back() == recipe_.model_with_goals) {
+        tasks.of_entries.Add(static_cast<int>(model_of_entry.size()) - 1, cmp.name,
+                             static_cast<int>(recipe_.goals.size()));
+      }
       cmp.parameters = ReadDynamicsFactors(entry);
       const absl::Status status = loaded ? AddModel(model_of_entry.back()) : absl::OkStatus();
       if (!status.ok()) (entry.Has("model") ? entry : env_).Abandon("model", status.message());
@@ -74,12 +107,15 @@ class RobotReader {
     spec_.action = ActionSpace(*tables_[0].robot()->model, rules_);
     spec_.model_hash = absl::StrJoin(hashes_, "");
     spec_.can_render = true;
+    spec_.tasks = tasks.Names();
+    tasks.entry_of_cmp = read.entries;
 
     std::vector<std::shared_ptr<const Robot>> robots;
     robots.reserve(read.entries.size());
     for (const int entry : read.entries)
       robots.push_back(tables_[table_of_model_[model_of_entry[entry]]].robot());
-    return std::make_unique<RobotDomain>(std::move(spec_), std::move(robots), rules_);
+    return std::make_unique<RobotDomain>(std::move(spec_), std::move(robots), rules_,
+                                         std::move(tasks));
   }
 
  private:

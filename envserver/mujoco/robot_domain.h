@@ -26,6 +26,11 @@ struct RobotRecipe {
   int horizontal_bins = 20;
   int vertical_bins = 20;
   std::map<std::string, Interval> ranges = {};  // Of features, where the model cannot tell.
+
+  std::map<std::string, RobotTask> tasks = {};  // By name.
+  // The numbered goals of each entry of `cmps` that uses that model.
+  std::string model_with_goals = {};
+  std::vector<RobotTask> goals = {};
 };
 
 // Reads an `env` section of that domain.

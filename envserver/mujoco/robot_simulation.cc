@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "core/base/system/log.h"
 #include "envserver/mujoco/dynamics.h"
 #include "envserver/mujoco/ray_caster.h"
+#include "envserver/tasks.h"
 
 namespace roam {
 namespace {
@@ -25,19 +28,22 @@ bool AllWithin(const mjtNum* values, mjtSize count, double limit) {
 
 class RobotSimulation final : public Simulation {
  public:
-  RobotSimulation(const std::vector<std::shared_ptr<const Robot>>& robots, const RobotRules& rules)
-      : robots_(robots), rules_(rules) {}
+  RobotSimulation(const std::vector<std::shared_ptr<const Robot>>& robots, const RobotRules& rules,
+                  RobotTask task)
+      : robots_(robots), rules_(rules), task_(std::move(task)) {}
 
   void Reset(const CmpDraw& draw, Rng& rng) override {
     if (robot_ == nullptr || draw != draw_) Become(draw);
     ResetToStart(*model_, *data_);
-    const ResetNoise& noise = rules_.reset_noise;
-    for (mjtNum& position : std::span(data_->qpos, model_->nq))
-      position += noise.position * rng.Uniform(-1, 1);
-    for (mjtNum& velocity : std::span(data_->qvel, model_->nv)) {
-      velocity += noise.velocity *
-                  (noise.velocity_shape == NoiseShape::kNormal ? rng.Normal() : rng.Uniform(-1, 1));
+    has_goal_ = task_.arrived && (!task_.is_set_in || task_.is_set_in(draw.cmp));
+    if (has_goal_ && task_.draw_start) {
+      const std::span<const float> state = task_.draw_start(rng);
+      std::ranges::copy(state.first(model_->nq), data_->qpos);
+      std::ranges::copy(state.last(model_->nv), data_->qvel);
+    } else {
+      AddResetNoise(rng);
     }
+    if (has_goal_) start_ = {data_->qpos[0], data_->qpos[1]};
     mj_normalizeQuat(model_, data_->qpos);
     mj_kinematics(model_, data_.get());
     steps_ = 0;
@@ -50,7 +56,8 @@ class RobotSimulation final : public Simulation {
       data_->ctrl[i] = scaled ? range.middle() + action[i] * range.length() / 2 : action[i];
     }
     ++steps_;
-    return {.ending = Advance() ? Ending::kNone : Ending::kDiverged};
+    if (!Advance()) return {.ending = Ending::kDiverged};
+    return OutcomeOf(has_goal_ && task_.arrived(*data_, start_));
   }
 
   void Observe(std::span<float> observation, std::span<float> features) const override {
@@ -66,10 +73,21 @@ class RobotSimulation final : public Simulation {
   // On a copy, so that the simulation cannot be affected.
   Picture Render(int size) override {
     const DataPtr copy(mj_copyData(nullptr, model_, data_.get()));
-    return CastRays(*model_, *copy, size);
+    if (!framing_) framing_ = FrameRobot(*model_);
+    return CastRays(*model_, *copy, *framing_, size);
   }
 
  private:
+  void AddResetNoise(Rng& rng) {
+    const ResetNoise& noise = rules_.reset_noise;
+    for (mjtNum& position : std::span(data_->qpos, model_->nq))
+      position += noise.position * rng.Uniform(-1, 1);
+    for (mjtNum& velocity : std::span(data_->qvel, model_->nv)) {
+      velocity += noise.velocity *
+                  (noise.velocity_shape == NoiseShape::kNormal ? rng.Normal() : rng.Uniform(-1, 1));
+    }
+  }
+
   void Become(const CmpDraw& draw) {
     const Robot* robot = robots_[draw.cmp].get();
     if (robot != robot_) data_.reset(mj_makeData(robot->model.get()));
@@ -80,6 +98,7 @@ class RobotSimulation final : public Simulation {
     model_ = plain ? robot->model.get() : scaled_model_.get();
     needs_kinematics_ = std::ranges::any_of(robot->observed, &Quantity::NeedsKinematics) ||
                         std::ranges::any_of(robot->unobserved, &Quantity::NeedsKinematics);
+    framing_.reset();
     draw_ = draw;
   }
 
@@ -116,12 +135,16 @@ class RobotSimulation final : public Simulation {
 
   const std::vector<std::shared_ptr<const Robot>>& robots_;
   const RobotRules& rules_;
+  RobotTask task_;
   CmpDraw draw_;
   const Robot* robot_ = nullptr;
   ModelPtr scaled_model_;
   const mjModel* model_ = nullptr;  // The robot's, or the scaled one.
   DataPtr data_;
   bool needs_kinematics_ = false;
+  std::optional<Framing> framing_;  // Of `model_`, once it has been drawn.
+  bool has_goal_ = false;
+  Place start_{};
   int steps_ = 0;
 };
 
@@ -140,8 +163,9 @@ Space ActionSpace(const mjModel& model, const RobotRules& rules) {
 }
 
 std::unique_ptr<Simulation> MakeRobotSimulation(
-    const std::vector<std::shared_ptr<const Robot>>& robots, const RobotRules& rules) {
-  return std::make_unique<RobotSimulation>(robots, rules);
+    const std::vector<std::shared_ptr<const Robot>>& robots, const RobotRules& rules,
+    RobotTask task) {
+  return std::make_unique<RobotSimulation>(robots, rules, std::move(task));
 }
 
 }  // namespace roam

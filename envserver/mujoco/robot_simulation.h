@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "envserver/domain.h"
@@ -33,10 +36,24 @@ struct Robot {
   std::vector<Quantity> unobserved;  // Features that follow those of the observation.
 };
 
+// The torso's x and y.
+using Place = std::array<double, 2>;
+
+// For a robot whose first joint is its torso's free one.
+struct RobotTask {
+  // Only the positions and velocities of `data` are current. Null for no reward.
+  std::function<bool(const mjData& data, const Place& start)> arrived = nullptr;
+  // Positions, then velocities. Null for the usual reset.
+  std::function<std::span<const float>(Rng& rng)> draw_start = nullptr;
+  // Null if it is set in every CMP.
+  std::function<bool(int cmp)> is_set_in = nullptr;
+};
+
 Space ActionSpace(const mjModel& model, const RobotRules& rules);
 
-// `robots` has one for each CMP. Both arguments must outlive the result.
+// `robots` has one for each CMP. It and `rules` must outlive the result.
 std::unique_ptr<Simulation> MakeRobotSimulation(
-    const std::vector<std::shared_ptr<const Robot>>& robots, const RobotRules& rules);
+    const std::vector<std::shared_ptr<const Robot>>& robots, const RobotRules& rules,
+    RobotTask task = {});
 
 }  // namespace roam

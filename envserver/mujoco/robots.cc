@@ -4,6 +4,7 @@
 
 #include "core/base/status.h"
 #include "envserver/mujoco/robot_domain.h"
+#include "envserver/mujoco/robot_tasks.h"
 
 namespace roam {
 namespace {
@@ -27,6 +28,7 @@ RobotRecipe OneModel(const char* file, std::string_view cmps) {
 std::unique_ptr<Domain> ReadAnt(Settings env) {
   RobotRecipe recipe = OneModel("ant.xml", R"([{"name": "ant"}])");
   recipe.rules = kAntRules;
+  recipe.tasks = AntTasks(recipe.rules);
   recipe.features = {"torso", "torso.qw", "torso.qx", "torso.qy", "torso.qz"};
   recipe.evaluation = Sizes(100, 20, 500, 4);
   recipe.horizontal_bins = recipe.vertical_bins = 40;
@@ -51,12 +53,15 @@ std::unique_ptr<Domain> ReadAntStairs(Settings env) {
       .vertical_bins = 24,
       .ranges = {{"torso.x", kLength}, {"torso.y", {.low = -1, .high = 5}}}};
   recipe.rules.clock = true;
+  recipe.model_with_goals = "stairs-up.xml";
+  recipe.goals = StairsGoals();
   return ReadRobotDomain(std::move(env), recipe);
 }
 
 std::unique_ptr<Domain> ReadHumanoid(Settings env) {
   RobotRecipe recipe = OneModel("humanoid.xml", R"([{"name": "humanoid"}])");
   recipe.rules = {.frame_skip = 5, .reset_noise = {.position = 0.01, .velocity = 0.01}};
+  recipe.tasks = HumanoidTasks(recipe.rules);
   recipe.evaluation = Sizes(100, 20, 500, 4);
   recipe.horizontal_bins = recipe.vertical_bins = 40;
   return ReadRobotDomain(std::move(env), recipe);
