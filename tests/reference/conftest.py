@@ -15,8 +15,8 @@ from reference_client import Envs, OpenEnvs
 from roam_rl.proto.environment_pb2_grpc import EnvironmentServiceStub
 
 
-@pytest.fixture(scope="session")
-def reference_server() -> Iterator[EnvironmentServiceStub]:
+@contextlib.contextmanager
+def started_server() -> Iterator[EnvironmentServiceStub]:
     build_dir = os.environ.get("ROAM_BUILD_DIR")
     if not build_dir:
         pytest.fail("set ROAM_BUILD_DIR to the folder that holds roam, or use ./run test python")
@@ -33,13 +33,25 @@ def reference_server() -> Iterator[EnvironmentServiceStub]:
             server.kill()
 
 
+@pytest.fixture(scope="session")
+def reference_server() -> Iterator[EnvironmentServiceStub]:
+    with started_server() as server:
+        yield server
+
+
+@pytest.fixture
+def fresh_server() -> Iterator[EnvironmentServiceStub]:
+    with started_server() as server:
+        yield server
+
+
 @pytest.fixture
 def open_envs(reference_server: EnvironmentServiceStub) -> Iterator[OpenEnvs]:
     """Opens streams, which close when the test ends."""
     with contextlib.ExitStack() as streams:
 
-        def open_stream(settings: dict[str, Any], slots: int) -> Envs:
-            envs = Envs(reference_server, settings, slots)
+        def open_stream(settings: dict[str, Any], slots: int, task: str = "") -> Envs:
+            envs = Envs(reference_server, settings, slots, task)
             return streams.enter_context(contextlib.closing(envs))
 
         yield open_stream
