@@ -65,7 +65,8 @@ class Parser {
                 ->callback([this, &command] { chosen_ = command; });
   }
 
-  void AddShorthand(CLI::App& app, const std::string& flag, const std::string& key, const std::string& help) {
+  void AddShorthand(CLI::App& app, const std::string& flag, const std::string& key,
+                    const std::string& help) {
     const auto set = [this, flag, key](const std::string& value) {
       train_.overrides.push_back({.assignment = key + "=" + value, .origin = flag});
     };
@@ -78,7 +79,8 @@ class Parser {
     app.add_option("--out", train_.out, "The run folder; runs/NAME-SEED by default")
         ->type_name("DIR");
     AddShorthand(app, "--seed", "seed", "Decides every random draw");
-    AddShorthand(app, "--epochs", "epochs", "Epochs in all; a higher number extends a finished run");
+    AddShorthand(app, "--epochs", "epochs",
+                 "Epochs in all; a higher number extends a finished run");
     AddShorthand(app, "--threads", "threads", "The learner's threads; all cores by default");
     AddShorthand(app, "--actors", "actors", "Start N actor and N env-server processes on loopback");
     AddSet(app, train_.overrides);
@@ -95,15 +97,19 @@ class Parser {
   }
 
   void AddTaskFlags(CLI::App& app) {
-    app.add_option("--task", train_.task, "One from 'roam list', or from the config's 'tasks'")->type_name("NAME");
-    app.add_option("--init", train_.init, "Start from this run's policy, not from scratch")->type_name("RUN");
-    AddShorthand(app, "--iterations", "finetune.iterations", "Iterations in all; a higher number extends a finished run");
+    app.add_option("--task", train_.task, "One from 'roam list', or from the config's 'tasks'")
+        ->type_name("NAME");
+    app.add_option("--init", train_.init, "Start from this run's policy, not from scratch")
+        ->type_name("RUN");
+    AddShorthand(app, "--iterations", "finetune.iterations",
+                 "Iterations in all; a higher number extends a finished run");
   }
 
   void AddFinetune() {
-    CLI::App& app = Add(train_, "finetune", "Train a policy on a task, by TRPO or PPO, or resume that",
-                        "  roam finetune slope --task gwn/goal-0 --init runs/slope-0\n"
-                        "  roam finetune runs/slope-0 --task gwn/goal-0    # the same");
+    CLI::App& app =
+        Add(train_, "finetune", "Train a policy on a task, by TRPO or PPO, or resume that",
+            "  roam finetune slope --task gwn/goal-0 --init runs/slope-0\n"
+            "  roam finetune runs/slope-0 --task gwn/goal-0    # the same");
     app.preparse_callback([this](size_t /*words*/) { train_.needs_task = true; });
     AddTrainingFlags(app);
     AddTaskFlags(app);
@@ -163,8 +169,12 @@ class Parser {
     app.add_option("RUN", eval_.run, "A run folder")->required();
     AddNumber(app, "--episodes", eval_.episodes, "Per CMP, rounded up to whole groups", 1,
               kMaxTrajectories);
-    AddNumber(app, "--horizon", eval_.horizon, "Steps an episode; the domain's by default", 1, kMaxHorizon);
-    app.add_option("--weight", eval_.weights, "Test on another distribution of CMPs; may be repeated")->type_name("CMP=W")->allow_extra_args(false);
+    AddNumber(app, "--horizon", eval_.horizon, "Steps an episode; the domain's by default", 1,
+              kMaxHorizon);
+    app.add_option("--weight", eval_.weights,
+                   "Test on another distribution of CMPs; may be repeated")
+        ->type_name("CMP=W")
+        ->allow_extra_args(false);
     AddEpisodeSeed(app, eval_.seed);
     AddNumber(app, "--threads", eval_.threads, "All cores by default", 1, kMaxThreads);
     AddEnvFlags(app, eval_.envs);
@@ -177,8 +187,12 @@ class Parser {
     app.add_option("RUN", collect_.run, "A run folder")->required();
     AddNumber(app, "--episodes", collect_.episodes, "In all", 1, kMaxTrajectories)->required();
     app.add_option("--out", collect_.out, "A new or empty folder")->type_name("DIR")->required();
-    AddNumber(app, "--horizon", collect_.horizon, "The most steps an episode; the run's by default", 1, kMaxHorizon);
-    app.add_option("--cmp", collect_.cmps, "Take these CMPs in turn, not all by weight; may be repeated")->type_name("NAME")->allow_extra_args(false);
+    AddNumber(app, "--horizon", collect_.horizon, "The most steps an episode; the run's by default",
+              1, kMaxHorizon);
+    app.add_option("--cmp", collect_.cmps,
+                   "Take these CMPs in turn, not all by weight; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
     AddEpisodeSeed(app, collect_.seed);
     AddNumber(app, "--threads", collect_.threads, "All cores by default", 1, kMaxThreads);
     AddEnvFlags(app, collect_.envs);

@@ -47,16 +47,18 @@ void ProgressDisplay::OnEpoch(const EpochReport& report) {
   epochs_saved_ = report.epoch;
   const std::string left = FormatDuration(report.seconds_left);
   const std::optional<ReturnScore>& returns = report.update.returns;
-  const std::string score = returns ? absl::StrFormat("return %.3f  episodes %d", returns->average_return(), returns->episodes)
+  const std::string score =
+      returns ? absl::StrFormat("return %.3f  episodes %d", returns->average_return(),
+                                returns->episodes)
               : absl::StrFormat("CVaR %.2f%s", report.update.cvar, Entropies(report));
   if (isatty(STDERR_FILENO) != 0) {
     DrawBar(report.epoch, absl::StrFormat("%s left  %s", left, score));
     return;
   }
-  std::cerr << absl::StrFormat("epoch %d/%d  %.2fs  %s left  %s%s  KL %.3g\n",
-                               report.epoch, target_epochs_, report.seconds, left,
-                               returns ? "" : absl::StrFormat("mean %.2f  ", report.EntropyMean()), score,
-                               report.update.kl);
+  std::cerr << absl::StrFormat("epoch %d/%d  %.2fs  %s left  %s%s  KL %.3g\n", report.epoch,
+                               target_epochs_, report.seconds, left,
+                               returns ? "" : absl::StrFormat("mean %.2f  ", report.EntropyMean()),
+                               score, report.update.kl);
 }
 
 // Of a large class, the worst CMPs.

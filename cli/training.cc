@@ -72,7 +72,8 @@ class Training {
     ROAM_RETURN_IF_ERROR(access.Explain(spec.status()));
     settings_checked_ = true;
     ROAM_RETURN_IF_ERROR(folder_.CheckSameRun(config_, *spec));
-    if (config_.finetuning() && !folder_.EpochsDone()) ROAM_RETURN_IF_ERROR(StartingPolicy(config_, *spec).status());
+    if (config_.finetuning() && !folder_.EpochsDone())
+      ROAM_RETURN_IF_ERROR(StartingPolicy(config_, *spec).status());
     return CheckAlgorithm(config_, *spec, pool_.threads());
   }
 
@@ -119,8 +120,10 @@ class Training {
   }
 
   absl::Status TrainEmbedded() {
-    const auto shards =
-        static_cast<int>(CeilDiv(config_.finetuning() ? CeilDiv(config_.finetune.steps, config_.finetune.horizon) : config_.rollout.trajectories, config_.rollout.shard_size));
+    const auto shards = static_cast<int>(
+        CeilDiv(config_.finetuning() ? CeilDiv(config_.finetune.steps, config_.finetune.horizon)
+                                     : config_.rollout.trajectories,
+                config_.rollout.shard_size));
     ROAM_ASSIGN_OR_RETURN(const EnvAccess access, OpenEnvs(shards));
     EmbeddedSource source(*access.envs, config_.env_settings, pool_);
     return access.Explain(TrainFrom(source, stop_));

@@ -24,7 +24,6 @@ std::unique_ptr<Domain> RefusePython(Settings env) {
 
 }  // namespace
 
-
 std::vector<EnvType> BuiltInEnvTypes(const std::optional<ModelFolder>& models) {
   return {{.name = "slope-grid",
            .summary = "A continuous maze drawn in ASCII, with a slope that pushes the agent",
@@ -49,7 +48,9 @@ std::vector<EnvType> BuiltInEnvTypes(const std::optional<ModelFolder>& models) {
           {.name = "mjcf",
            .summary = "MuJoCo: any model file of your own",
            .read = [models](Settings env) { return ReadMjcf(env, models); }},
-          {.name = kPythonEnvType, .summary = "Any Gymnasium environment, through the Python package roam_rl", .read = RefusePython}};
+          {.name = kPythonEnvType,
+           .summary = "Any Gymnasium environment, through the Python package roam_rl",
+           .read = RefusePython}};
 }
 
 // Always afresh, so that a server that stays up notices a model file that has changed.
@@ -73,10 +74,10 @@ absl::StatusOr<std::shared_ptr<const DescribedDomain>> LocalEnvs::Load(
     return KeyError("env", "expected at most 16 MB of settings");
   const absl::StatusOr<Json> json = ParseJson(settings);
   if (!json.ok()) return KeyError("env", json.status().message());
-  
+
   std::vector<std::string> names(types_.size());
   std::ranges::transform(types_, names.begin(), &EnvType::name);
-  
+
   SettingsReader reader(*json, "env");
   Settings root = reader.Root();
   const std::string name = root.Choice("type", kRequired, names);

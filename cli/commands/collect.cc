@@ -12,24 +12,30 @@ namespace roam {
 
 absl::Status Run(const CollectCommand& command, const std::stop_token& stop) {
   ThreadPool pool(command.threads.value_or(UsableCores()));
-  ROAM_ASSIGN_OR_RETURN(const OpenedRun run,
-      OpenedRun::Open(command.run, command.envs, {.pool = &pool, .streams = OpenedRun::kManyStreams, .stop = stop}));
+  ROAM_ASSIGN_OR_RETURN(
+      const OpenedRun run,
+      OpenedRun::Open(command.run, command.envs,
+                      {.pool = &pool, .streams = OpenedRun::kManyStreams, .stop = stop}));
   const absl::StatusOr<std::vector<int>> cmps = run.spec.FindCmps(command.cmps);
   ROAM_RETURN_IF_ERROR(InContext("--cmp", cmps.status()));
-  const absl::StatusOr<DatasetSummary> summary = WriteDataset({.spec = run.spec,
-                    .policy = run.policy,
-                    .source = *run.source,
-                    .pool = pool,
-                    .folder = command.out,
-                    .run_name = run.config.name,
-                    .episodes = command.episodes,
-                    .horizon = command.horizon.value_or(run.config.finetuning() ? run.config.finetune.horizon : run.config.rollout.horizon),
-                    .cmps = *cmps,
-                    .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed))},
-                   stop);
-  if (absl::IsCancelled(summary.status())) Log("interrupted; ", command.out, " is unfinished, and has no dataset.json");
+  const absl::StatusOr<DatasetSummary> summary = WriteDataset(
+      {.spec = run.spec,
+       .policy = run.policy,
+       .source = *run.source,
+       .pool = pool,
+       .folder = command.out,
+       .run_name = run.config.name,
+       .episodes = command.episodes,
+       .horizon = command.horizon.value_or(run.config.finetuning() ? run.config.finetune.horizon
+                                                                   : run.config.rollout.horizon),
+       .cmps = *cmps,
+       .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed))},
+      stop);
+  if (absl::IsCancelled(summary.status()))
+    Log("interrupted; ", command.out, " is unfinished, and has no dataset.json");
   ROAM_RETURN_IF_ERROR(run.access.Explain(summary.status()));
-  if (summary->diverged > 0) Warn("replaced ", Counted(summary->diverged, "episode"), " whose simulation diverged");
+  if (summary->diverged > 0)
+    Warn("replaced ", Counted(summary->diverged, "episode"), " whose simulation diverged");
   Log("wrote ", Counted(command.episodes, "episode"), " with ", Counted(summary->steps, "step"));
   std::cout << command.out << '\n';
   return absl::OkStatus();

@@ -13,13 +13,16 @@ namespace roam {
 namespace {
 
 // The share of each CMP that is to be evaluated. A ranged entry's weight is divided among its bins.
-absl::StatusOr<std::map<int, double>> ChooseShares(const std::vector<std::string>& weights, const EnvSpec& spec) {
+absl::StatusOr<std::map<int, double>> ChooseShares(const std::vector<std::string>& weights,
+                                                   const EnvSpec& spec) {
   std::map<int, double> shares;
-  for (int cmp = 0; weights.empty() && cmp < std::ssize(spec.cmps); ++cmp) shares[cmp] = spec.cmps[cmp].weight;
+  for (int cmp = 0; weights.empty() && cmp < std::ssize(spec.cmps); ++cmp)
+    shares[cmp] = spec.cmps[cmp].weight;
   for (const std::string& given : weights) {
     const size_t equals = given.rfind('=');
     double weight = 0;
-    if (equals == std::string::npos || !absl::SimpleAtod(given.substr(equals + 1), &weight) || !std::isfinite(weight) || weight < 0) {
+    if (equals == std::string::npos || !absl::SimpleAtod(given.substr(equals + 1), &weight) ||
+        !std::isfinite(weight) || weight < 0) {
       return BadInput("expected CMP=WEIGHT with a weight of at least 0, got ", Quoted(given));
     }
     ROAM_ASSIGN_OR_RETURN(const std::vector<int> cmps, spec.FindCmps({given.substr(0, equals)}));
@@ -40,9 +43,11 @@ absl::Status SetHorizon(int horizon, EnvSpec& spec) {
   settings.horizon = horizon;
   const int64_t particles = int64_t{settings.group_size} * horizon;
   if (settings.estimator != Estimator::kCounts && particles <= settings.k) {
-    return BadInput("expected at least ", settings.k / settings.group_size + 1, ", so that a group has more than k = ", settings.k, " states");
+    return BadInput("expected at least ", settings.k / settings.group_size + 1,
+                    ", so that a group has more than k = ", settings.k, " states");
   }
-  if (const int64_t bytes = GroupBytes(spec); particles > INT32_MAX || bytes > UsableMemoryBytes() / 2) {
+  if (const int64_t bytes = GroupBytes(spec);
+      particles > INT32_MAX || bytes > UsableMemoryBytes() / 2) {
     return BadInput("a group of ", particles, " states cannot fit in memory");
   }
   return absl::OkStatus();
@@ -52,10 +57,13 @@ absl::Status SetHorizon(int horizon, EnvSpec& spec) {
 
 absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
   ThreadPool pool(command.threads.value_or(UsableCores()));
-  ROAM_ASSIGN_OR_RETURN(const OpenedRun run,
-      OpenedRun::Open(command.run, command.envs, {.pool = &pool, .streams = OpenedRun::kManyStreams, .stop = stop}));
+  ROAM_ASSIGN_OR_RETURN(
+      const OpenedRun run,
+      OpenedRun::Open(command.run, command.envs,
+                      {.pool = &pool, .streams = OpenedRun::kManyStreams, .stop = stop}));
   EnvSpec spec = run.spec;
-  if (command.horizon) ROAM_RETURN_IF_ERROR(InContext("--horizon", SetHorizon(*command.horizon, spec)));
+  if (command.horizon)
+    ROAM_RETURN_IF_ERROR(InContext("--horizon", SetHorizon(*command.horizon, spec)));
   const absl::StatusOr<std::map<int, double>> shares = ChooseShares(command.weights, spec);
   ROAM_RETURN_IF_ERROR(InContext("--weight", shares.status()));
 
@@ -80,8 +88,8 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
     result.task = run.config.finetune.task;
     ROAM_ASSIGN_OR_RETURN(result.returns, EvaluateReturn(job, task, stop));
   }
-  Log(result.scores.begin()->second.episodes, " episodes of ", settings.horizon, " steps per CMP, in groups of ",
-      settings.group_size, ", by ", NameOf(settings.estimator),
+  Log(result.scores.begin()->second.episodes, " episodes of ", settings.horizon,
+      " steps per CMP, in groups of ", settings.group_size, ", by ", NameOf(settings.estimator),
       settings.estimator == Estimator::kCounts ? "" : absl::StrCat(" with k = ", settings.k),
       "; entropies in nats");
   (command.json ? PrintJson : PrintTable)(spec, result);

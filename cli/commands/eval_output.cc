@@ -27,15 +27,22 @@ void PrintJson(const EnvSpec& spec, const EvalResult& result) {
   }
   const ClassScore whole = ScoreClass(result.scores, result.shares, result.alpha);
   Json json = {{"envs", envs},
-               {"class", {{"weights", weights}, {"entropy", whole.entropy}, {"alpha", result.alpha}, {"var", whole.var}, {"cvar", whole.cvar}}},
+               {"class",
+                {{"weights", weights},
+                 {"entropy", whole.entropy},
+                 {"alpha", result.alpha},
+                 {"var", whole.var},
+                 {"cvar", whole.cvar}}},
                {"episodes", result.scores.begin()->second.episodes},
                {"group_size", spec.evaluation.group_size},
                {"horizon", spec.evaluation.horizon},
                {"k", spec.evaluation.k},
                {"estimator", NameOf(spec.evaluation.estimator)}};
   if (result.returns) {
-    json["task"] = {{"name", result.task}, {"average_return", result.returns->average_return()},
-                    {"success_rate", result.returns->success_rate()}, {"episodes", result.returns->episodes}};
+    json["task"] = {{"name", result.task},
+                    {"average_return", result.returns->average_return()},
+                    {"success_rate", result.returns->success_rate()},
+                    {"episodes", result.returns->episodes}};
   }
   std::cout << json << '\n';
 }
@@ -44,7 +51,8 @@ void PrintTable(const EnvSpec& spec, const EvalResult& result) {
   const auto cell = [](std::optional<double> value) {
     return value ? absl::StrFormat("% .3f", *value) : " -";
   };
-  std::vector<TextRow> rows = {{"CMP", "entropy", "stderr", "discretised", "pooled", "last step", "share"}};
+  std::vector<TextRow> rows = {
+      {"CMP", "entropy", "stderr", "discretised", "pooled", "last step", "share"}};
   for (const auto& [cmp, score] : result.scores) {
     rows.push_back({spec.cmps[cmp].name, cell(score.entropy), cell(score.standard_error),
                     cell(score.discrete_entropy), cell(score.pooled_discrete_entropy),
@@ -53,11 +61,13 @@ void PrintTable(const EnvSpec& spec, const EvalResult& result) {
   std::cout << FormatColumns(rows);
   if (result.scores.size() > 1) {
     const ClassScore whole = ScoreClass(result.scores, result.shares, result.alpha);
-    std::cout << absl::StrFormat("\nThe class: entropy %.3f, CVaR %.3f at alpha %g\n", whole.entropy, whole.cvar, result.alpha);
+    std::cout << absl::StrFormat("\nThe class: entropy %.3f, CVaR %.3f at alpha %g\n",
+                                 whole.entropy, whole.cvar, result.alpha);
   }
   if (!result.returns) return;
-  std::cout << absl::StrFormat("\nTask %s: average return %.3f, success rate %.3f\n", Printable(result.task),
-                               result.returns->average_return(), result.returns->success_rate());
+  std::cout << absl::StrFormat("\nTask %s: average return %.3f, success rate %.3f\n",
+                               Printable(result.task), result.returns->average_return(),
+                               result.returns->success_rate());
 }
 
 }  // namespace roam

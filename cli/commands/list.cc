@@ -26,11 +26,13 @@ void PrintSection(const char* title, const Json& entries) {
   std::string first;
   for (const Json& entry : entries) {
     const std::string name = entry["name"];
-    if (!rows.empty() && rows.back()[1] == entry["summary"] && WithoutNumber(name) == WithoutNumber(first)) {
+    const std::string summary = entry["summary"];
+    if (!rows.empty() && rows.back()[1] == summary &&
+        WithoutNumber(name) == WithoutNumber(first)) {
       rows.back()[0] = absl::StrCat(first, " ... ", name);
     } else {
       first = name;
-      rows.push_back({name, entry["summary"]});
+      rows.push_back({name, summary});
     }
   }
   std::cout << title << ":\n" << FormatColumns(rows, "  ");
@@ -39,7 +41,8 @@ void PrintSection(const char* title, const Json& entries) {
 }  // namespace
 
 absl::Status Run(const ListCommand& command) {
-  Json list = {{"presets", Json::array()}, {"environments", Json::array()}, {"tasks", Json::array()}};
+  Json list = {
+      {"presets", Json::array()}, {"environments", Json::array()}, {"tasks", Json::array()}};
   LocalEnvs envs;
   // Presets of one domain share its tasks, which stand under the first.
   std::set<std::vector<std::string>> listed;

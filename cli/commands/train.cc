@@ -16,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-absl::Status SetText(const std::string& key, const std::string& text, const std::string& origin, Document& document) {
+absl::Status SetText(const std::string& key, const std::string& text, const std::string& origin,
+                     Document& document) {
   if (!IsUtf8(text)) return BadInput(origin, ": ", Quoted(text), " is not UTF-8");
   return document.Set(key + "=" + Json(text).dump(), origin);
 }
@@ -25,9 +26,12 @@ absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
   // A run folder stands for its config and its policy.
   const fs::path stored = fs::path(command.config) / "config.yaml";
   std::error_code ignored;
-  const bool from_run = command.task && FindPreset(command.config) == nullptr && fs::exists(stored, ignored);
-  ROAM_ASSIGN_OR_RETURN(Document document, LoadConfig(from_run ? stored.string() : command.config, command.overrides));
-  if (command.task) ROAM_RETURN_IF_ERROR(SetText("finetune.task", *command.task, "--task", document));
+  const bool from_run =
+      command.task && FindPreset(command.config) == nullptr && fs::exists(stored, ignored);
+  ROAM_ASSIGN_OR_RETURN(Document document,
+                        LoadConfig(from_run ? stored.string() : command.config, command.overrides));
+  if (command.task)
+    ROAM_RETURN_IF_ERROR(SetText("finetune.task", *command.task, "--task", document));
   if (command.init || from_run) {
     const std::string init = command.init.value_or(command.config);
     if (init.empty()) return BadInput("--init: expected a run folder, got nothing");
@@ -36,7 +40,8 @@ absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
   const Json::json_pointer task("/finetune/task");
   for (const auto& [assignment, origin] : command.overrides) {
     if (origin != "--epochs" || !document.root().contains(task)) continue;
-    ROAM_RETURN_IF_ERROR(document.Set("finetune.iterations" + assignment.substr(assignment.find('=')), origin));
+    ROAM_RETURN_IF_ERROR(
+        document.Set("finetune.iterations" + assignment.substr(assignment.find('=')), origin));
   }
   return document;
 }
@@ -53,12 +58,15 @@ std::string DefaultFolder(const RunConfig& config) {
   std::string task = config.finetune.task;
   std::ranges::replace(task, '/', '-');
   const fs::path init = config.finetune.init;
-  return absl::StrCat("runs/", config.name, "-", task, "-from-", init.empty() ? "scratch" : init.filename().string(), "-", config.seed);
+  return absl::StrCat("runs/", config.name, "-", task, "-from-",
+                      init.empty() ? "scratch" : init.filename().string(), "-", config.seed);
 }
 
 absl::Status CheckApart(const fs::path& init, const fs::path& out) {
-  if (init.empty() || *Canonical(out).lexically_relative(init).begin() == "..") return absl::OkStatus();
-  return BadInput("--out: ", out.string(), " would write into the pre-trained run ", init.string(), "; expected a folder outside it");
+  if (init.empty() || *Canonical(out).lexically_relative(init).begin() == "..")
+    return absl::OkStatus();
+  return BadInput("--out: ", out.string(), " would write into the pre-trained run ", init.string(),
+                  "; expected a folder outside it");
 }
 
 // Makes `env_folder` absolute, so that the stored config finds the environment's files from
@@ -77,11 +85,13 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
     return BadInput(
         "--envserver: a learner simulates nothing; give it to the actors, or add --actors N");
   }
-  if (command.needs_task && !config.finetuning()) return BadInput("expected --task; roam list shows the built-in ones");
+  if (command.needs_task && !config.finetuning())
+    return BadInput("expected --task; roam list shows the built-in ones");
   if (site.needs_files) ROAM_RETURN_IF_ERROR(AnchorFolder(command, site, document));
   if (!config.finetune.init.empty()) {
     const fs::path init = Canonical(fs::path(command.config).parent_path() / config.finetune.init);
-    ROAM_RETURN_IF_ERROR(SetText("finetune.init", init, command.init ? "--init" : document.source(), document));
+    ROAM_RETURN_IF_ERROR(
+        SetText("finetune.init", init, command.init ? "--init" : document.source(), document));
   }
   ROAM_ASSIGN_OR_RETURN(config, ReadRunConfig(document));
   const fs::path out = command.out.empty() ? DefaultFolder(config) : command.out;

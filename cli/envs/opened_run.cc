@@ -18,7 +18,8 @@ absl::StatusOr<OpenedRun> OpenedRun::Open(const std::string& folder, const EnvFl
   ROAM_ASSIGN_OR_RETURN(const EnvSite site, EnvSite::For(run.config, flags));
   options.deadline_seconds = run.config.learner.step_deadline_seconds;
   ROAM_ASSIGN_OR_RETURN(run.access, EnvAccess::Open(site, options));
-  run.source = std::make_unique<EmbeddedSource>(*run.access.envs, run.config.env_settings, *options.pool);
+  run.source =
+      std::make_unique<EmbeddedSource>(*run.access.envs, run.config.env_settings, *options.pool);
   ROAM_ASSIGN_OR_RETURN(run.spec, run.source->Describe(options.stop));
   ROAM_RETURN_IF_ERROR(run.policy.architecture.CheckFit(run.spec.observation, run.spec.action));
   if (const auto difference = SpecDifference(stored.spec, run.spec)) {

@@ -33,7 +33,8 @@ class Film {
                            .horizon = options_.steps,
                            .group_size = 1,
                            .shard_size = panels_,
-                           .cmps = options_.cmps, .goal = options_.task.goal};
+                           .cmps = options_.cmps,
+                           .goal = options_.task.goal};
     return RollOutShard(plan, 0, policy, env_,
                         [&](int steps, std::span<const Ending> endings) {
                           if (stop.stop_requested()) return Interrupted();
@@ -94,7 +95,8 @@ absl::StatusOr<std::string> FilmEpisodes(const OpenedRun& run, const FilmOptions
   ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<BatchedEnv> env,
                         run.access.envs->Open({.settings = run.config.env_settings,
                                                .slots = static_cast<int>(options.cmps.size()),
-                                               .task = options.task.of_environment, .render = !options.top_down}));
+                                               .task = options.task.of_environment,
+                                               .render = !options.top_down}));
   Film film(run, options, *env);
   for (int episode = 0; episode < options.episodes; ++episode) {
     ROAM_RETURN_IF_ERROR(film.AddEpisode(*policy, episode, stop));

@@ -35,14 +35,17 @@ std::vector<float> Joined(std::span<const float> first, std::span<const float> s
 // Values of a space, a row each, as Gymnasium would give them.
 class SpaceArray {
  public:
-  SpaceArray(const Space& space, std::vector<float> values) : space_(space), values_(std::move(values)) {
+  SpaceArray(const Space& space, std::vector<float> values)
+      : space_(space), values_(std::move(values)) {
     if (space.discrete()) indices_.assign(values_.begin(), values_.end());
   }
 
   NamedArray Named(const char* name) const {
     std::vector<int64_t> shape = {std::ssize(values_) / space_.width()};
     shape.insert(shape.end(), space_.shape.begin(), space_.shape.end());
-    return {.name = name, .type = space_.discrete() ? "<i8" : "<f4", .shape = shape,
+    return {.name = name,
+            .type = space_.discrete() ? "<i8" : "<f4",
+            .shape = shape,
             .bytes = space_.discrete() ? AsBytes(indices_) : AsBytes(values_)};
   }
 
@@ -54,8 +57,11 @@ class SpaceArray {
 
 absl::Status WriteEpisode(const fs::path& path, const EnvSpec& spec, const Trajectories& batch,
                           const Stretch& episode, const CmpDraw& draw) {
-  const auto of_episode = [&](const Floats& array, int width) { return Rows(array, width, episode.first_row, episode.steps); };
-  const SpaceArray observations(spec.observation,
+  const auto of_episode = [&](const Floats& array, int width) {
+    return Rows(array, width, episode.first_row, episode.steps);
+  };
+  const SpaceArray observations(
+      spec.observation,
       Joined(of_episode(batch.observations, batch.observation_width),
              Rows(batch.next_observations, batch.observation_width, episode.last_row())));
   std::vector<float> applied = Joined(of_episode(batch.actions, batch.action_width), {});
@@ -64,24 +70,35 @@ absl::Status WriteEpisode(const fs::path& path, const EnvSpec& spec, const Traje
     applied[i] = std::clamp(applied[i], spec.action.low[axis], spec.action.high[axis]);
   }
   const SpaceArray actions(spec.action, std::move(applied));
-  const std::vector<float> features = Joined(Rows(batch.start_features, batch.feature_width, episode.trajectory),
+  const std::vector<float> features =
+      Joined(Rows(batch.start_features, batch.feature_width, episode.trajectory),
              of_episode(batch.features, batch.feature_width));
   const std::array<bool, 1> terminated = {episode.ending == Ending::kTerminated};
   const std::array<int64_t, 1> cmp = {draw.cmp};
-  return WriteNpz(path, {observations.Named("observations"), actions.Named("actions"),
-       {.name = "features", .type = "<f4", .shape = {episode.steps + 1, batch.feature_width}, .bytes = AsBytes(features)},
-       {.name = "terminated", .type = "|b1", .shape = {}, .bytes = AsBytes(terminated)},
-       {.name = "cmp", .type = "<i8", .shape = {}, .bytes = AsBytes(cmp)},
-       {.name = "cmp_parameters", .type = "<f8", .shape = {std::ssize(draw.parameters)}, .bytes = AsBytes(draw.parameters)}});
+  return WriteNpz(path,
+                  {observations.Named("observations"),
+                   actions.Named("actions"),
+                   {.name = "features",
+                    .type = "<f4",
+                    .shape = {episode.steps + 1, batch.feature_width},
+                    .bytes = AsBytes(features)},
+                   {.name = "terminated", .type = "|b1", .shape = {}, .bytes = AsBytes(terminated)},
+                   {.name = "cmp", .type = "<i8", .shape = {}, .bytes = AsBytes(cmp)},
+                   {.name = "cmp_parameters",
+                    .type = "<f8",
+                    .shape = {std::ssize(draw.parameters)},
+                    .bytes = AsBytes(draw.parameters)}});
 }
 
 absl::Status Prepare(const DatasetJob& job, int64_t shard_bytes) {
   const double needed = 2.0 * static_cast<double>(shard_bytes);
   if (needed > static_cast<double>(UsableMemoryBytes())) {
-    return BadInput("episodes of ", job.horizon, " steps need ", ByteSize(needed), ", more than this machine has");
+    return BadInput("episodes of ", job.horizon, " steps need ", ByteSize(needed),
+                    ", more than this machine has");
   }
   std::error_code error;
-  if (fs::exists(job.folder, error) && !(fs::is_directory(job.folder, error) && fs::is_empty(job.folder, error))) {
+  if (fs::exists(job.folder, error) &&
+      !(fs::is_directory(job.folder, error) && fs::is_empty(job.folder, error))) {
     return BadInput(job.folder.string(), " is in the way; give --out a new or empty folder");
   }
   if (fs::create_directories(job.folder / "episodes", error)) return absl::OkStatus();
@@ -91,25 +108,34 @@ absl::Status Prepare(const DatasetJob& job, int64_t shard_bytes) {
 }  // namespace
 
 absl::StatusOr<DatasetSummary> WriteDataset(const DatasetJob& job, const std::stop_token& stop) {
-  const int64_t shard_bytes = kShardSize * Trajectories::BytesPerTrajectory(job.spec, job.horizon, /*with_next=*/true);
+  const int64_t shard_bytes =
+      kShardSize * Trajectories::BytesPerTrajectory(job.spec, job.horizon, /*with_next=*/true);
   ROAM_RETURN_IF_ERROR(Prepare(job, shard_bytes));
-  const int64_t most_shards = std::clamp<int64_t>(kBytesPerRound / shard_bytes, 1, kMostShardsPerRound);
-  RolloutPlan plan{.seed = job.seed, .stage = Stage::kDataset, .horizon = job.horizon, .group_size = 1,
-                   .shard_size = kShardSize, .cmps = job.cmps, .episode_steps = job.horizon, .next_observations = true};
+  const int64_t most_shards =
+      std::clamp<int64_t>(kBytesPerRound / shard_bytes, 1, kMostShardsPerRound);
+  RolloutPlan plan{.seed = job.seed,
+                   .stage = Stage::kDataset,
+                   .horizon = job.horizon,
+                   .group_size = 1,
+                   .shard_size = kShardSize,
+                   .cmps = job.cmps,
+                   .episode_steps = job.horizon,
+                   .next_observations = true};
   DatasetSummary summary;
   for (int64_t written = 0; written < job.episodes; ++plan.epoch) {
     // Whole shards, so that a smaller dataset is the start of a larger one.
     const int64_t left = job.episodes - written;
-    plan.trajectories = kShardSize * static_cast<int>(std::min(most_shards, CeilDiv(left, kShardSize)));
+    plan.trajectories =
+        kShardSize * static_cast<int>(std::min(most_shards, CeilDiv(left, kShardSize)));
     ROAM_ASSIGN_OR_RETURN(const Trajectories batch, job.source.Collect(plan, job.policy, stop));
     std::vector<Stretch> kept;
     for (const Stretch& episode : WholeEpisodes(plan, batch)) {
       if (std::ssize(kept) == left) break;
       if (episode.ending == Ending::kDiverged) {
-++summary.diverged;
-} else {
-kept.push_back(episode);
-}
+        ++summary.diverged;
+      } else {
+        kept.push_back(episode);
+      }
     }
     if (kept.empty() && summary.diverged > 10 * (written + kShardSize)) {
       return absl::InternalError("nearly every episode's simulation diverges");
@@ -120,11 +146,15 @@ kept.push_back(episode);
     }));
     for (const Stretch& episode : kept) summary.steps += episode.steps;
     written += std::ssize(kept);
-    if (!plan.cmps.empty()) std::ranges::rotate(plan.cmps, plan.cmps.begin() + plan.trajectories % std::ssize(plan.cmps));
+    if (!plan.cmps.empty())
+      std::ranges::rotate(plan.cmps, plan.cmps.begin() + plan.trajectories % std::ssize(plan.cmps));
   }
-  const Json description = {{"format", kDatasetFormat}, {"run", job.run_name}, {"seed", job.seed}, {"episodes", job.episodes},
-                            {"horizon", job.horizon}, {"spec", Json::parse(SpecToJson(job.spec))}};
-  ROAM_RETURN_IF_ERROR(WriteFileAtomically(job.folder / "dataset.json", description.dump(1) + "\n"));
+  const Json description = {
+      {"format", kDatasetFormat}, {"run", job.run_name},
+      {"seed", job.seed},         {"episodes", job.episodes},
+      {"horizon", job.horizon},   {"spec", Json::parse(SpecToJson(job.spec))}};
+  ROAM_RETURN_IF_ERROR(
+      WriteFileAtomically(job.folder / "dataset.json", description.dump(1) + "\n"));
   return summary;
 }
 

@@ -38,7 +38,8 @@ void KeepLastSteps(const Trajectories& batch, Trajectories& kept) {
   }
 }
 
-absl::StatusOr<std::optional<double>> EntropyOfAll(const Trajectories& states, EntropyOptions options, ThreadPool& pool) {
+absl::StatusOr<std::optional<double>> EntropyOfAll(const Trajectories& states,
+                                                   EntropyOptions options, ThreadPool& pool) {
   if (states.count <= kLastStepNeighbours) return std::nullopt;
   options.group_size = states.count;
   options.k = kLastStepNeighbours;
@@ -52,12 +53,11 @@ absl::StatusOr<std::optional<double>> EntropyOfAll(const Trajectories& states, E
 
 int64_t GroupBytes(const EnvSpec& spec) {
   const EvaluationSpec& settings = spec.evaluation;
-  return settings.group_size * (Trajectories::BytesPerTrajectory(spec, settings.horizon) + int64_t{4} * settings.horizon * settings.k);
+  return settings.group_size * (Trajectories::BytesPerTrajectory(spec, settings.horizon) +
+                                int64_t{4} * settings.horizon * settings.k);
 }
 
-
 absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::stop_token& stop) {
-  
   const EvaluationSpec& settings = job.spec.evaluation;
   const EntropyMeasure measure(
       settings.estimator,
@@ -70,7 +70,7 @@ absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::
   const int64_t particles = int64_t{settings.group_size} * settings.horizon;
   const auto search = MakeSearch(NeighbourBackend::kAuto, particles, options.space.dim());
   const int64_t groups = CeilDiv(job.episodes, settings.group_size);
-  
+
   const int64_t groups_per_round = std::max<int64_t>(1, kBytesPerRound / GroupBytes(job.spec));
 
   CmpScore score;
@@ -107,10 +107,12 @@ absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::
   return score;
 }
 
-absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task, const std::stop_token& stop) {
+absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task,
+                                           const std::stop_token& stop) {
   RolloutPlan plan{.seed = job.seed, .stage = Stage::kEvaluation, .shard_size = kShardSize};
   task.ApplyTo(plan, 1);
-  const int64_t per_round = std::max<int64_t>(1, kBytesPerRound / Trajectories::BytesPerTrajectory(job.spec, plan.horizon));
+  const int64_t per_round = std::max<int64_t>(
+      1, kBytesPerRound / Trajectories::BytesPerTrajectory(job.spec, plan.horizon));
   ReturnScore score;
   while (score.episodes < job.episodes) {
     --plan.epoch;  // The entropies' streams count upwards.
@@ -121,7 +123,8 @@ absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task&
   return score;
 }
 
-ClassScore ScoreClass(const std::map<int, CmpScore>& scores, const std::map<int, double>& shares, double alpha) {
+ClassScore ScoreClass(const std::map<int, CmpScore>& scores, const std::map<int, double>& shares,
+                      double alpha) {
   ClassScore whole;
   std::vector<std::pair<double, double>> outcomes;  // An entropy and its probability.
   for (const auto& [cmp, score] : scores) {

@@ -19,8 +19,9 @@ struct CmpScore {
   std::optional<double> standard_error;    // Of that mean; nothing with a single group.
   std::optional<double> discrete_entropy;  // The mean over episodes; nothing without a heatmap.
   std::optional<double> pooled_discrete_entropy;
-  std::optional<double> last_step_entropy;  // Of the episodes' last states (thesis 8.5.2); nothing with too few.
-  int64_t diverged = 0;  // Steps.
+  std::optional<double>
+      last_step_entropy;  // Of the episodes' last states (thesis 8.5.2); nothing with too few.
+  int64_t diverged = 0;   // Steps.
   std::vector<double> group_entropies;
 };
 
@@ -31,7 +32,8 @@ struct ClassScore {
   double cvar = 0;
 };
 
-ClassScore ScoreClass(const std::map<int, CmpScore>& scores, const std::map<int, double>& shares, double alpha);
+ClassScore ScoreClass(const std::map<int, CmpScore>& scores, const std::map<int, double>& shares,
+                      double alpha);
 
 struct EvaluationJob {
   const EnvSpec& spec;
@@ -48,7 +50,8 @@ struct EvaluationJob {
 
 absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::stop_token& stop);
 
-absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task, const std::stop_token& stop);
+absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task,
+                                           const std::stop_token& stop);
 
 // What evaluating one group needs.
 int64_t GroupBytes(const EnvSpec& spec);

@@ -18,9 +18,11 @@ constexpr uint32_t kFastest = 1;
 
 std::string EncodeNpy(const NamedArray& array) {
   const std::string prefix = absl::StrCat(kNpyMagic, std::string_view("\1\0", 2));
-  std::string header = absl::StrCat("{'descr': '", array.type, "', 'fortran_order': False, 'shape': (",
+  std::string header =
+      absl::StrCat("{'descr': '", array.type, "', 'fortran_order': False, 'shape': (",
                    absl::StrJoin(array.shape, ", "), array.shape.size() == 1 ? ",)}" : ")}");
-  header.append(kAlignment - 1 - (prefix.size() + sizeof(uint16_t) + header.size()) % kAlignment, ' ');
+  header.append(kAlignment - 1 - (prefix.size() + sizeof(uint16_t) + header.size()) % kAlignment,
+                ' ');
   header += '\n';
   const std::array<uint16_t, 1> length = {static_cast<uint16_t>(header.size())};
   return absl::StrCat(prefix, AsBytes(length), header, array.bytes);
@@ -49,7 +51,8 @@ absl::Status WriteNpz(const std::filesystem::path& path, const std::vector<Named
     added = AddEntry(archive, arrays[i].name + ".npy", contents[i]);
   }
   if (added && zip_close(archive) == 0) return absl::OkStatus();
-  absl::Status error = absl::InternalError(absl::StrCat("cannot write ", path.string(), ": ", zip_strerror(archive)));
+  absl::Status error = absl::InternalError(
+      absl::StrCat("cannot write ", path.string(), ": ", zip_strerror(archive)));
   zip_discard(archive);
   return error;
 }

@@ -1,0 +1,16 @@
+# GridWorld with Slope in seconds, by alpha-PPO and a policy with memory
+extends: slope
+name: slope-fast
+epochs: 100
+algorithm:
+  name: alpha-ppo
+  k: 10
+  learning_rate: 1.0e-3
+  schedule_epochs: 100
+policy:
+  hidden: [64, 64]
+  memory: traces
+  normalise: false
+  prefit: {steps: 0}
+logging:
+  heatmap_every: 0
