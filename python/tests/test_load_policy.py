@@ -1,6 +1,5 @@
 """Policies in NumPy, held to roam's C++ and to PyTorch."""
 
-import json
 import subprocess
 import sys
 
@@ -10,49 +9,22 @@ import torch
 import toy_envs
 from env_client import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
-from safetensors.numpy import save_file
+from policy_files import (
+    ARCHITECTURES,
+    CATEGORICAL,
+    CONVOLUTION,
+    GAUSSIAN,
+    GRID,
+    random_observations,
+    random_tensors,
+    roams_log_probs,
+    traces,
+    write_policy,
+)
 
-from roam_rl import Architecture, PolicyFileError, load_policy
+from roam_rl import PolicyFileError, load_policy
 
 OLD_RUN = ROOT / "tests/data/run-format-1"
-GAUSSIAN = {
-    "observation_width": 5,
-    "hidden": [7, 6],
-    "activation": "tanh",
-    "distribution": "gaussian",
-    "outputs": 3,
-    "memory": "none",
-}
-CATEGORICAL = GAUSSIAN | {"distribution": "categorical", "activation": "relu", "outputs": 4}
-# Unequal sides, and strides and pools that leave a remainder, expose any mistake of order.
-CONVOLUTION = {
-    "image": [16, 21, 2],
-    "filters": [3, 4],
-    "kernels": [2, 3],
-    "strides": [1, 2],
-    "pools": [2, 1],
-}
-ARCHITECTURES = {
-    "gaussian": GAUSSIAN,
-    "linear": GAUSSIAN | {"hidden": []},
-    "categorical": CATEGORICAL,
-    "one-hot": CATEGORICAL | {"observation_width": 1, "observation_choices": 4},
-    "convolutional": CATEGORICAL | {"observation_width": 672, "convolution": CONVOLUTION},
-    "convolutional-tanh": GAUSSIAN | {"observation_width": 672, "convolution": CONVOLUTION},
-}
-
-
-def random_tensors(architecture):
-    shapes = Architecture.from_json(json.dumps(architecture)).tensor_shapes()
-    rng = np.random.default_rng(1)
-    return {name: rng.normal(0, 0.3, shape).astype(np.float32) for name, shape in shapes.items()}
-
-
-def write_policy(folder, architecture, tensors=None, roam_format="1"):
-    path = folder / "policy.safetensors"
-    metadata = {"roam_format": roam_format, "architecture": json.dumps(architecture)}
-    save_file(tensors or random_tensors(architecture), path, metadata)
-    return path
 
 
 @pytest.fixture(params=[*ARCHITECTURES, "format-1"])
@@ -63,22 +35,14 @@ def path(request, tmp_path):
 
 
 def sample_steps(policy, count=24):
-    rng, own = np.random.default_rng(2), policy.architecture
-    if own.observation_choices:
-        observations = rng.integers(own.observation_choices, size=count)
-    else:
-        observations = rng.normal(size=(count, *(own.image or [own.observation_width])))
-    return observations, policy.act(observations, rng=rng)
+    observations = random_observations(policy, count)
+    return observations, policy.act(observations, rng=np.random.default_rng(3))
 
 
 def test_agrees_with_roam(path, build_dir, tmp_path):
     policy = load_policy(path)
     observations, actions = sample_steps(policy)
-    files = [tmp_path / "observations.npy", tmp_path / "actions.npy"]
-    for file, array in zip(files, (observations, actions), strict=True):
-        np.save(file, array.reshape(len(array), -1).astype(np.float32))
-    printed = subprocess.check_output([build_dir / "roam_policy_probe", path, *files], text=True)
-    expected = [float(line) for line in printed.split()]
+    expected = roams_log_probs(build_dir, path, observations, actions, tmp_path)
     assert_allclose(policy.log_prob(observations, actions), expected, rtol=1e-4, atol=1e-5)
 
 
@@ -162,7 +126,20 @@ def test_refuses_input_that_does_not_fit(tmp_path):
     ("change", "message"),
     [
         ({"attention": 2}, "unknown key 'attention'"),
-        ({"memory": "gru"}, "memory is 'gru'; expected none"),
+        ({"memory": "lstm"}, "memory is 'lstm'; expected none or window"),
+        ({"memory": "gru"}, "gru is missing"),
+        ({"memory": "window", "window": 2}, r"expected F32 \[7, 15\]"),
+        ({"memory": "traces"}, "traces is None"),
+        (traces(decays=[1.5]), "expected numbers from 0 to 1"),
+        (traces(decays=[]), "decays is"),
+        (traces(**GRID | {"axes": [0, 5]}), "whole numbers from 0 to 4"),
+        (traces(**GRID | {"low": [0]}), "low is .*one number for each axis"),
+        (traces(**GRID | {"high": GRID["low"]}), "above its low"),
+        ({"normalised": "yes"}, "expected true or false"),
+        ({"normalised": True}, "observation.mean is missing"),
+        ({"normalised": True, "members": 2}, "cannot be normalised"),
+        ({"members": 2}, "shares is missing"),
+        ({"members": 10**12}, "expected at most"),
         ({"outputs": 0}, "outputs is 0"),
         ({"hidden": [7, 5]}, r"layers.1.weight is F32 \[6, 7\]; expected F32 \[5, 7\]"),
         ({"hidden": [7, 6, 3]}, "layers.3.weight is missing"),
@@ -184,6 +161,11 @@ def test_names_the_damage_in_a_file(tmp_path):
     tensors = random_tensors(GAUSSIAN) | {"log_std": np.full(3, np.nan, np.float32)}
     with pytest.raises(PolicyFileError, match="log_std is not finite"):
         load_policy(write_policy(tmp_path, GAUSSIAN, tensors))
+
+    mixture = GAUSSIAN | {"members": 2}
+    tensors = random_tensors(mixture) | {"shares": np.float32([0.5, 0.6])}
+    with pytest.raises(PolicyFileError, match="sum to 1"):
+        load_policy(write_policy(tmp_path, mixture, tensors))
 
     path = write_policy(tmp_path, GAUSSIAN)
     whole = path.read_bytes()

@@ -1,41 +1,14 @@
 """The real `roam` command, through the real server."""
 
 import json
-import shutil
 
 import gymnasium
 import numpy as np
 import pytest
-from env_client import ROOT, TESTS, Server
+from env_client import Server
+from small_runs import EXAMPLES, SMALL_EVALUATION, metrics, settings, write_config
 
 from roam_rl import load_policy
-
-EXAMPLES = ROOT / "examples/gymnasium"
-SMALL = {
-    "epochs": 2,
-    "threads": 1,
-    "algorithm": {"k": 4, "learning_rate": 1e-3, "max_steps": 5},
-    "rollout": {"trajectories": 10, "horizon": 20, "shard_size": 5},
-    "policy": {"hidden": [16], "prefit": {"steps": 0}},
-    "logging": {"heatmap_episodes": 2},
-}
-SMALL_EVALUATION = {"episodes": 5, "horizon": 20, "k": 4}
-
-
-def write_config(folder, env, **changes):
-    """JSON is YAML. The toys lie beside the config, where the started server must find them."""
-    shutil.copy(TESTS / "toy_envs.py", folder)
-    config = SMALL | {"env": {"type": "gymnasium", "evaluation": SMALL_EVALUATION} | env} | changes
-    (folder / "config.yaml").write_text(json.dumps(config))
-    return folder / "config.yaml"
-
-
-def settings(*assignments):
-    return [word for assignment in assignments for word in ("--set", assignment)]
-
-
-def metrics(run):
-    return [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
 
 
 def entropy_gain(run):
@@ -199,12 +172,20 @@ def test_a_traceback_reaches_the_user_and_the_run_resumes(roam, tmp_path):
     for actors in (0, 1):
         errors = roam(*train, tmp_path / "run", "--actors", actors, code=1).stderr
         assert "in capsize" in errors
+        # A learner also logs each failed attempt of an actor.
+        assert errors.count("ValueError: the boat sank") == 1 or actors
         assert "ValueError: the boat sank" in errors
+        assert "roam_rl: in CMP" not in errors
         assert len(metrics(tmp_path / "run")) == 1
 
     (tmp_path / "armed").unlink()
     roam(*train, tmp_path / "run")
     assert policy_bytes(tmp_path / "run") == policy_bytes(tmp_path / "undisturbed")
+
+
+def test_a_traceback_too_long_to_send_is_whole_in_the_log(roam, tmp_path):
+    train = ("train", faulty(tmp_path, "raise-long"), "--out", tmp_path / "run")
+    assert "é%" * 20_000 in roam(*train, code=1).stderr
 
 
 @pytest.mark.parametrize(

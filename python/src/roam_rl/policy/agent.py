@@ -15,6 +15,7 @@ class Agent:
     ) -> None:
         """Raises ValueError if the spaces do not fit the policy."""
         self.policy = policy
+        self._episode = policy.start()
         self._observations = observations = ObservationLayout(observation_space)
         self._actions = actions = ActionLayout(action_space)
 
@@ -27,6 +28,10 @@ class Agent:
         if (actions.width, actions.choices) != (width, choices):
             gives = _values(width, choices)
             raise ValueError(f"the policy acts with {gives}, which {action_space} is not")
+
+    def reset(self) -> None:
+        """Call whenever the environment is reset: it clears the memory, and redraws a member."""
+        self._episode.restart()
 
     def encode(self, observation: object) -> Any:
         """One observation of the environment, as the policy and its torch module take it."""
@@ -42,7 +47,7 @@ class Agent:
         rng: np.random.Generator | None = None,
     ) -> Any:
         """From one observation of the environment to an action within its space."""
-        action = self.policy.act(self.encode(observation), deterministic, rng)
+        action = self._episode.act(self.encode(observation), deterministic, rng)
         return self._actions.decode(action.reshape(1, -1))[0]
 
 

@@ -2,15 +2,22 @@
 
 import json
 import math
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from roam_rl.policy import fields, memory
 from roam_rl.policy.errors import PolicyFileError
+from roam_rl.policy.memory import Memory
 
-_KEYS = ("observation_width", "hidden", "activation", "distribution", "outputs", "memory")
-_OPTIONAL_KEYS = ("observation_choices", "convolution")
+_KEYS = ("observation_width", "hidden", "activation", "distribution", "outputs", *memory.KEYS)
+_OPTIONAL_KEYS = ("observation_choices", "convolution", "normalised", "members")
 _STAGE_KEYS = ("filters", "kernels", "strides", "pools")
+_MAX_MEMBERS = 100_000
+
+# The bound on each number of a normalised observation.
+NORMALISED_LIMIT = 10
+
+Shapes = dict[str, tuple[int, ...]]
 
 
 class Stage(NamedTuple):
@@ -32,37 +39,76 @@ class Architecture:
     observation_choices: int = 0  # If positive, the observation is an index, encoded one-hot.
     image: tuple[int, ...] = ()  # (height, width, channels), if there are stages.
     stages: tuple[Stage, ...] = ()
+    memory: Memory = Memory()  # noqa: RUF009 - It is frozen.
+    normalised: bool = False
+    members: int = 0  # If positive, a mixture of that many policies of this shape.
 
     @classmethod
     def from_json(cls, text: str) -> "Architecture":
         try:
-            given = _section(json.loads(text), "architecture", _KEYS + _OPTIONAL_KEYS)
-        except (json.JSONDecodeError, RecursionError) as error:
+            parsed = json.loads(text)
+        except (ValueError, RecursionError) as error:
             raise PolicyFileError(f"the architecture is not valid JSON: {error}") from None
-        _choice(given, "memory", ("none",))
-        width = _count(given, "observation_width")
-        choices = _count(given, "observation_choices") if "observation_choices" in given else 0
+        given = fields.section(parsed, "architecture", _KEYS + _OPTIONAL_KEYS)
+        width = fields.count(given, "observation_width")
+        choices, members = (
+            fields.count(given, key) if key in given else 0
+            for key in ("observation_choices", "members")
+        )
         image, stages = _convolution(given["convolution"]) if "convolution" in given else ((), ())
         if (choices and (width != 1 or image)) or (image and math.prod(image) != width):
             raise PolicyFileError(f"observation_width is {width}, which does not fit the input")
+        if members > _MAX_MEMBERS:
+            raise fields.bad(given, "members", f"at most {_MAX_MEMBERS}")
+        normalised = given.get("normalised", False)
+        if not isinstance(normalised, bool):
+            raise fields.bad(given, "normalised", "true or false")
+        if normalised and (choices or members):
+            raise PolicyFileError("a mixture or a discrete observation cannot be normalised")
         return cls(
             observation_width=width,
-            hidden=_counts(given, "hidden"),
-            activation=_choice(given, "activation", ("relu", "tanh")),
-            distribution=_choice(given, "distribution", ("gaussian", "categorical")),
-            outputs=_count(given, "outputs"),
+            hidden=fields.counts(given, "hidden"),
+            activation=fields.choice(given, "activation", ("relu", "tanh")),
+            distribution=fields.choice(given, "distribution", ("gaussian", "categorical")),
+            outputs=fields.count(given, "outputs"),
             observation_choices=choices,
             image=image,
             stages=stages,
+            memory=Memory.read(given, width, discrete=choices > 0),
+            normalised=normalised,
+            members=members,
         )
 
     @property
     def gaussian(self) -> bool:
         return self.distribution == "gaussian"
 
-    def tensor_shapes(self) -> dict[str, tuple[int, ...]]:
-        shapes: dict[str, tuple[int, ...]] = {}
-        inputs = self.observation_choices or self.observation_width
+    @property
+    def stateful(self) -> bool:
+        """Whether an action depends on more of its episode than the last observation."""
+        return self.memory.kind != "none" or self.members > 0
+
+    @property
+    def observed_inputs(self) -> int:
+        return self.observation_choices or self.observation_width
+
+    @property
+    def remembered_inputs(self) -> int:
+        """Those of a window or traces."""
+        return self.memory.added_inputs(self.observed_inputs)
+
+    def tensor_shapes(self) -> Shapes:
+        if not self.members:
+            return self._network_shapes()
+        one = replace(self, members=0).tensor_shapes()
+        each = {f"members.{i}.{name}": one[name] for i in range(self.members) for name in one}
+        return {"shares": (self.members,)} | each
+
+    def _network_shapes(self) -> Shapes:
+        shapes: Shapes = {}
+        inputs = self.observed_inputs
+        if self.normalised:
+            shapes["observation.mean"] = shapes["observation.scale"] = (inputs,)
         if self.image:
             *sides, channels = self.image
             for i, (filters, kernel, stride, pool) in enumerate(self.stages):
@@ -73,6 +119,12 @@ class Architecture:
                 if min(sides) < 1:
                     raise PolicyFileError(f"convolution {i} leaves nothing of the image")
             inputs = math.prod(sides) * channels
+        inputs += self.remembered_inputs
+        if units := self.memory.units:
+            shapes["gru.weight_ih"] = (3 * units, inputs)
+            shapes["gru.weight_hh"] = (3 * units, units)
+            shapes["gru.bias_ih"] = shapes["gru.bias_hh"] = (3 * units,)
+            inputs += units
         for i, units in enumerate((*self.hidden, self.outputs)):
             shapes[f"layers.{i}.weight"] = (units, inputs)
             shapes[f"layers.{i}.bias"] = (units,)
@@ -83,44 +135,8 @@ class Architecture:
 
 
 def _convolution(value: object) -> tuple[tuple[int, ...], tuple[Stage, ...]]:
-    given = _section(value, "convolution", ("image", *_STAGE_KEYS))
-    image, lists = _counts(given, "image"), [_counts(given, key) for key in _STAGE_KEYS]
+    given = fields.section(value, "convolution", ("image", *_STAGE_KEYS))
+    image, *lists = (fields.counts(given, key) for key in ("image", *_STAGE_KEYS))
     if len(image) != 3 or len({len(each) for each in lists}) != 1:
         raise PolicyFileError("expected a convolution with 3 image sides and lists of one length")
     return image, tuple(map(Stage, *lists))
-
-
-def _section(value: object, name: str, keys: Collection[str]) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise PolicyFileError(f"the {name} is {value!r:.60}; expected an object")
-    for key in value:
-        if key not in keys:
-            raise PolicyFileError(f"unknown key {key!r} in the {name}; is roam_rl older than roam?")
-    return value
-
-
-def _is_count(value: object) -> bool:
-    return type(value) is int and value > 0
-
-
-def _count(section: dict[str, Any], key: str) -> int:
-    if not _is_count(section.get(key)):
-        raise _bad(section, key, "a positive whole number")
-    return int(section[key])
-
-
-def _counts(section: dict[str, Any], key: str) -> tuple[int, ...]:
-    if not isinstance(section.get(key), list) or not all(map(_is_count, section[key])):
-        raise _bad(section, key, "a list of positive whole numbers")
-    return tuple(section[key])
-
-
-def _choice(section: dict[str, Any], key: str, options: tuple[str, ...]) -> str:
-    if section.get(key) not in options:
-        raise _bad(section, key, " or ".join(options))
-    return str(section[key])
-
-
-def _bad(section: dict[str, Any], key: str, expected: str) -> PolicyFileError:
-    found = f"{section[key]!r:.60}" if key in section else "missing"
-    return PolicyFileError(f"the architecture's {key} is {found}; expected {expected}")

@@ -51,4 +51,8 @@ def _read(path: Path) -> Policy:
             tensors[name] = file.get_tensor(name)
             if not np.isfinite(tensors[name]).all():
                 raise PolicyFileError(f"the tensor {name} is not finite")
+    if architecture.members:
+        shares = tensors["shares"]
+        if shares.min() < 0 or abs(shares.sum(dtype=np.float64) - 1) > 1e-3:
+            raise PolicyFileError("the tensor shares must be non-negative, and sum to 1")
     return Policy(architecture, tensors)

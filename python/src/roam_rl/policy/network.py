@@ -9,25 +9,49 @@ from roam_rl.arrays import Array, Floats
 from roam_rl.policy.architecture import Architecture, Stage
 
 
-def forward(architecture: Architecture, tensors: Mapping[str, Floats], rows: Floats) -> Floats:
-    """From observations [n, observation_width] to means or logits [n, outputs]."""
-    x: Array = rows
+def takes_indices(architecture: Architecture) -> bool:
+    """Whether `forward` takes discrete observations as they are, which saves encoding them."""
+    return architecture.observation_choices > 0 and architecture.memory.kind == "none"
+
+
+def forward(
+    architecture: Architecture, tensors: Mapping[str, Floats], inputs: Floats, recurrent: Floats
+) -> tuple[Floats, Floats]:
+    """From what `Inputs` gives to means or logits [n, outputs], with the GRU's state [n, units]."""
+    x: Array = inputs
     if architecture.image:
-        x = x.reshape(len(rows), *architecture.image)
+        x, recalled = np.hsplit(inputs, [architecture.observation_width])
+        x = x.reshape(len(inputs), *architecture.image)
         for i, stage in enumerate(architecture.stages):
             weight, bias = (tensors[f"convolutions.{i}.{part}"] for part in ("weight", "bias"))
             x = _convolve(x, weight, bias, stage)
-        x = x.reshape(len(rows), tensors["layers.0.weight"].shape[1])
+        x = np.hstack([x.reshape(len(inputs), -1), recalled])
+    if architecture.memory.units:
+        recurrent = _gru(tensors, x, recurrent)
+        x = np.hstack([x, recurrent])
 
     for i in range(len(architecture.hidden) + 1):
         weight, bias = (tensors[f"layers.{i}.{part}"] for part in ("weight", "bias"))
         if i > 0:
             x = np.maximum(x, 0) if architecture.activation == "relu" else np.tanh(x)
-        if i == 0 and architecture.observation_choices:
+        if i == 0 and takes_indices(architecture):
             x = weight.T[x[:, 0].astype(np.int64)] + bias  # The product with a one-hot row.
         else:
             x = x @ weight.T + bias
-    return x
+    return x, recurrent
+
+
+def _gru(tensors: Mapping[str, Floats], x: Floats, h: Floats) -> Floats:
+    reset_x, keep_x, new_x = np.hsplit(x @ tensors["gru.weight_ih"].T + tensors["gru.bias_ih"], 3)
+    reset_h, keep_h, new_h = np.hsplit(h @ tensors["gru.weight_hh"].T + tensors["gru.bias_hh"], 3)
+    new = np.tanh(new_x + _sigmoid(reset_x + reset_h) * new_h)
+    after: Floats = new + _sigmoid(keep_x + keep_h) * (h - new)
+    return after
+
+
+def _sigmoid(x: Array) -> Array:
+    """In a form that cannot overflow."""
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
 
 
 def _convolve(images: Floats, weight: Floats, bias: Floats, stage: Stage) -> Floats:

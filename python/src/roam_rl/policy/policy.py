@@ -1,20 +1,22 @@
 """A trained policy that acts with NumPy alone."""
 
-import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roam_rl.arrays import Array, Floats
+from roam_rl.arrays import Floats
 from roam_rl.policy.architecture import Architecture
-from roam_rl.policy.network import forward
+from roam_rl.policy.distribution import Distribution
+from roam_rl.policy.episode import Episode
 
 if TYPE_CHECKING:
     from gymnasium import Space
 
     from roam_rl.policy.agent import Agent
+    from roam_rl.policy.torch_mixture import TorchMixture
     from roam_rl.policy.torch_policy import TorchPolicy
 
 
@@ -24,17 +26,28 @@ class Policy:
     An observation is [observation_width], or [height, width, channels] for a convolutional policy,
     or a bare index for one with discrete observations. Leading axes are a batch, and results keep
     them. A wrong shape raises ValueError.
+
+    A policy with memory, or a mixture, acts only through `start`.
     """
 
     def __init__(self, architecture: Architecture, tensors: Mapping[str, Floats]) -> None:
         self.architecture = architecture
         self.tensors = tensors
+        one = replace(architecture, members=0)
+        names = one.tensor_shapes()
+        # Empty unless this is a mixture.
+        self.members: tuple[Policy, ...] = tuple(
+            Policy(one, {name: tensors[f"members.{i}.{name}"] for name in names})
+            for i in range(architecture.members)
+        )
+
+    def start(self) -> Episode:
+        """A new episode, or batch of them, which carries the memory and a mixture's member."""
+        return Episode(self)
 
     def outputs(self, observation: ArrayLike) -> Floats:
         """The Gaussian's mean, or the logits of the choices: [..., outputs]."""
-        rows, batch = self._rows(np.asarray(observation, np.float32))
-        outputs = forward(self.architecture, self.tensors, rows)
-        return outputs.reshape(*batch, self.architecture.outputs)
+        return self._distribution(observation).outputs
 
     def act(
         self,
@@ -46,29 +59,11 @@ class Policy:
 
         Exploration lies in the noise, so a deterministic policy may hardly move.
         """
-        outputs: Array = self.outputs(observation)
-        if not deterministic:
-            rng = rng or np.random.default_rng()
-            if self.architecture.gaussian:
-                noise = rng.standard_normal(outputs.shape, np.float32)
-                outputs = outputs + np.exp(self.tensors["log_std"]) * noise
-            else:
-                outputs = outputs + rng.gumbel(size=outputs.shape)
-        return outputs if self.architecture.gaussian else outputs.argmax(axis=-1)
+        return self._distribution(observation).sample(deterministic, rng)
 
     def log_prob(self, observation: ArrayLike, action: ArrayLike) -> Any:
         """ln π(action | observation), for actions shaped as `act` returns them."""
-        outputs, action = self.outputs(observation), np.asarray(action)
-        expected = outputs.shape if self.architecture.gaussian else outputs.shape[:-1]
-        if action.shape != expected:
-            raise ValueError(f"the action has shape {action.shape}; expected {expected}")
-        if self.architecture.gaussian:
-            log_std = self.tensors["log_std"]
-            scaled = (action - outputs) * np.exp(-log_std)
-            return -(0.5 * scaled**2 + log_std + 0.5 * math.log(2 * math.pi)).sum(axis=-1)
-        indices = _indices(action, self.architecture.outputs, "action")
-        chosen = np.take_along_axis(outputs, indices[..., None], axis=-1)[..., 0]
-        return chosen - np.logaddexp.reduce(outputs, axis=-1)
+        return self._distribution(observation).log_prob(action)
 
     def for_spaces(self, observation_space: "Space[Any]", action_space: "Space[Any]") -> "Agent":
         """This policy for the Gymnasium environment that it was trained on."""
@@ -76,29 +71,20 @@ class Policy:
 
         return Agent(self, observation_space, action_space)
 
-    def to_torch(self) -> "TorchPolicy":
+    def to_torch(self) -> "TorchPolicy | TorchMixture":
         """A trainable copy, whose `state_dict` has the names and shapes of the file."""
+        from roam_rl.policy.torch_mixture import TorchMixture
         from roam_rl.policy.torch_policy import TorchPolicy
 
+        if self.members:
+            return TorchMixture(self)
         return TorchPolicy(self.architecture, self.tensors)
 
-    def _rows(self, observation: Floats) -> tuple[Floats, tuple[int, ...]]:
-        """The observations as [n, observation_width], and the shape of the batch."""
-        width, image = self.architecture.observation_width, self.architecture.image
-        if choices := self.architecture.observation_choices:
-            _indices(observation, choices, "observation")
-            return observation.reshape(-1, 1), observation.shape
-        for shape in filter(None, (image, (width,))):
-            if observation.shape[-len(shape) :] == shape:
-                return observation.reshape(-1, width), observation.shape[: -len(shape)]
-        expected = f"{image} or ({width},)" if image else f"({width},)"
-        raise ValueError(
-            f"the observation has shape {observation.shape}; expected it to end in {expected}"
-        )
-
-
-def _indices(values: Array, choices: int, what: str) -> Array:
-    valid = (values >= 0) & (values < choices) & (values == np.floor(values))
-    if not valid.all():
-        raise ValueError(f"an {what} is {values[~valid][0]}; expected one from 0 to {choices - 1}")
-    return values.astype(np.int64)
+    def _distribution(self, observation: ArrayLike) -> Distribution:
+        if self.architecture.stateful:
+            what = "is a mixture" if self.members else "has memory"
+            raise ValueError(
+                f"this policy {what}, so it needs an episode: call policy.start(), "
+                "then that episode's act() or observe() at each step"
+            )
+        return self.start().observe(observation)

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import os
 from typing import NoReturn
 
 import grpc
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 _LONGEST_MESSAGE = 6000
 _LONGEST_KEY = 500
 _GAP = "\n[... the middle is in the server's log ...]\n"
+# Set by a roam that starts this server. It prints the errors that it is sent, to the same log.
+_SHARED_LOG = bool(os.getenv("ROAM_SHARED_LOG"))
 
 
 def is_the_clients_fault(error: BaseException) -> bool:
@@ -36,11 +39,12 @@ def abort(context: grpc.ServicerContext, error: BaseException) -> NoReturn:
     if isinstance(error, SettingError):
         key = error.key.encode(errors="replace")[:_LONGEST_KEY]
         context.set_trailing_metadata((("roam-key-bin", key),))
+    sent = _shortened(message)
     if is_the_clients_fault(error):
         log.error("dropped %s: %s", context.peer(), message)
-    else:
+    elif _GAP in sent or not _SHARED_LOG:
         log.error("%s", message)
-    context.abort(code, _shortened(message))
+    context.abort(code, sent)
 
 
 def _shortened(message: str) -> str:

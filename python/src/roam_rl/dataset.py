@@ -1,0 +1,162 @@
+"""Reads a folder that `roam collect` wrote, one episode at a time."""
+
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roam_rl.arrays import Array, Floats
+
+_FORMAT = 1
+
+
+class DatasetError(ValueError):
+    """The folder is unfinished or damaged, or is not a dataset that this release can read."""
+
+
+class Space(NamedTuple):
+    """One of `choices` indices if that is positive, or else a box."""
+
+    choices: int
+    low: Floats
+    high: Floats
+
+    def rows(self, count: int) -> tuple[str, tuple[int, ...]]:
+        """The type and shape of that many values."""
+        return ("int64", (count,)) if self.choices else ("float32", (count, *self.low.shape))
+
+
+class Trajectory(NamedTuple):
+    """An episode of t steps."""
+
+    observations: Array  # [t + 1, ...]
+    actions: Array  # [t, ...]
+    features: Floats  # [t + 1, features]
+    terminated: bool  # Or else it was truncated.
+    cmp: int  # An index into the dataset's `cmps`.
+    cmp_parameters: Array
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A sequence of episodes. Reading a damaged one raises DatasetError."""
+
+    folder: Path
+    run: str
+    seed: int
+    episodes: int
+    horizon: int
+    observation_space: Space
+    action_space: Space
+    features: list[str]
+    cmps: dict[str, list[str]]  # Each one's name, and those of its parameters.
+    spec: dict[str, Any]
+
+    def __len__(self) -> int:
+        return self.episodes
+
+    def __iter__(self) -> Iterator[Trajectory]:
+        return (self[index] for index in range(self.episodes))
+
+    def __getitem__(self, index: int) -> Trajectory:
+        path = self.folder / "episodes" / f"episode-{range(self.episodes)[index]:06}.npz"
+        try:
+            with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
+                return self._checked({name: np.asarray(file[name]) for name in file})
+        except DatasetError as error:
+            raise DatasetError(f"{path}: {error}") from None
+        except FileNotFoundError:
+            raise DatasetError(f"{path} is missing; expected {self.episodes} episodes") from None
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+            raise DatasetError(f"{path}: not a whole .npz file ({error})") from None
+
+    def _checked(self, arrays: dict[str, Array]) -> Trajectory:
+        if missing := [name for name in Trajectory._fields if name not in arrays]:
+            raise DatasetError(f"the array {missing[0]} is missing")
+
+        def take(name: str, dtype: str, shape: tuple[int, ...], choices: int = 0) -> Array:
+            array = arrays[name]
+            if (array.dtype.name, array.shape) != (dtype, shape):
+                raise DatasetError(
+                    f"{name} is {array.dtype} {array.shape}; expected {dtype} {shape}"
+                )
+            if choices and not ((array >= 0) & (array < choices)).all():
+                raise DatasetError(f"{name} has a value outside 0 to {choices - 1}")
+            return array
+
+        steps = len(np.atleast_1d(arrays["actions"]))
+        if not 1 <= steps <= self.horizon:
+            raise DatasetError(f"it has {steps} steps; expected 1 to {self.horizon}")
+        cmp = int(take("cmp", "int64", (), len(self.cmps)))
+        seen, done = self.observation_space, self.action_space
+        return Trajectory(
+            observations=take("observations", *seen.rows(steps + 1), seen.choices),
+            actions=take("actions", *done.rows(steps), done.choices),
+            features=take("features", "float32", (steps + 1, len(self.features))),
+            terminated=bool(take("terminated", "bool", ())),
+            cmp=cmp,
+            cmp_parameters=take(
+                "cmp_parameters", "float64", (len(self.spec["cmps"][cmp]["parameters"]),)
+            ),
+        )
+
+
+def load_dataset(folder: str | os.PathLike[str]) -> Dataset:
+    """Raises FileNotFoundError if there is no dataset, and DatasetError if it cannot be used."""
+    path = Path(folder, "dataset.json")
+    if not path.is_file():
+        if Path(folder, "episodes").is_dir():
+            raise DatasetError(f"{folder} is unfinished: roam collect writes dataset.json last")
+        raise FileNotFoundError(f"{path} does not exist; expected a folder from roam collect")
+    try:
+        return _described(path.parent, json.loads(path.read_bytes()))
+    except DatasetError as error:
+        raise DatasetError(f"{path}: {error}") from None
+    except KeyError as error:
+        raise DatasetError(f"{path}: the key {error} is missing") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise DatasetError(f"{path}: damaged ({error})") from None
+
+
+def _described(folder: Path, given: dict[str, Any]) -> Dataset:
+    if given["format"] != _FORMAT:
+        raise DatasetError(f"its format is {given['format']!r:.60}; this roam_rl reads {_FORMAT}")
+    spec = given["spec"]
+    return Dataset(
+        folder=folder,
+        run=given["run"],
+        seed=given["seed"],
+        episodes=_count(given, "episodes"),
+        horizon=_count(given, "horizon"),
+        observation_space=_space(spec["observation"], flat=False),
+        action_space=_space(spec["action"], flat=True),
+        features=list(spec["features"]),
+        cmps={cmp["name"]: [each["name"] for each in cmp["parameters"]] for cmp in spec["cmps"]},
+        spec=spec,
+    )
+
+
+def _count(given: dict[str, Any], key: str) -> int:
+    if type(given[key]) is not int or given[key] < 1:
+        raise DatasetError(f"{key} is {given[key]!r:.60}; expected a positive whole number")
+    return int(given[key])
+
+
+def _space(given: dict[str, Any], flat: bool) -> Space:
+    if "choices" in given:
+        return Space(_count(given, "choices"), np.zeros(0, np.float32), np.zeros(0, np.float32))
+
+    def bounds(key: str, unbounded: float) -> Floats:
+        values = [unbounded if value is None else value for value in given[key]]
+        return np.array(values, np.float32).reshape(-1 if flat else given["shape"])
+
+    low, high = bounds("low", -np.inf), bounds("high", np.inf)
+    if not (low <= high).all():
+        raise DatasetError("a space has a lower bound above its upper one")
+    return Space(0, low, high)

@@ -1,0 +1,92 @@
+"""What a policy carries from one step to the next."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from roam_rl.arrays import Array
+from roam_rl.policy.distribution import Distribution
+from roam_rl.policy.inputs import Inputs
+from roam_rl.policy.network import forward, takes_indices
+from roam_rl.policy.shapes import as_indices, batch_shape, check_batch
+
+if TYPE_CHECKING:
+    from roam_rl.policy.policy import Policy
+
+
+class Episode:
+    """One episode of a policy, or a batch of them, whose shape the first observation sets.
+
+    Every call of `observe` or `act` is a step, so give each observation once.
+    """
+
+    def __init__(self, policy: "Policy") -> None:
+        self._policy = policy
+        self._inputs = Inputs(policy.architecture, policy.tensors)
+        self._batch: tuple[int, ...] | None = None
+        self._begin(0)
+
+    @property
+    def member(self) -> Array:
+        """Which member of a mixture took the last step of each episode."""
+        return self._member.reshape(self._batch if self._batch is not None else 0).copy()
+
+    def restart(self, where: ArrayLike = True) -> None:
+        """The next observation begins a new episode: everywhere, or where a mask is true."""
+        mask = np.asarray(where, bool)
+        if self._batch is not None:
+            if mask.ndim > 0:
+                check_batch("the mask", mask.shape, self._batch)
+            self._fresh |= mask.ravel()
+
+    def act(
+        self,
+        observation: ArrayLike,
+        deterministic: bool = False,
+        rng: np.random.Generator | None = None,
+    ) -> Any:
+        """Takes a step, and returns an action as `Policy.act` does."""
+        return self.observe(observation, rng).sample(deterministic, rng)
+
+    def observe(
+        self, observation: ArrayLike, rng: np.random.Generator | None = None
+    ) -> Distribution:
+        """Takes a step. At the start of an episode, `rng` draws a mixture's member."""
+        policy, own = self._policy, self._policy.architecture
+        given = np.asarray(observation, np.float32)
+        batch = batch_shape(own, given.shape)
+        if own.observation_choices:
+            as_indices(given, own.observation_choices, "observation")
+        if self._batch is None:
+            self._batch = batch
+            self._begin(math.prod(batch))
+        check_batch("the observation", batch, self._batch)
+
+        rows, fresh = given.reshape(-1, own.observation_width), self._fresh
+        inputs = rows if takes_indices(own) else self._inputs.next(rows, fresh)
+        self._recurrent[fresh] = 0
+        if own.members and fresh.any():
+            shares = policy.tensors["shares"].astype(np.float64)
+            rng = rng or np.random.default_rng()
+            self._member[fresh] = rng.choice(own.members, fresh.sum(), p=shares / shares.sum())
+        fresh[:] = False
+
+        outputs, log_std = np.zeros((2, len(rows), own.outputs), np.float32)
+        for index in set(self._member.tolist()):
+            tensors = policy.members[index].tensors if own.members else policy.tensors
+            its = self._member == index
+            outputs[its], self._recurrent[its] = forward(
+                own, tensors, inputs[its], self._recurrent[its]
+            )
+            log_std[its] = tensors.get("log_std", 0)
+        shape = (*batch, own.outputs)
+        return Distribution(
+            outputs.reshape(shape), log_std.reshape(shape) if own.gaussian else None
+        )
+
+    def _begin(self, count: int) -> None:
+        self._fresh = np.ones(count, bool)
+        self._member = np.zeros(count, np.int64)
+        self._recurrent = np.zeros((count, self._policy.architecture.memory.units), np.float32)

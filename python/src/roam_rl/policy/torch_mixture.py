@@ -1,0 +1,59 @@
+"""A mixture of policies as a PyTorch module."""
+
+from typing import TYPE_CHECKING, NoReturn, cast
+
+import torch
+from torch import Tensor, distributions, nn
+
+from roam_rl.policy.shapes import batch_shape
+from roam_rl.policy.torch_policy import TorchPolicy, flat_state, over_actions
+
+if TYPE_CHECKING:
+    from roam_rl.policy.policy import Policy
+
+
+class TorchMixture(nn.Module):
+    """Each episode draws one of `members` by `shares`, with PyTorch's generator."""
+
+    shares: Tensor
+
+    def __init__(self, policy: "Policy") -> None:
+        super().__init__()
+        self.architecture = policy.architecture
+        members = [TorchPolicy(each.architecture, each.tensors) for each in policy.members]
+        self.members = nn.ModuleList(members)
+        self.state_width = 1 + members[0].state_width
+        self.register_buffer("shares", torch.tensor(policy.tensors["shares"]))
+
+    def forward(self, observation: Tensor) -> NoReturn:
+        raise ValueError("this policy is a mixture, so call its step() and carry the state")
+
+    distribution = forward
+
+    def step(
+        self, observation: Tensor, state: Tensor | None = None, restart: Tensor | None = None
+    ) -> tuple[distributions.Distribution, Tensor]:
+        """As `TorchPolicy.step`. The first number of the state is the episode's member."""
+        own = self.architecture
+        batch = batch_shape(own, tuple(observation.shape))
+        state, fresh = flat_state(batch, self.state_width, state, restart, self.shares)
+        rows = observation.reshape(
+            -1, *(() if own.observation_choices else [own.observation_width])
+        )
+        member = state[:, 0].long()
+        if count := int(fresh.sum()):
+            member[fresh] = torch.multinomial(self.shares, count, replacement=True)
+
+        outputs, log_std = (state.new_zeros(len(state), own.outputs) for _ in range(2))
+        after = torch.zeros_like(state)
+        after[:, 0] = member
+        for index in set(member.tolist()):
+            policy, its = cast(TorchPolicy, self.members[index]), member == index
+            outputs[its], after[its, 1:] = policy.advance(rows[its], state[its, 1:], fresh[its])
+            if own.gaussian:
+                log_std[its] = policy.log_std
+        shape = (*batch, own.outputs)
+        return (
+            over_actions(outputs.reshape(shape), log_std.reshape(shape) if own.gaussian else None),
+            after.reshape(*batch, self.state_width),
+        )

@@ -1,0 +1,75 @@
+"""Policy files with random weights, and roam's own reading of them."""
+
+import json
+import subprocess
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from roam_rl import Architecture
+
+GAUSSIAN = {
+    "observation_width": 5,
+    "hidden": [7, 6],
+    "activation": "tanh",
+    "distribution": "gaussian",
+    "outputs": 3,
+    "memory": "none",
+}
+CATEGORICAL = GAUSSIAN | {"distribution": "categorical", "activation": "relu", "outputs": 4}
+# Unequal sides, and strides and pools that leave a remainder, expose any mistake of order.
+CONVOLUTION = {
+    "image": [16, 21, 2],
+    "filters": [3, 4],
+    "kernels": [2, 3],
+    "strides": [1, 2],
+    "pools": [2, 1],
+}
+ARCHITECTURES = {
+    "gaussian": GAUSSIAN,
+    "linear": GAUSSIAN | {"hidden": []},
+    "categorical": CATEGORICAL,
+    "one-hot": CATEGORICAL | {"observation_width": 1, "observation_choices": 4},
+    "convolutional": CATEGORICAL | {"observation_width": 672, "convolution": CONVOLUTION},
+    "convolutional-tanh": GAUSSIAN | {"observation_width": 672, "convolution": CONVOLUTION},
+}
+GRID = {"over": "cells", "axes": [3, 0], "bins": 3, "low": [-1, -0.5], "high": [1, 2]}
+
+
+def traces(**changes):
+    return {"memory": "traces", "traces": {"decays": [0, 0.6, 1], "over": "observation"} | changes}
+
+
+def random_tensors(architecture):
+    shapes = Architecture.from_json(json.dumps(architecture)).tensor_shapes()
+    rng = np.random.default_rng(1)
+    tensors = {name: rng.normal(0, 0.3, shape) for name, shape in shapes.items()}
+    if "shares" in tensors:
+        tensors["shares"] = rng.dirichlet(np.full(len(tensors["shares"]), 5))
+    if "observation.scale" in tensors:
+        # Large enough that some values are clipped.
+        tensors["observation.scale"] = rng.uniform(0.5, 8, shapes["observation.scale"])
+    return {name: values.astype(np.float32) for name, values in tensors.items()}
+
+
+def write_policy(folder, architecture, tensors=None, roam_format="1"):
+    path = folder / "policy.safetensors"
+    metadata = {"roam_format": roam_format, "architecture": json.dumps(architecture)}
+    save_file(tensors or random_tensors(architecture), path, metadata)
+    return path
+
+
+def random_observations(policy, *batch):
+    rng, own = np.random.default_rng(2), policy.architecture
+    if own.observation_choices:
+        return rng.integers(own.observation_choices, size=batch)
+    return rng.normal(size=(*batch, *(own.image or [own.observation_width]))).astype(np.float32)
+
+
+def roams_log_probs(build_dir, path, observations, actions, scratch):
+    """Along one episode."""
+    files = [scratch / "observations.npy", scratch / "actions.npy"]
+    for file, array in zip(files, (observations, actions), strict=True):
+        np.save(file, np.reshape(array, (len(array), -1)).astype(np.float32))
+    printed = subprocess.check_output([build_dir / "roam_policy_probe", path, *files], text=True)
+    return [float(line) for line in printed.split()]
