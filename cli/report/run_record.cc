@@ -1,0 +1,158 @@
+#include "cli/report/run_record.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "absl/strings/numbers.h"
+#include "cli/report/json_fields.h"
+#include "cli/report/metrics_file.h"
+#include "core/base/config/document.h"
+#include "core/base/config/run_config.h"
+#include "core/base/env/spec.h"
+
+namespace roam {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kMostCmps = 50;
+
+int CountOf(const Json& json) {
+  const double number = NumberOf(json);
+  return number >= 0 && number <= std::numeric_limits<int>::max() ? static_cast<int>(number) : 0;
+}
+
+// With today's defaults filled in, a run of an earlier release matches its siblings. One with keys
+// that this release does not know can still be shown.
+Json Completed(const Document& document) {
+  const absl::StatusOr<RunConfig> config = ReadRunConfig(document);
+  return config.ok() ? ParseJson(config->resolved).value_or(nullptr) : document.root();
+}
+
+std::string EnvName(const Json& env) {
+  if (Field(env, "id").is_string()) return TextOf(Field(env, "id"));
+  return TextOf(Field(env, Field(env, "model").is_string() ? "model" : "type"));
+}
+
+// Only their names are read, so that the rest of the spec may be of any release.
+absl::Status ReadCmps(RunRecord& run) {
+  ROAM_ASSIGN_OR_RETURN(const Json json, ReadJsonFile(run.folder / "spec.json"));
+  EnvSpec spec;
+  for (const Json& cmp : Field(json, "cmps")) spec.cmps.push_back({TextOf(Field(cmp, "name"))});
+  if (spec.cmps.empty()) return BadInput("spec.json: it names no CMP");
+  run.all_cmps = static_cast<int>(spec.cmps.size());
+  for (const int cmp : SpreadOfCmps(spec, kMostCmps)) run.cmps.push_back(spec.cmps[cmp].name);
+  return absl::OkStatus();
+}
+
+// eval-h100.json and eval-h200.json are one evaluation at two horizons.
+std::string EvaluationName(const fs::path& file) {
+  const std::string stem = file.stem();
+  const size_t cut = stem.rfind("-h");
+  int horizon = 0;
+  const bool names_horizon = cut != stem.npos && absl::SimpleAtoi(stem.substr(cut + 2), &horizon);
+  return names_horizon ? stem.substr(0, cut) : stem;
+}
+
+absl::Status AddEvaluation(const fs::path& file, RunRecord& run) {
+  ROAM_ASSIGN_OR_RETURN(const Json json, ReadJsonFile(file));
+  absl::StatusOr<EvaluationRecord> evaluation = ToEvaluationRecord(EvaluationName(file), json);
+  ROAM_RETURN_IF_ERROR(InContext(file.filename().string(), evaluation.status()));
+  run.evaluations.push_back(*std::move(evaluation));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+double EvaluationRecord::Score(const std::string& cmp, const std::string& key) const {
+  const auto of_cmp = scores.find(cmp);
+  return of_cmp != scores.end() && of_cmp->second.contains(key) ? of_cmp->second.at(key) : kMissing;
+}
+
+double RunRecord::At(const std::string& key, int epoch) const {
+  const auto column = metrics.find(key);
+  const auto row = std::ranges::lower_bound(epochs, epoch);
+  if (column == metrics.end() || row == epochs.end() || *row != epoch) return kMissing;
+  return column->second[row - epochs.begin()];
+}
+
+absl::StatusOr<ConfigRecord> ReadConfigRecord(const fs::path& folder) {
+  ROAM_ASSIGN_OR_RETURN(const std::string text, ReadFile(folder / "config.yaml", kMaxConfigBytes));
+  ROAM_ASSIGN_OR_RETURN(const Document document, Document::Parse(text, "config.yaml"));
+  ROAM_RETURN_IF_ERROR(CheckFormat(document.root(), "config.yaml", kRunFormat));
+  if (!Field(document.root(), "seed").is_number_integer() || !document.root().contains("env")) {
+    return BadInput("config.yaml: it lacks the seed or the environment");
+  }
+  const Json json = Completed(document);
+  const Json& finetune = Field(json, "finetune");
+  ConfigRecord config{.name = TextOf(Field(json, "name")),
+                      .seed = Field(json, "seed").get<int64_t>(),
+                      .alpha = NumberOf(Field(Field(json, "algorithm"), "alpha")),
+                      .task = TextOf(Field(finetune, "task")),
+                      .init = TextOf(Field(finetune, "init")),
+                      .env = EnvName(Field(json, "env")),
+                      .settings = Flatten(json)};
+  const bool pretrains = config.task.empty();
+  config.planned_epochs =
+      CountOf(pretrains ? Field(json, "epochs") : Field(finetune, "iterations"));
+  const std::vector<std::string> identity = {"format",
+                                             "name",
+                                             "seed",
+                                             "epochs",
+                                             "tasks",
+                                             "finetune.task",
+                                             "finetune.init",
+                                             "finetune.iterations",
+                                             pretrains ? "finetune" : "algorithm"};
+  std::erase_if(config.settings, [&](const auto& entry) {
+    return IsUnder(entry.first, identity) || IsUnder(entry.first, MachineKeys());
+  });
+  // An untrained baseline is not a short run of the same series.
+  if (pretrains && config.planned_epochs == 0) config.settings["untrained"] = "true";
+  return config;
+}
+
+absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& folder) {
+  RunRecord run;
+  run.folder = folder;
+  ROAM_ASSIGN_OR_RETURN(run.config, ReadConfigRecord(folder));
+  ROAM_RETURN_IF_ERROR(ReadCmps(run));
+  ROAM_RETURN_IF_ERROR(ReadMetrics(run));
+  for (const fs::path& file : SortedEntries(folder)) {
+    if (!file.filename().string().starts_with("eval") || file.extension() != ".json") continue;
+    if (const absl::Status status = AddEvaluation(file, run); !status.ok()) {
+      run.problems.emplace_back(status.message());
+    }
+  }
+  return run;
+}
+
+absl::StatusOr<EvaluationRecord> ToEvaluationRecord(std::string name, const Json& result) {
+  EvaluationRecord evaluation{
+      .name = std::move(name), .horizon = CountOf(Field(result, "horizon")), .scores = {}};
+  if (!Field(result, "envs").is_object() || evaluation.horizon == 0) {
+    return BadInput("expected the output of roam eval --json");
+  }
+  const auto add = [&](const std::string& cmp, const Json& scores) {
+    for (const auto& [key, value] : scores.items()) {
+      if (value.is_number()) evaluation.scores[cmp][key] = NumberOf(value);
+    }
+  };
+  for (const auto& [cmp, scores] : Field(result, "envs").items()) add(cmp, scores);
+  add(kWholeClass, Field(result, "class"));
+  return evaluation;
+}
+
+std::vector<fs::path> SortedEntries(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator next(folder, error); next != fs::directory_iterator();
+       next.increment(error)) {
+    entries.push_back(next->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+}  // namespace roam

@@ -1,0 +1,131 @@
+#include "cli/sweep/command.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <iostream>
+
+#include "cli/report/json_fields.h"
+#include "cli/report/page.h"
+#include "cli/report/summary.h"
+#include "cli/sweep/check.h"
+#include "cli/sweep/names.h"
+#include "cli/sweep/runner.h"
+#include "cli/sweep/shipped.h"
+#include "core/base/system/log.h"
+#include "core/base/text.h"
+
+namespace roam {
+namespace {
+
+namespace fs = std::filesystem;
+
+void ListShipped(bool as_json) {
+  std::vector<TextRow> rows;
+  Json json = Json::array();
+  for (const Preset& sweep : ShippedSweeps()) {
+    rows.push_back({std::string(sweep.name), std::string(sweep.Summary())});
+    json.push_back({{"name", sweep.name}, {"summary", sweep.Summary()}});
+  }
+  std::cout << (as_json ? Dump({{"sweeps", json}}) + "\n" : FormatColumns(rows));
+}
+
+bool IsHarmless(const fs::path& entry) {
+  const std::string name = entry.filename();
+  return name.starts_with('.') || name == "lost+found" || name.ends_with(kUnfinishedSuffix) ||
+         name.ends_with(".log") || name.ends_with(".out") || name == "pretrain" ||
+         name == "evaluations" || name == "finetune";
+}
+
+// Locks the folder if it exists.
+absl::StatusOr<Descriptor> Claim(const fs::path& out) {
+  Descriptor lock(open(out.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock.is_open() && errno == ENOENT) return lock;
+  if (!lock.is_open()) {
+    return BadInput("cannot use ", out.string(),
+                    " as the sweep's folder: ", std::generic_category().message(errno));
+  }
+  if (flock(lock.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    return BadInput(out.string(), " is in use by another sweep or learner");
+  }
+  if (!fs::exists(out / kManifestFile) && !std::ranges::all_of(SortedEntries(out), IsHarmless)) {
+    return BadInput(out.string(), " holds files but no sweep; give --out a new or empty folder");
+  }
+  return lock;
+}
+
+void PrintPending(const SweepPlan& plan, const SweepCommand& command) {
+  const std::vector<bool> pending = PendingJobs(plan);
+  Json jobs = Json::array();
+  for (size_t i = 0; i < pending.size(); ++i) {
+    const Job& job = plan.jobs[i];
+    std::vector<std::string> words = job.Arguments(command);
+    words.insert(words.begin(), "roam");
+    jobs.push_back({{"variant", job.variant},
+                    {"result", job.Result().string()},
+                    {"done", !pending[i]},
+                    {"command", words}});
+    if (pending[i] && !command.json) std::cout << Printable(ShellCommand(words)) << '\n';
+  }
+  if (command.json) std::cout << Dump({{"jobs", jobs}}) << '\n';
+  Log(Counted(std::ssize(pending), "job"), " in ", plan.out.string(), ", of which ",
+      std::ranges::count(pending, true), " still to run");
+}
+
+absl::Status Report(const SweepPlan& plan, const std::vector<Note>& failures, bool as_json) {
+  ROAM_ASSIGN_OR_RETURN(Study study, ReadStudy({plan.out}));
+  study.notes.insert(study.notes.begin(), failures.begin(), failures.end());
+  LogNotes(study);
+  const fs::path page = plan.out / kReportFile;
+  const std::string json = SummaryJson(study, page) + "\n";
+  ROAM_RETURN_IF_ERROR(WriteFileAtomically(plan.out / "summary.json", json));
+  ROAM_RETURN_IF_ERROR(WriteFileAtomically(page, RenderPage(study)));
+  std::cout << (as_json ? json : absl::StrCat(SummaryText(study), page.string(), "\n"));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<SweepPlan> PlanFor(const SweepCommand& command) {
+  ROAM_ASSIGN_OR_RETURN(const SweepSource source, SweepSource::Load(command.sweep));
+  ROAM_ASSIGN_OR_RETURN(Sweep sweep, ReadSweep(source));
+  ROAM_RETURN_IF_ERROR(ApplyChanges(command, sweep));
+  const fs::path out = command.out.empty() ? "runs/" + FolderName(sweep.name) : command.out;
+  ROAM_ASSIGN_OR_RETURN(SweepPlan plan, MakePlan(sweep, AsArgument(out), command.most_epochs));
+  if (plan.manifest.runs.empty()) return BadInput("nothing to run: 'scratch' needs a task");
+  return plan;
+}
+
+}  // namespace
+
+absl::Status Run(const SweepCommand& command, const std::stop_token& stop) {
+  if (command.sweep.empty()) {
+    ListShipped(command.json);
+    return absl::OkStatus();
+  }
+  ROAM_ASSIGN_OR_RETURN(const SweepPlan plan, PlanFor(command));
+  ROAM_ASSIGN_OR_RETURN(Descriptor lock, Claim(plan.out));
+  ROAM_RETURN_IF_ERROR(CheckPlan(plan, command, stop));
+  if (command.dry_run) {
+    PrintPending(plan, command);
+    return absl::OkStatus();
+  }
+  if (!lock.is_open()) {
+    ROAM_RETURN_IF_ERROR(CreateFolder(plan.out));
+    ROAM_ASSIGN_OR_RETURN(lock, Claim(plan.out));
+  }
+  ROAM_RETURN_IF_ERROR(WriteManifest(plan.out, plan.manifest));
+
+  const absl::StatusOr<std::vector<Note>> failures = RunJobs(plan, command, stop);
+  if (!failures.ok()) {
+    Log("interrupted. To resume, run the same command again. To see what there is so far:\n  ",
+        ShellCommand({"roam", "report", plan.out}));
+    return failures.status();
+  }
+  ROAM_RETURN_IF_ERROR(Report(plan, *failures, command.json));
+  if (failures->empty()) return absl::OkStatus();
+  return absl::InternalError(
+      absl::StrCat(Counted(std::ssize(*failures), "job"), " failed; the same command tries again"));
+}
+
+}  // namespace roam
