@@ -36,10 +36,10 @@ Series SeriesFor(const RunRecord& run, std::map<std::string, absl::StatusOr<Conf
   return series;
 }
 
-// Tasks bring their own CMPs and batch sizes, which must not split the series that pools them.
+// Tasks bring their own goal, CMPs and batch size, which must not split the series that pools them.
 bool SameSeries(const Series& series, const Series& wanted, const RunRecord& run) {
   if (series.runs[0].variant != run.variant) return false;
-  const std::vector<std::string> of_task = {"finetune.cmps", "finetune.steps", "finetune.horizon"};
+  const std::vector<std::string> of_task = {"finetune.cmps", "finetune.steps", "finetune.goal"};
   for (const std::string& key : DifferingKeys({&series.settings, &wanted.settings})) {
     if (!IsUnder(key, of_task)) return false;
   }

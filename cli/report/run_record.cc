@@ -35,6 +35,15 @@ std::string EnvName(const Json& env) {
   return TextOf(Field(env, Field(env, "model").is_string() ? "model" : "type"));
 }
 
+void AddOwnGoal(const Json& tasks, ConfigRecord& config) {
+  for (const Json& task : tasks) {
+    if (Field(task, "name") != config.task || Field(task, "features").empty()) continue;
+    for (const char* key : {"features", "centre", "radius", "above", "below"}) {
+      config.settings[absl::StrCat("finetune.goal.", key)] = Dump(Field(task, key));
+    }
+  }
+}
+
 // Only their names are read, so that the rest of the spec may be of any release.
 absl::Status ReadCmps(RunRecord& run) {
   ROAM_ASSIGN_OR_RETURN(const Json json, ReadJsonFile(run.folder / "spec.json"));
@@ -96,17 +105,17 @@ absl::StatusOr<ConfigRecord> ReadConfigRecord(const fs::path& folder) {
   const bool pretrains = config.task.empty();
   config.planned_epochs =
       CountOf(pretrains ? Field(json, "epochs") : Field(finetune, "iterations"));
-  const std::vector<std::string> identity = {"format",
-                                             "name",
-                                             "seed",
-                                             "epochs",
-                                             "tasks",
-                                             "finetune.task",
-                                             "finetune.init",
-                                             "finetune.iterations",
-                                             pretrains ? "finetune" : "algorithm"};
+  std::vector<std::string> ignored = {"format", "name", "seed", "epochs", "tasks"};
+  if (pretrains) {
+    ignored.emplace_back("finetune");
+  } else {
+    ignored.insert(ignored.end(), {"finetune.task", "finetune.init", "finetune.iterations",
+                                   "algorithm", "rollout"});
+    if (!config.init.empty()) ignored.emplace_back("policy");
+    AddOwnGoal(Field(json, "tasks"), config);
+  }
   std::erase_if(config.settings, [&](const auto& entry) {
-    return IsUnder(entry.first, identity) || IsUnder(entry.first, MachineKeys());
+    return IsUnder(entry.first, ignored) || IsUnder(entry.first, MachineKeys());
   });
   // An untrained baseline is not a short run of the same series.
   if (pretrains && config.planned_epochs == 0) config.settings["untrained"] = "true";

@@ -6,11 +6,13 @@
 
 #include "cli/envs/env_access.h"
 #include "cli/security.h"
+#include "core/base/config/key_error.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
 #include "learner/algorithms/algorithm.h"
+#include "learner/finetune/finetune.h"
 #include "learner/run/run_folder.h"
 
 namespace roam {
@@ -28,10 +30,31 @@ EnvFlags FlagsOf(const SweepCommand& command) {
   return {.envservers = command.envservers, .models = command.models, .security = security};
 }
 
-absl::Status CheckName(const std::string& name, const std::vector<std::string>& known,
-                       const std::string& noun) {
-  if (std::ranges::count(known, name) > 0) return absl::OkStatus();
-  return BadInput("unknown ", noun, " ", Quoted(name), "; ", Suggestion(name, known));
+// What is known of a pre-trained policy, even before it exists.
+struct Outlook {
+  const EnvSpec* spec = nullptr;
+  PolicyArchitecture architecture;
+  bool mixture = false;
+};
+
+absl::Status CheckEvaluation(const Job& job, const EnvSpec& spec) {
+  for (const Assignment& weight : job.weights) {
+    ROAM_RETURN_IF_ERROR(InContext(weight.origin, spec.FindCmps({weight.key}).status()));
+  }
+  const EvaluationSpec& settings = spec.evaluation;
+  const int shortest = settings.k / settings.group_size + 1;
+  if (job.horizon == 0 || job.horizon >= shortest || settings.estimator == Estimator::kCounts) {
+    return absl::OkStatus();
+  }
+  return BadInput(job.origin, ": horizon: expected at least ", shortest,
+                  ", so that a group has more than k = ", settings.k, " states, got ", job.horizon);
+}
+
+absl::Status CheckInit(const Outlook& init, const EnvSpec& spec) {
+  if (init.mixture) {
+    return BadInput("a mixture of policies cannot be fine-tuned; name the others in finetune.from");
+  }
+  return init.architecture.CheckFit(spec.observation, spec.action);
 }
 
 class Checker {
@@ -42,7 +65,10 @@ class Checker {
         stop_(std::move(stop)) {}
 
   absl::Status Check(const Job& job) {
-    if (job.kind == Job::Kind::kEvaluate) return CheckWeights(job);
+    if (job.kind == Job::Kind::kEvaluate) {
+      ROAM_ASSIGN_OR_RETURN(const Outlook* outlook, OutlookOf(job.folder));
+      return CheckEvaluation(job, *outlook->spec);
+    }
     ROAM_ASSIGN_OR_RETURN(const Document document, job.LoadConfig());
     return document.Locate(CheckTraining(job, document));
   }
@@ -71,29 +97,42 @@ class Checker {
   absl::Status CheckTraining(const Job& job, const Document& document) {
     ROAM_ASSIGN_OR_RETURN(const RunConfig config, ReadRunConfig(document));
     ROAM_ASSIGN_OR_RETURN(const EnvSpec* spec, Describe(config, job.config));
-    if (job.kind == Job::Kind::kTrain) spec_of_run_[job.folder] = spec;
     if (checked_.emplace(job.variant, job.task).second) {
       ROAM_RETURN_IF_ERROR(CheckAlgorithm(config, *spec, threads_));
+      if (config.finetuning() && job.init.empty())
+        ROAM_RETURN_IF_ERROR(StartingPolicy(config, *spec).status());
+    }
+    if (job.kind == Job::Kind::kTrain) {
+      if (config.finetuning())
+        return KeyError("finetune.task", "expected a config that pre-trains");
+      outlooks_[job.folder] = {.spec = spec,
+                               .architecture = config.policy.ArchitectureFor(*spec),
+                               .mixture = config.algorithm.method == Method::kMaxEnt};
+    } else if (!job.init.empty()) {
+      ROAM_ASSIGN_OR_RETURN(const Outlook* init, OutlookOf(job.init));
+      ROAM_RETURN_IF_ERROR(CheckInit(*init, *spec));
     }
     ROAM_ASSIGN_OR_RETURN(const RunFolder folder, RunFolder::Claim(job.folder));
     if (folder.EpochsDone() > job.epochs && longer_.insert(job.variant).second) {
       Warn(job.folder.string(), " already has ", Counted(folder.EpochsDone().value_or(0), "epoch"),
            ", not ", job.epochs, ", and is reported as it is");
     }
-    return folder.CheckSameRun(config, *spec);
+    const absl::Status same = folder.CheckSameRun(config, *spec);
+    return same.ok()
+               ? same
+               : BadInput(document.Locate(same).message(), ", or give the variant a new name");
   }
 
-  absl::Status CheckWeights(const Job& job) {
-    if (!spec_of_run_.contains(job.folder)) {
-      ROAM_ASSIGN_OR_RETURN(const StoredRun run, ReadRun(job.folder));
-      ROAM_ASSIGN_OR_RETURN(spec_of_run_[job.folder], Describe(run.config, ""));
+  // A run that no job trains is one that a variant names.
+  absl::StatusOr<const Outlook*> OutlookOf(const fs::path& folder) {
+    if (!outlooks_.contains(folder)) {
+      ROAM_ASSIGN_OR_RETURN(const StoredRun run, ReadRun(folder));
+      ROAM_ASSIGN_OR_RETURN(const PolicyWeights policy, ReadPolicy(folder));
+      ROAM_ASSIGN_OR_RETURN(const EnvSpec* spec, Describe(run.config, ""));
+      outlooks_[folder] = {
+          .spec = spec, .architecture = policy.architecture, .mixture = policy.mixture()};
     }
-    std::vector<std::string> cmps;
-    for (const CmpSpec& cmp : spec_of_run_[job.folder]->cmps) cmps.push_back(cmp.name);
-    for (const Assignment& weight : job.weights) {
-      ROAM_RETURN_IF_ERROR(InContext(weight.origin, CheckName(weight.key, cmps, "CMP")));
-    }
-    return absl::OkStatus();
+    return &outlooks_[folder];
   }
 
   EnvFlags flags_;
@@ -101,7 +140,7 @@ class Checker {
   std::stop_token stop_;
   ThreadPool pool_{1};
   std::map<std::pair<std::string, fs::path>, EnvSpec> specs_;
-  std::map<fs::path, const EnvSpec*> spec_of_run_;
+  std::map<fs::path, Outlook> outlooks_;
   std::set<std::pair<std::string, std::string>> checked_;  // Variant and task.
   std::set<std::string> longer_;                           // Variants that have been warned of.
 };

@@ -26,6 +26,13 @@ bool BeganElsewhere(const Job& job) {
   return !job.init.empty() && !recorded.empty() && recorded != PolicyChecksum(job.init);
 }
 
+// A run cannot resume once the path of its first policy has changed.
+bool InitHasMoved(const Job& job) {
+  const absl::StatusOr<ConfigRecord> stored = ReadConfigRecord(job.folder);
+  std::error_code ignored;
+  return !job.init.empty() && stored.ok() && stored->init != fs::canonical(job.init, ignored);
+}
+
 absl::Status SetAside(const fs::path& run, const fs::path& out) {
   const fs::path first = out / "superseded" / run.lexically_relative(out);
   fs::path target = first;
@@ -34,7 +41,8 @@ absl::Status SetAside(const fs::path& run, const fs::path& out) {
   ROAM_RETURN_IF_ERROR(CreateFolder(target.parent_path()));
   fs::rename(run, target, error);
   if (error) return BadInput("cannot move ", run.string(), ": ", error.message());
-  Log("the policy that ", run.string(), " began with has changed; moved it to ", target.string());
+  Log("the policy that ", run.string(),
+      " began with has changed or moved, so it starts again. The old run is now ", target.string());
   return absl::OkStatus();
 }
 
@@ -102,7 +110,7 @@ bool Job::IsDone() const {
 }
 
 absl::Status Job::Prepare(const fs::path& out) const {
-  if (BeganElsewhere(*this)) ROAM_RETURN_IF_ERROR(SetAside(folder, out));
+  if (BeganElsewhere(*this) || InitHasMoved(*this)) ROAM_RETURN_IF_ERROR(SetAside(folder, out));
   ROAM_RETURN_IF_ERROR(CreateFolder(LogFile().parent_path()));
   return init.empty() ? absl::OkStatus() : RecordInit(folder, PolicyChecksum(init));
 }

@@ -34,6 +34,7 @@ struct Job {
 
   // Evaluation.
   PlannedEvaluation evaluation = {};
+  int horizon = 0;  // 0: the domain's.
   Assignments weights = {};
 
   std::filesystem::path Result() const;

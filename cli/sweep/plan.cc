@@ -112,7 +112,9 @@ class Planner {
   absl::Status AddExisting(const Variant& variant, const fs::path& folder) {
     const absl::StatusOr<StoredRun> stored = ReadRun(folder);
     ROAM_RETURN_IF_ERROR(InContext(variant.origin, stored.status()));
-    ROAM_RETURN_IF_ERROR(InContext(variant.origin, ReadPolicy(folder).status()));
+    if (stored->config.finetuning())
+      return BadInput(variant.origin, ": ", folder.string(),
+                      " is a fine-tuning run; expected a pre-trained one");
     const int64_t seed = stored->config.seed;
     if (std::ranges::count(pretrained_[variant.name], seed, &Pretrained::seed) > 0) {
       return BadInput(variant.origin, ": ", folder.string(), " is a second run with seed ", seed,
@@ -139,6 +141,7 @@ class Planner {
                                   .folder = run.folder,
                                   .needs = run.job,
                                   .evaluation = entry.evaluations.back(),
+                                  .horizon = horizon,
                                   .weights = request.weights}));
       }
     }
