@@ -2,7 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/report/flags.h"
 #include "cli/shared_flags.h"
+#include "cli/sweep/flags.h"
 #include "core/base/config/run_config.h"
 #include "core/base/rollout/plan.h"
 #include "core/base/status.h"
@@ -29,6 +31,12 @@ class Parser {
     AddStatus();
     AddEval();
     AddCollect();
+    AddSweepFlags(Add(sweep_, "sweep", "Run seeds, settings and tasks from one file, and report",
+                      "  roam sweep figure-9.3 --task 'gwn/goal-{0..9}' --jobs 2"),
+                  sweep_);
+    AddReportFlags(Add(report_, "report", "Write an HTML page on runs or a sweep",
+                       "  roam report runs/slope-0 runs/slope-1 runs/neutral"),
+                   report_);
     AddRender();
     AddCheckEnv();
     AddEntropy();
@@ -248,6 +256,8 @@ class Parser {
   CheckEnvCommand check_env_;
   EntropyCommand entropy_;
   ListCommand list_;
+  SweepCommand sweep_;
+  ReportCommand report_;
   std::optional<Command> chosen_;
 };
 

@@ -12,19 +12,27 @@
 #include "core/base/text.h"
 
 namespace roam {
+namespace {
+
+// In characters of UTF-8, such as "±".
+size_t Width(const std::string& text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+}  // namespace
 
 std::string FormatColumns(const std::vector<TextRow>& rows, const std::string& indent) {
   std::vector<size_t> widths;
   for (const TextRow& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], Width(row[i]));
   }
   std::string text;
   for (const TextRow& row : rows) {
     text += indent;
     for (size_t i = 0; i < row.size(); ++i) {
       text += Printable(row[i]);
-      if (i + 1 < row.size()) text.append(widths[i] - row[i].size() + 2, ' ');
+      if (i + 1 < row.size()) text.append(widths[i] - Width(row[i]) + 2, ' ');
     }
     text += '\n';
   }

@@ -3,7 +3,7 @@
 function(roam_embed target output)
   set(text "")
   foreach(path IN LISTS ARGN)
-    cmake_path(GET path STEM stem)
+    cmake_path(GET path STEM LAST_ONLY stem)
     file(READ ${path} content)
     string(APPEND text "{\"${stem}\", R\"roam(${content})roam\"},\n")
   endforeach()

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "cli/report/command.h"
+#include "cli/sweep/command.h"
 
 namespace roam {
 
@@ -136,7 +138,8 @@ struct ListCommand {
 
 using Command =
     std::variant<TrainCommand, ActorCommand, EnvServerCommand, StatusCommand, EvalCommand,
-                 CollectCommand, RenderCommand, CheckEnvCommand, EntropyCommand, ListCommand>;
+                 CollectCommand, RenderCommand, CheckEnvCommand, EntropyCommand, ListCommand,
+                 SweepCommand, ReportCommand>;
 
 // InvalidArgument stands for bad input, and Cancelled for an interruption through `stop`.
 absl::Status Run(const TrainCommand& command, const std::stop_token& stop);

@@ -54,6 +54,12 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(Command command) {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return CannotStart();
   Descriptor read_end(ends[0]);
   const Descriptor write_end(ends[1]);
+  Descriptor errors;
+  if (!command.error_file.empty()) {
+    errors = Descriptor(
+        open(command.error_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    if (!errors.is_open()) return CannotStart();
+  }
   sigset_t none;
   sigemptyset(&none);
 
@@ -66,6 +72,7 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(Command command) {
     setpgid(0, 0);
     pthread_sigmask(SIG_SETMASK, &none, nullptr);
     dup2(write_end.number(), STDOUT_FILENO);
+    if (errors.is_open()) dup2(errors.number(), STDERR_FILENO);
     std::ignore = chdir(command.folder.c_str());
     if (getppid() == parent) execvpe(command.program.c_str(), argv.data(), envp.data());
     _exit(kCannotExecute);

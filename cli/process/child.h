@@ -24,6 +24,7 @@ class Child {
     std::vector<std::string> words;  // The first is the name that the process sees.
     std::map<std::string, std::string> variables = {};  // Over this process's own.
     std::string folder = {};                            // To start in, if it exists.
+    std::string error_file = {};  // Gets its standard error appended. Empty: this process's own.
   };
 
   // Its standard output goes to ReadLine().
