@@ -24,6 +24,7 @@ roam_library(roam_cli FOLDER cli
     training.cc
   PUBLIC roam_actor roam_envserver roam_learner
   PRIVATE CLI11::CLI11)
+add_subdirectory(tabular)
 
 add_executable(roam main.cc)
 target_link_libraries(roam PRIVATE roam_cli absl::log_globals absl::log_initialize)

@@ -36,10 +36,11 @@ roam_library(roam_base FOLDER core/base
     absl::crc32c absl::status absl::statusor absl::str_format absl::strings absl::synchronization
     absl::time nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE yaml-cpp::yaml-cpp ${GD_LIBRARY})
+add_subdirectory(base/mdp)
 set_source_files_properties(base/system/machine.cc
   PROPERTIES COMPILE_DEFINITIONS ROAM_VERSION="${PROJECT_VERSION}")
 set(presets slope multigrid gridworld gridworld-200d mountain-car
-  ant ant-xy humanoid humanoid-xyz hand-reach ant-stairs minigrid)
+  ant ant-xy humanoid humanoid-xyz hand-reach ant-stairs minigrid explore-slip)
 list(TRANSFORM presets REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/configs/\\1.yaml")
 roam_embed(roam_base presets.inc ${presets})
 

@@ -25,6 +25,7 @@ roam_library(roam_envserver FOLDER envserver
     slot_batch.cc
   PUBLIC roam_base roam_rpc
   PRIVATE mujoco::mujoco ${CMAKE_DL_LIBS})
+add_subdirectory(finite)
 set(models ant ant-body hand humanoid stairs-down stairs-up)
 list(TRANSFORM models REPLACE "(.+)" "${CMAKE_CURRENT_SOURCE_DIR}/mujoco/models/\\1.xml")
 roam_embed(roam_envserver models.inc ${models})

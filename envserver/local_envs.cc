@@ -6,6 +6,7 @@
 #include "core/base/status.h"
 #include "core/base/system/machine.h"
 #include "envserver/classic/mountain_car.h"
+#include "envserver/finite/finite_domain.h"
 #include "envserver/grid/gridworld.h"
 #include "envserver/grid/slope_grid.h"
 #include "envserver/minigrid/minigrid.h"
@@ -32,6 +33,9 @@ std::vector<EnvType> BuiltInEnvTypes(const std::optional<ModelFolder>& models) {
           {.name = "minigrid",
            .summary = "Rooms of cells with doors, seen through a 7x7 window",
            .read = ReadMiniGrid},
+          {.name = "finite",
+           .summary = "A finite MDP: one from 'roam tabular list', or your own matrix",
+           .read = [models](Settings env) { return ReadFinite(env, models); }},
           {.name = "ant", .summary = "MuJoCo: a robot with four legs", .read = ReadAnt},
           {.name = "ant-stairs",
            .summary = "MuJoCo: that robot at the top or the foot of a staircase",

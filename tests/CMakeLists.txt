@@ -29,6 +29,7 @@ roam_test(core config folding formats policy random rpc thread_pool)
 roam_test(envserver conformance domains faulty_servers mjcf)
 roam_test(actor rollout server_pool)
 roam_test(fuzz decoders)
+add_subdirectory(tabular)
 
 if(ROAM_SANITIZER)
   add_subdirectory(sanitizers)

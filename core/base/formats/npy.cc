@@ -73,11 +73,16 @@ absl::StatusOr<Header> ParseHeader(std::string_view dictionary) {
       return BadInput("its .npy header is damaged");
     }
   }
-  if (header.shape.empty() || header.shape.size() > 2) {
-    return BadInput("its shape is (", absl::StrJoin(header.shape, ", "),
-                    "); expected (points,) or (points, dimensions)");
-  }
   return header;
+}
+
+int64_t RowMajorPlace(int64_t column_major_place, const std::vector<int64_t>& shape) {
+  int64_t place = 0;
+  for (const int64_t side : shape) {
+    place = place * side + column_major_place % side;
+    column_major_place /= side;
+  }
+  return place;
 }
 
 absl::Status CheckFinite(const Table& table) {
@@ -99,7 +104,7 @@ absl::Status CheckFinite(const Table& table) {
 
 }  // namespace
 
-absl::StatusOr<Table> ParseNpy(std::string_view bytes) {
+absl::StatusOr<NpyArray> ParseNpyArray(std::string_view bytes) {
   constexpr size_t kLengthOffset = 8;
   if (!bytes.starts_with(kNpyMagic) || bytes.size() < kLengthOffset + sizeof(uint32_t)) {
     return BadInput("not a .npy file");
@@ -112,20 +117,35 @@ absl::StatusOr<Table> ParseNpy(std::string_view bytes) {
   ROAM_ASSIGN_OR_RETURN(const Header header, ParseHeader(bytes.substr(0, header_size)));
   bytes.remove_prefix(header_size);
 
-  Table table{.rows = header.shape[0], .columns = header.shape.size() == 2 ? header.shape[1] : 1};
-  if (table.rows == 0 || table.columns == 0) return BadInput("the array is empty");
+  if (std::ranges::count(header.shape, 0) > 0) return BadInput("the array is empty");
   const size_t size = header.type->size;
-  if (std::cmp_less(bytes.size() / size / table.columns, table.rows)) {
-    return BadInput("the file is cut short: expected ", table.rows, " rows of ", table.columns);
+  int64_t count = 1;
+  for (const int64_t side : header.shape) {
+    if (std::cmp_less(bytes.size() / size / count, side)) {
+      return BadInput("the file is cut short: expected ", absl::StrJoin(header.shape, " rows of "));
+    }
+    count *= side;
   }
-  table.values.resize(table.rows * table.columns);
+  NpyArray array{.shape = header.shape, .values = std::vector<double>(count)};
   std::string element;
-  for (int64_t i = 0; i < std::ssize(table.values); ++i) {
+  for (int64_t i = 0; i < count; ++i) {
     element = bytes.substr(i * size, size);
     if (header.big_endian) std::ranges::reverse(element);
-    const int64_t place = header.column_major ? i % table.rows * table.columns + i / table.rows : i;
-    table.values[place] = header.type->read(element);
+    array.values[header.column_major ? RowMajorPlace(i, header.shape) : i] =
+        header.type->read(element);
   }
+  return array;
+}
+
+absl::StatusOr<Table> ParseNpy(std::string_view bytes) {
+  ROAM_ASSIGN_OR_RETURN(NpyArray array, ParseNpyArray(bytes));
+  if (array.shape.empty() || array.shape.size() > 2) {
+    return BadInput("its shape is (", absl::StrJoin(array.shape, ", "),
+                    "); expected (points,) or (points, dimensions)");
+  }
+  Table table{.rows = array.shape[0],
+              .columns = array.shape.size() == 2 ? array.shape[1] : 1,
+              .values = std::move(array.values)};
   ROAM_RETURN_IF_ERROR(CheckFinite(table));
   return table;
 }

@@ -25,6 +25,13 @@ absl::StatusOr<Table> ReadTable(const std::filesystem::path& path);
 // memory order.
 absl::StatusOr<Table> ParseNpy(std::string_view bytes);
 
+// The same in any number of dimensions. The values need not be finite.
+struct NpyArray {
+  std::vector<int64_t> shape;
+  std::vector<double> values = {};  // Row-major.
+};
+absl::StatusOr<NpyArray> ParseNpyArray(std::string_view bytes);
+
 // Fields are separated by commas, semicolons, tabs or spaces; unless by commas, a decimal comma
 // works too. Empty rows, # comments and the rows of text above the numbers are skipped, and so is a
 // first column that the header leaves unnamed, which is how pandas and R write row labels.

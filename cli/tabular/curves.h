@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/base/json.h"
+#include "tabular/linear/sparse.h"
+
+// The curves folder, which `roam report` draws. docs/tabular.md gives its format.
+
+namespace roam::tabular {
+
+struct Series {
+  std::string name;
+  std::vector<Vector> runs;  // Each has a value for every x.
+};
+
+struct Chart {
+  std::string title;
+  std::string x_label;
+  std::string y_label;
+  Vector x;
+  std::vector<Series> series = {};
+};
+
+// Before the work starts: InvalidArgument unless the folder is new, empty, or holds curves of these
+// very settings, so that no other result is lost.
+absl::Status CheckCurvesFolder(const std::filesystem::path& folder, const Json& settings);
+
+absl::Status WriteCurves(const std::filesystem::path& folder, const std::string& name,
+                         const Json& settings, const std::vector<Chart>& charts);
+
+}  // namespace roam::tabular

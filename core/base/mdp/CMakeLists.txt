@@ -1,0 +1,6 @@
+target_sources(roam_base PRIVATE
+  finite_mdp.cc
+  knight_quest.cc
+  mdp_files.cc
+  mdp_json.cc
+  named_mdps.cc)

@@ -1,0 +1,86 @@
+"""Users' own MDPs, in every format."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tabular_cli import EXAMPLES, answer, refusal, roam
+
+RIVER = np.array(json.loads((EXAMPLES / "river.json").read_text())["transitions"])
+ROWS = [(*place, RIVER[place]) for place in zip(*np.nonzero(RIVER), strict=True)]
+
+
+def test_every_format_gives_the_same_answer(tmp_path: Path) -> None:
+    np.save(tmp_path / "cube.npy", RIVER)
+    np.save(tmp_path / "fortran.npy", np.asfortranarray(RIVER).astype(">f4", order="K"))
+    np.save(tmp_path / "rows.npy", np.array(ROWS))
+    texts = {
+        "bare.json": json.dumps(RIVER.tolist()),
+        "marked.json": "\ufeff" + json.dumps({"transitions": RIVER.tolist(), "initial": 0}),
+        "headless.csv": "".join(f"{s},{a},{n},{p}\n" for s, a, n, p in reversed(ROWS)),
+        "halves.csv": "".join(f"{s},{a},{n},{p / 2}\n" for s, a, n, p in ROWS * 2),
+        "german.csv": "".join(f"{s};{a};{n};{p}\r\n".replace(".", ",") for s, a, n, p in ROWS),
+        "reordered.csv": "Action,Prob,Next State,State\n"
+        + "".join(f"{a},{p},{n},{s}\n" for s, a, n, p in ROWS),
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    expected = answer("solve", EXAMPLES / "river.json", "--gamma", 0.9)["distribution"]
+    for path in [EXAMPLES / "river.csv", *tmp_path.iterdir()]:
+        got = answer("solve", path, "--gamma", 0.9)["distribution"]
+        assert got == pytest.approx(expected, abs=1e-6), path.name
+
+
+def test_the_start_comes_from_the_file_or_the_flag(tmp_path: Path) -> None:
+    path = tmp_path / "mdp.json"
+    initial = [0, 0.25, 0, 0.75]
+    path.write_text(json.dumps({"transitions": RIVER.tolist(), "initial": initial, "name": "x"}))
+    assert answer("solve", path, "--gamma", 0)["distribution"] == pytest.approx(initial, abs=1e-9)
+    assert answer("solve", path, "--gamma", 0, "--start", 2)["distribution"] == [0, 0, 1, 0]
+    assert "ignoring the MDP's key 'name'" in roam("tabular", "solve", path).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.json", "[[[1, 0]], [[0.5, 0.4]]]", "state 1, action 0: the probabilities sum to 0.9"),
+        ("a.json", "[[[1, 0]], [[1.5, -0.5]]]", "state 1, action 0, next state 1: the probab"),
+        ("a.json", "[[[1, 0]], [[1]]]", "transitions[1][0] (state 1, action 0): the list has len"),
+        ("a.json", "[[[1, 0]], [[1, 0], [0, 1]]]", "transitions[1] (state 1): the list has len"),
+        ("a.json", "[[[1, 0]], [[null, 1]]]", "entry 0 is 'null'; expected a number"),
+        ("a.json", "[[1, 0], [0, 1]]", "expected a list with an entry for each next state"),
+        ("a.json", '{"transitions": []}', "expected lists nested as"),
+        ("a.json", '{"transitions": [[[1]]], "intial": [1]}', "did you mean 'initial'"),
+        ("a.json", '{"transitions": [[[1]]], "initial": [0.5]}', "initial: the probabilities sum"),
+        ("a.json", '{"transitions": [[[1]]], "initial": 4294967296}', "expected a state from 0"),
+        ("a.json", '{"initial": [1]}', "'transitions' is missing"),
+        ("a.json", "", "not valid JSON"),
+        ("a.csv", "1,1,1,1\n", "states and actions count from 0"),
+        ("a.csv", "0,0,1,1\n", "state 1, action 0: there is no transition"),
+        ("a.csv", "0,0,0,1\n0,0.5,0,1\n", "row 2 of the numbers: the action is 0.5"),
+        ("a.csv", "0,0,0,1\n0,1,0\n", "a.csv:2: 3 values"),
+        ("a.csv", "0,0,1\n", "3 columns; expected state, action, next state, probability"),
+        ("a.csv", "999999,999999,0,1\n", "state-action pairs"),
+        ("a.npy", "text", "not a .npy file"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_place(
+    tmp_path: Path, name: str, text: str, message: str
+) -> None:
+    (tmp_path / name).write_text(text)
+    error = refusal("solve", tmp_path / name)
+    assert message in error
+    assert name in error
+
+
+def test_a_bad_array_is_refused_with_the_place(tmp_path: Path) -> None:
+    path = tmp_path / "p.npy"
+    np.save(path, RIVER.transpose(1, 0, 2))
+    assert "save P.transpose(1, 0, 2)" in refusal("solve", path)
+    broken = RIVER.copy()
+    broken[2, 1, 3] = np.nan
+    np.save(path, broken)
+    assert "state 2, action 1, next state 3: the probability is nan" in refusal("solve", path)
+    path.write_bytes(path.read_bytes()[:-8])
+    assert "cut short" in refusal("solve", path)

@@ -1,0 +1,28 @@
+"""`roam train` and `roam eval` on finite MDPs, judged by the exact methods."""
+
+import json
+from pathlib import Path
+
+import pytest
+from tabular_cli import EXAMPLES, answer, roam
+
+
+def test_training_and_evaluation_measure_the_single_trial_entropy(tmp_path: Path) -> None:
+    # With this rate the policy stays as it starts, close to uniform.
+    still = ("--epochs", 1, "--set", "algorithm.learning_rate=1e-12")
+    trained = roam("train", "explore-slip", *still, "--out", tmp_path)
+    assert trained.returncode == 0, trained.stderr
+    uniform = answer("trial", "explore-slip", "--trials", 1)["infinite_trials"]["value"]
+    epoch = json.loads((tmp_path / "metrics.jsonl").read_text())
+    assert epoch["entropy_mean"] == pytest.approx(uniform, abs=0.03)
+    scored = json.loads(roam("eval", tmp_path, "--episodes", 4000, "--json").stdout)
+    assert scored["envs"]["default"]["entropy"] == pytest.approx(epoch["entropy_mean"], abs=0.02)
+
+
+def test_actors_find_an_mdp_file_beside_the_config(tmp_path: Path) -> None:
+    for actors in (0, 1):
+        words = ("--epochs", 1, "--actors", actors, "--out", tmp_path / str(actors))
+        trained = roam("train", EXAMPLES / "river.yaml", *words)
+        assert trained.returncode == 0, trained.stderr
+    policies = {path.read_bytes() for path in tmp_path.glob("*/policy.safetensors")}
+    assert len(policies) == 1
