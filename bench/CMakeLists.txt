@@ -9,6 +9,7 @@ roam_library(roam_benchmarks FOLDER bench
     neighbour_baselines.cc
     robots.cc
     simulated_actor.cc
+    tabular.cc
     trainings.cc
     whole_runs.cc
   PUBLIC roam_cli benchmark::benchmark

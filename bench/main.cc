@@ -1,13 +1,17 @@
-// `./run bench [runs | robots | fleet | kernels]`: measures roam against its speed targets. See
-// docs/performance.md.
+// `./run bench [runs | robots | fleet | kernels | tabular]`: measures roam against its speed
+// targets. See docs/performance.md.
 
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <string>
+#include <vector>
 
+#include "absl/strings/str_join.h"
 #include "bench/fleet.h"
 #include "bench/kernels.h"
 #include "bench/robots.h"
+#include "bench/tabular.h"
 #include "bench/whole_runs.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
@@ -17,8 +21,9 @@ namespace roam {
 namespace {
 
 absl::Status Measure(const std::string& part) {
-  if (part != "all" && part != "runs" && part != "robots" && part != "fleet" && part != "kernels") {
-    return BadInput("usage: ./run bench [runs | robots | fleet | kernels]");
+  const std::vector<std::string> parts = {"runs", "robots", "fleet", "kernels", "tabular"};
+  if (part != "all" && std::ranges::count(parts, part) == 0) {
+    return BadInput("usage: ./run bench [", absl::StrJoin(parts, " | "), "]");
   }
   const std::filesystem::path build = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   const Trainings trainings{.roam = build / "roam", .scratch = build / "bench"};
@@ -28,6 +33,7 @@ absl::Status Measure(const std::string& part) {
   if (wanted("robots")) ROAM_RETURN_IF_ERROR(MeasureRobots(trainings, findings));
   if (wanted("fleet")) ROAM_RETURN_IF_ERROR(MeasureFleet(trainings, findings));
   if (wanted("kernels")) ROAM_RETURN_IF_ERROR(MeasureKernels(findings));
+  if (wanted("tabular")) ROAM_RETURN_IF_ERROR(MeasureTabular(trainings.roam, findings));
   std::cout << "roam " << BuildAndProcessor() << "\n\n" << findings.Table();
   return absl::OkStatus();
 }

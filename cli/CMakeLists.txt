@@ -28,6 +28,7 @@ roam_library(roam_cli FOLDER cli
   PRIVATE CLI11::CLI11)
 add_subdirectory(report)
 add_subdirectory(sweep)
+add_subdirectory(tabular)
 
 add_executable(roam main.cc)
 target_link_libraries(roam PRIVATE roam_cli absl::log_globals absl::log_initialize)

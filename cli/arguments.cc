@@ -5,6 +5,7 @@
 #include "cli/report/flags.h"
 #include "cli/shared_flags.h"
 #include "cli/sweep/flags.h"
+#include "cli/tabular/flags.h"
 #include "core/base/config/run_config.h"
 #include "core/base/rollout/plan.h"
 #include "core/base/status.h"
@@ -37,6 +38,9 @@ class Parser {
     AddReportFlags(Add(report_, "report", "Write an HTML page on runs or a sweep",
                        "  roam report runs/slope-0 runs/slope-1 runs/neutral"),
                    report_);
+    AddTabularFlags(Add(tabular_, "tabular", "Solve finite MDPs exactly",
+                        "  roam tabular solve knight-quest --method dual"),
+                    tabular_);
     AddRender();
     AddCheckEnv();
     AddEntropy();
@@ -272,6 +276,7 @@ class Parser {
   ListCommand list_;
   SweepCommand sweep_;
   ReportCommand report_;
+  TabularCommand tabular_;
   std::optional<Command> chosen_;
 };
 

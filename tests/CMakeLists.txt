@@ -26,9 +26,10 @@ roam_test(cli commands environments services setup train)
 roam_test(learner algorithm encoder engine estimator fleet neighbours run_folder shard_board
   tensor_engine)
 roam_test(core config folding formats policy random rpc thread_pool)
-roam_test(envserver conformance domains faulty_servers mjcf)
+roam_test(envserver conformance domains faulty_servers mjcf tasks)
 roam_test(actor rollout server_pool)
 roam_test(fuzz decoders)
+add_subdirectory(tabular)
 
 if(ROAM_SANITIZER)
   add_subdirectory(sanitizers)

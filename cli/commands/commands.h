@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "cli/report/command.h"
 #include "cli/sweep/command.h"
+#include "cli/tabular/command.h"
 
 namespace roam {
 
@@ -139,7 +140,7 @@ struct ListCommand {
 using Command =
     std::variant<TrainCommand, ActorCommand, EnvServerCommand, StatusCommand, EvalCommand,
                  CollectCommand, RenderCommand, CheckEnvCommand, EntropyCommand, ListCommand,
-                 SweepCommand, ReportCommand>;
+                 SweepCommand, ReportCommand, TabularCommand>;
 
 // InvalidArgument stands for bad input, and Cancelled for an interruption through `stop`.
 absl::Status Run(const TrainCommand& command, const std::stop_token& stop);
