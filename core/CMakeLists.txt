@@ -47,7 +47,10 @@ add_subdirectory(base/mdp)
 set_source_files_properties(base/system/machine.cc
   PROPERTIES COMPILE_DEFINITIONS ROAM_VERSION="${PROJECT_VERSION}")
 set(presets slope multigrid gridworld gridworld-200d mountain-car
-  ant ant-xy humanoid humanoid-xyz hand-reach ant-stairs minigrid explore-slip)
+  ant ant-xy humanoid humanoid-xyz hand-reach ant-stairs minigrid
+  slope-fast multigrid-fast gridworld-fast gridworld-200d-fast mountain-car-fast
+  ant-fast humanoid-fast hand-reach-fast ant-stairs-fast minigrid-fast
+  mountain-car-maxent ant-maxent humanoid-maxent explore-slip)
 list(TRANSFORM presets REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/configs/\\1.yaml")
 roam_embed(roam_base presets.inc ${presets})
 

@@ -1,0 +1,3 @@
+# x
+extends: ant
+name: ant-fast

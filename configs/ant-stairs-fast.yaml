@@ -1,0 +1,3 @@
+# x
+extends: ant-stairs
+name: ant-stairs-fast

@@ -1,0 +1,3 @@
+# x
+extends: gridworld-200d
+name: gridworld-200d-fast

@@ -1,0 +1,3 @@
+# x
+extends: gridworld
+name: gridworld-fast

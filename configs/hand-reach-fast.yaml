@@ -1,0 +1,3 @@
+# x
+extends: hand-reach
+name: hand-reach-fast

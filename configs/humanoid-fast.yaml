@@ -1,0 +1,3 @@
+# x
+extends: humanoid
+name: humanoid-fast

@@ -1,0 +1,11 @@
+# Humanoid by MaxEnt: a mixture of 30 policies; thesis table B.2
+extends: humanoid
+name: humanoid-maxent
+epochs: 9000
+algorithm:
+  name: maxent
+  member_epochs: 300
+  bandwidth: 1
+rollout:
+  trajectories: 10
+  shard_size: 5

@@ -1,0 +1,3 @@
+# x
+extends: minigrid
+name: minigrid-fast

@@ -1,0 +1,3 @@
+# x
+extends: mountain-car
+name: mountain-car-fast

@@ -1,0 +1,3 @@
+# x
+extends: multigrid
+name: multigrid-fast
