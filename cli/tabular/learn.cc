@@ -26,7 +26,7 @@ struct Metric {
   const char* key;
   const char* title;
   const char* unit;
-  Vector LearningCurves::*curve;
+  Vector LearningCurves::* curve;
 };
 
 constexpr std::array<Metric, 5> kMetrics = {

@@ -46,8 +46,7 @@ Policy Policy::WithFloor(double floor) const {
 
 Policy Policy::Without(double noise) const {
   Vector kept = probabilities;
-  std::ranges::replace_if(
-      kept, [noise](double probability) { return probability < noise; }, 0);
+  std::ranges::replace_if(kept, [noise](double probability) { return probability < noise; }, 0);
   return Proportional(actions, std::move(kept));
 }
 

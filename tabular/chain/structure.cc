@@ -81,12 +81,16 @@ Graph GraphOf(const FiniteMdp& mdp, const std::vector<bool>& allowed) {
   return graph;
 }
 
-std::vector<int> StepsFromStart(const FiniteMdp& mdp) {
+std::vector<int> StartStates(const FiniteMdp& mdp) {
   std::vector<int> starts;
   for (int state = 0; state < mdp.states(); ++state) {
     if (mdp.initial()[state] > 0) starts.push_back(state);
   }
-  return StepsFrom(GraphOf(mdp), std::move(starts));
+  return starts;
+}
+
+std::vector<int> StepsFromStart(const FiniteMdp& mdp) {
+  return StepsFrom(GraphOf(mdp), StartStates(mdp));
 }
 
 std::vector<std::vector<int>> ClosedClasses(const FiniteMdp& chain) {

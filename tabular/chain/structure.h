@@ -14,6 +14,9 @@ using Graph = std::vector<std::vector<int>>;
 // Under any action, or any pair that `allowed` [pairs] marks.
 Graph GraphOf(const FiniteMdp& mdp, const std::vector<bool>& allowed = {});
 
+// Those that an episode may begin in.
+std::vector<int> StartStates(const FiniteMdp& mdp);
+
 // The fewest steps from the start to each state; -1 if there is no way.
 std::vector<int> StepsFromStart(const FiniteMdp& mdp);
 

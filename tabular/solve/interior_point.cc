@@ -25,8 +25,9 @@ constexpr double kLeastBarrier = 5e-10;
 constexpr double kImbalanceWeight = 1e5;
 // The barrier must fall this far below a tie weight for the weight to decide.
 constexpr double kTieMargin = 1e-8;
-// Added to the curvature, to keep the Newton system within reach of double precision.
-constexpr double kDamping = 1e-9;
+// Stands in for a tie weight's curvature, to keep the Newton system within reach of double
+// precision. It shortens the steps but does not move the optimum.
+constexpr double kDamping = 1e-5;
 constexpr double kBoundaryShare = 0.99;
 
 // t ln sum exp(v / t), which is the maximum at t = 0.
@@ -72,7 +73,8 @@ class InteriorPoint {
   bool Advance() {
     const size_t n = x_.size();
     Vector slack(n);
-    for (size_t i = 0; i < n; ++i) slack[i] = x_[i] / (z_[i] + objective_.tie_weight + (getenv("I_D") && objective_.tie_weight == 0 ? atof(getenv("I_D")) : kDamping));
+    const double damping = objective_.tie_weight > 0 ? objective_.tie_weight : kDamping;
+    for (size_t i = 0; i < n; ++i) slack[i] = x_[i] / (z_[i] + damping);
     Vector curvature = masses_;
     for (double& mass : curvature) mass = objective_.entropy_weight / mass;
     if (!system_.Factorise(std::move(slack), curvature)) return false;
@@ -105,7 +107,6 @@ class InteriorPoint {
     for (size_t i = 0; i < y_.size(); ++i) y_[i] += length * step.dy[i];
     ++solution_.iterations;
     Measure();
-    if (getenv("I_V")) fprintf(stderr, "%d gap %.2e imb %.2e bar %.2e uns %.2e reach %.3f len %.3f\n", solution_.iterations, solution_.bound - solution_.value, imbalance_, barrier, unsettled, reach, length); //TUNE
     return std::isfinite(solution_.bound - solution_.value + imbalance_);
   }
 

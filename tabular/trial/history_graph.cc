@@ -17,14 +17,6 @@ namespace {
 
 constexpr int kNodesBetweenChecks = 1024;
 
-std::vector<int> Starts(const FiniteMdp& mdp) {
-  std::vector<int> starts;
-  for (int state = 0; state < mdp.states(); ++state) {
-    if (mdp.initial()[state] > 0) starts.push_back(state);
-  }
-  return starts;
-}
-
 // The ways to share `visits` among `states`.
 double Multisets(int visits, int states) {
   double ways = 1;
@@ -86,7 +78,7 @@ class Frontier {
 // the ways to share the earlier visits among the states seen so far.
 double NodesAtMost(const Trials& trials) {
   const Graph graph = GraphOf(trials.mdp());
-  const std::vector<int> starts = Starts(trials.mdp());
+  const std::vector<int> starts = StartStates(trials.mdp());
   std::map<int, double> layer;
   for (const int state : starts) layer[state] = 1;
   std::set<int> seen;
@@ -117,7 +109,7 @@ HistoryGraph::HistoryGraph(const Trials& trials, const Graph& graph) : trials_(&
       }
     }
   }
-  for (const int state : Starts(mdp)) {
+  for (const int state : StartStates(mdp)) {
     restart_.push_back({static_cast<int>(start_.size()), mdp.initial()[state]});
     start_.push_back(mdp.initial()[state]);
   }
@@ -126,7 +118,7 @@ HistoryGraph::HistoryGraph(const Trials& trials, const Graph& graph) : trials_(&
 absl::StatusOr<HistoryGraph> HistoryGraph::Build(const Trials& trials,
                                                  const std::stop_token& stop) {
   const Graph graph = GraphOf(trials.mdp());
-  const std::vector<int> starts = Starts(trials.mdp());
+  const std::vector<int> starts = StartStates(trials.mdp());
   HistoryGraph built(trials, graph);
   int64_t bytes_left = UsableMemoryBytes() / 2;
   const Frontier root = Frontier::Root();

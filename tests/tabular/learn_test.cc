@@ -49,7 +49,7 @@ TEST(Experiment, IdealBeatsRandomAndCountBasedOnTheDoubleChain) {
   const Experiment experiment = Must(RunExperiment(Named("double-chain"), Everyone(), pool));
   EXPECT_EQ(experiment.samples.front(), 0);
   EXPECT_EQ(experiment.samples.back(), 1005);
-  const auto last = [&](int explorer, Vector LearningCurves::*curve) {
+  const auto last = [&](int explorer, Vector LearningCurves::* curve) {
     double sum = 0;
     for (const LearningCurves& run : experiment.curves[explorer]) sum += (run.*curve).back();
     return sum / Everyone().runs;

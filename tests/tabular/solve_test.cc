@@ -62,6 +62,13 @@ TEST(Surrogates, KnightQuest) {
   EXPECT_NEAR(Objective(mdp, kColumnSum, 1.0 / 8), 142.4, kExact);
 }
 
+// The objective is nearly flat in the policy here, which stalls plain ADMM.
+TEST(Surrogates, FrobeniusSolvesKnightQuest) {
+  const FiniteMdp mdp = Named("knight-quest");
+  const Solution solution = Must(Solve(mdp, {.method = kFrobenius}));
+  EXPECT_NEAR(solution.objective, 1.16768840, kExact);
+}
+
 // Every permutation is optimal too, and would never explore.
 TEST(Surrogates, FourRoomsGetAPolicyThatExplores) {
   const FiniteMdp mdp = Named("four-rooms");

@@ -11,7 +11,7 @@ from tabular_cli import EXAMPLES, answer, command, refusal, roam
 
 RIVER = EXAMPLES / "river.json"
 P = np.array(json.loads(RIVER.read_text())["transitions"])
-FIXTURE = Path(__file__).parents[1] / "data" / "curves-format-1"
+FIXTURE = Path(__file__).parent / "curves-format-1"
 LEARN = ("learn", "single-chain", "--samples", 50, "--runs", 2, "--goal-steps", 3)
 
 
@@ -33,7 +33,9 @@ def test_solve_reports_the_figures_of_its_policy(method: str) -> None:
     assert shares[report["least_visited_state"]] == pytest.approx(shares.min())
     assert report["spectral_gap"] == pytest.approx(1 - np.sort(abs(np.linalg.eigvals(chain)))[-2])
     steps = report["mixing_time"]
-    before, after = (abs(np.linalg.matrix_power(chain, t) - shares).max() for t in (steps - 1, steps))
+    before, after = (
+        abs(np.linalg.matrix_power(chain, t) - shares).max() for t in (steps - 1, steps)
+    )
     assert after <= 1e-3 < before
     if method in ("dual", "maxent"):
         assert report["objective"] == pytest.approx(report["entropy"])
@@ -166,7 +168,9 @@ def test_trial_searches_where_the_exact_method_is_too_large() -> None:
     report = answer(*words, "--threads", 1)
     assert report == answer(*words, "--threads", 3)
     assert report["trials"][0]["method"] == "mcts"
-    assert report["infinite_trials"]["value"] + 0.5 < report["optimum"]["value"] <= np.log(30) + 1e-9
+    assert (
+        report["infinite_trials"]["value"] + 0.5 < report["optimum"]["value"] <= np.log(30) + 1e-9
+    )
 
 
 def test_every_listed_mdp_loads() -> None:

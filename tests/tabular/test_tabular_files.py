@@ -23,6 +23,9 @@ def test_every_format_gives_the_same_answer(tmp_path: Path) -> None:
         "german.csv": "".join(f"{s};{a};{n};{p}\r\n".replace(".", ",") for s, a, n, p in ROWS),
         "reordered.csv": "Action,Prob,Next State,State\n"
         + "".join(f"{a},{p},{n},{s}\n" for s, a, n, p in ROWS),
+        "rewards.csv": ",state,action,reward,new_state,probability\n"
+        + "".join(f"{i},{s},{a},-1,{n},{p}\n" for i, (s, a, n, p) in enumerate(ROWS)),
+        "three-names.csv": "s,s2,a,p\n" + "".join(f"{s},{n},{a},{p}\n" for s, a, n, p in ROWS),
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
@@ -49,6 +52,7 @@ def test_the_start_comes_from_the_file_or_the_flag(tmp_path: Path) -> None:
         ("a.json", "[[[1, 0]], [[1]]]", "transitions[1][0] (state 1, action 0): the list has len"),
         ("a.json", "[[[1, 0]], [[1, 0], [0, 1]]]", "transitions[1] (state 1): the list has len"),
         ("a.json", "[[[1, 0]], [[null, 1]]]", "entry 0 is 'null'; expected a number"),
+        ("a.json", '[[["1"]]]', "entry 0 is the text '1'; expected a number"),
         ("a.json", "[[1, 0], [0, 1]]", "expected a list with an entry for each next state"),
         ("a.json", '{"transitions": []}', "expected lists nested as"),
         ("a.json", '{"transitions": [[[1]]], "intial": [1]}', "did you mean 'initial'"),
@@ -61,6 +65,7 @@ def test_the_start_comes_from_the_file_or_the_flag(tmp_path: Path) -> None:
         ("a.csv", "0,0,0,1\n0,0.5,0,1\n", "row 2 of the numbers: the action is 0.5"),
         ("a.csv", "0,0,0,1\n0,1,0\n", "a.csv:2: 3 values"),
         ("a.csv", "0,0,1\n", "3 columns; expected state, action, next state, probability"),
+        ("a.csv", "0,0,0,1,1\n", "or a header that names these four"),
         ("a.csv", "999999,999999,0,1\n", "state-action pairs"),
         ("a.npy", "text", "not a .npy file"),
     ],

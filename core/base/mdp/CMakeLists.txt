@@ -3,4 +3,5 @@ target_sources(roam_base PRIVATE
   knight_quest.cc
   mdp_files.cc
   mdp_json.cc
+  mdp_rows.cc
   named_mdps.cc)

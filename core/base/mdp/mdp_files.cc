@@ -1,19 +1,16 @@
 #include "core/base/mdp/mdp_files.h"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/formats/table.h"
 #include "core/base/mdp/mdp_json.h"
+#include "core/base/mdp/mdp_rows.h"
 #include "core/base/status.h"
 #include "core/base/system/files.h"
 #include "core/base/system/machine.h"
@@ -22,73 +19,12 @@
 namespace roam {
 namespace {
 
-constexpr int kColumns = 4;
-constexpr std::array<const char*, kColumns> kColumnNames = {"state", "action", "next state",
-                                                            "probability"};
-
-// Where each of kColumnNames stands.
-using ColumnOrder = std::array<int, kColumns>;
-constexpr ColumnOrder kUsualOrder = {0, 1, 2, 3};
-
-int MeaningOf(std::string_view heading) {
-  const std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(heading));
-  if (name == "p" || absl::StrContains(name, "prob")) return 3;
-  if (name == "to" || name == "s'" || absl::StrContains(name, "next")) return 2;
-  if (name == "a" || absl::StrContains(name, "action")) return 1;
-  return name == "s" || name == "from" || absl::StrContains(name, "state") ? 0 : -1;
-}
-
-// A header that names all four columns decides their order.
-ColumnOrder FindOrder(std::string_view text) {
-  constexpr size_t kHeaderBytes = 4096;
-  for (const std::string_view line :
-       absl::StrSplit(text.substr(0, kHeaderBytes), absl::ByAnyChar("\r\n"))) {
-    const char* separators = line.find_first_of(",;\t") == line.npos ? " \"" : ",;\t\"";
-    std::vector<int> meanings;
-    for (const std::string_view heading :
-         absl::StrSplit(line, absl::ByAnyChar(separators), absl::SkipWhitespace())) {
-      meanings.push_back(MeaningOf(heading));
-    }
-    if (!std::ranges::is_permutation(meanings, kUsualOrder)) continue;
-    ColumnOrder order{};
-    for (int column = 0; column < kColumns; ++column) order[meanings[column]] = column;
-    return order;
-  }
-  return kUsualOrder;
-}
-
-absl::StatusOr<FiniteMdp> FromRows(const Table& table, const ColumnOrder& order) {
-  if (table.columns != kColumns) {
-    return BadInput("there are ", Counted(table.columns, "column"), "; expected ",
-                    absl::StrJoin(kColumnNames, ", "));
-  }
-  std::vector<MdpEntry> entries;
-  int states = 0;
-  int actions = 0;
-  for (int64_t row = 0; row < table.rows; ++row) {
-    const auto field = [&](int meaning) { return table.values[row * kColumns + order[meaning]]; };
-    std::array<int, kColumns - 1> indices{};
-    for (int i = 0; i < kColumns - 1; ++i) {
-      if (field(i) < 0 || field(i) >= kMaxMdpStates || field(i) != std::floor(field(i))) {
-        return BadInput("row ", row + 1, " of the numbers: the ", kColumnNames[i], " is ", field(i),
-                        "; expected a whole number from 0 to ", kMaxMdpStates - 1);
-      }
-      indices[i] = static_cast<int>(field(i));
-    }
-    const auto [state, action, next] = indices;
-    entries.push_back({state, action, next, field(3)});
-    states = std::max({states, state + 1, next + 1});
-    actions = std::max(actions, action + 1);
-  }
-  return FiniteMdp::Make(states, actions, std::move(entries));
-}
-
 absl::StatusOr<FiniteMdp> FromNpy(std::string_view bytes) {
   ROAM_ASSIGN_OR_RETURN(NpyArray array, ParseNpyArray(bytes));
   const std::vector<int64_t>& shape = array.shape;
-  if (shape.size() == 2 && shape[1] == kColumns) {
-    return FromRows({.rows = shape[0], .columns = kColumns, .values = std::move(array.values)},
-                    kUsualOrder);
+  if (shape.size() == 2 && shape[1] == kMdpColumns) {
+    return MdpFromRows(
+        {.rows = shape[0], .columns = kMdpColumns, .values = std::move(array.values)});
   }
   if (shape.size() != 3 || shape[0] != shape[2] || shape[0] * shape[1] > kMaxMdpPairs) {
     return BadInput("its shape is (", absl::StrJoin(shape, ", "),
@@ -134,7 +70,7 @@ absl::StatusOr<FiniteMdp> ParseMdp(std::string_view bytes, const std::string& fi
     return named(ParseMdpJson(bytes));
   }
   ROAM_ASSIGN_OR_RETURN(const Table table, ParseCsv(text, file_name));
-  return named(FromRows(table, FindOrder(text)));
+  return named(MdpFromRows(table, text));
 }
 
 absl::StatusOr<DescribedMdp> LoadMdp(const std::string& name_or_path) {

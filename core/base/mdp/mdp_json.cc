@@ -61,6 +61,10 @@ absl::StatusOr<std::vector<double>> ReadNumberList(const Json& list, int size,
   ROAM_RETURN_IF_ERROR(CheckList(list, size, place, each));
   std::vector<double> numbers(size);
   for (int i = 0; i < size; ++i) {
+    if (list[i].is_string()) {
+      return BadInput(place, ": entry ", i, " is the text ", Quoted(list[i].get<std::string>()),
+                      "; expected a number, without quotes");
+    }
     if (!list[i].is_number()) {
       return BadInput(place, ": entry ", i, " is ", Quoted(list[i].dump()), "; expected a number");
     }
