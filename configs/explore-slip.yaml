@@ -1,17 +1,24 @@
 # Three states in a line, to be visited evenly within one trial; thesis 4.6 and 5.4
 name: explore-slip
-epochs: 300
+epochs: 100
 env:
   type: finite
   mdp: explore-slip
 algorithm:
-  name: mepol
+  name: alpha-ppo
+  alpha: 1
   estimator: counts
   count_start: true
+  # The rewards of a group of one sum to zero, so a long view cancels them; see docs/tabular.md.
+  discount: 0.3
+  learning_rate: 0.005
+  schedule_epochs: 100
+  minibatches: 4
 rollout:
-  trajectories: 2000
+  trajectories: 1000
   horizon: 5 # A trial of 6 states.
   group_size: 1
   shard_size: 500
 policy:
-  hidden: [32, 32]
+  hidden: [32]
+  memory: traces

@@ -21,6 +21,8 @@ namespace {
 
 // An estimated model is far rougher than this.
 constexpr double kFrobeniusTolerance = 1e-4;
+// A baseline may pass it: epsilon-greedy leaves an action only xi / actions.
+constexpr const char* kOptimum = "Optimum with floor xi";
 
 struct Metric {
   const char* key;
@@ -132,7 +134,7 @@ void PrintSummary(const std::vector<Chart>& charts, Json summary, bool json) {
       if (error) absl::StrAppendFormat(&rows.back().back(), " +- %.4f", *error);
     }
   }
-  rows.push_back({"Optimum", absl::StrFormat("%.4f", summary["optimum"].get<double>())});
+  rows.push_back({kOptimum, absl::StrFormat("%.4f", summary["optimum"].get<double>())});
   std::cout << (json ? summary.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"
                      : FormatColumns(rows));
 }
@@ -176,7 +178,7 @@ absl::Status RunLearn(const TabularCommand& command, const FiniteMdp& mdp,
   ROAM_ASSIGN_OR_RETURN(const Experiment experiment, RunExperiment(mdp, options, pool));
   std::vector<Chart> charts = ChartsOf(options, experiment);
   charts[0].series.push_back(
-      {.name = "Optimum", .runs = {Vector(experiment.samples.size(), best.objective)}});
+      {.name = kOptimum, .runs = {Vector(experiment.samples.size(), best.objective)}});
   ROAM_RETURN_IF_ERROR(WriteCurves(folder, name, settings, charts));
   Log("final values, with standard errors over the runs. For the curves: ",
       ShellCommand({"roam", "report", folder}));

@@ -17,7 +17,7 @@ inline constexpr int kMaxDenseTargetStates = 1000;
 struct SurrogateOptions {
   double xi = 0;            // The least probability of an action, up to 1 / actions.
   double zeta = 1;          // The greatest entry of U, from 1 / states.
-  double tolerance = 1e-8;  // Of Frobenius's solver.
+  double tolerance = 1e-9;  // Of Frobenius's solver.
   std::stop_token stop = {};
 };
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <span>
-#include <utility>
+#include <tuple>
 
 namespace roam::tabular {
 namespace {
@@ -31,6 +31,13 @@ void Walk::Step(int action, Rng& rng) {
   Visit(deciding() ? mdp.DrawNext(state(), action, rng) : mdp.DrawStart(rng));
 }
 
+double Walk::LastChance(int action) const {
+  const FiniteMdp& mdp = trials_.mdp();
+  if (trials_.Restarts(size() - 2)) return mdp.initial()[state()];
+  const std::span<const Successor> row = mdp.Successors(states_[size() - 2], action);
+  return std::ranges::lower_bound(row, state(), {}, &Successor::state)->probability;
+}
+
 void Walk::Rewind(int kept) {
   for (; size() > kept; states_.pop_back()) --visits_[state()];
   scores_.resize(kept + 1);
@@ -47,7 +54,7 @@ int TreeSearch::Select(const Node& node, Rng& rng) const {
     const int action = (first + i) % actions_;
     const Arm& arm = arms_[node.first_arm + action];
     if (arm.tries == 0) return action;
-    if (const double hope = arm.mean + bonus / std::sqrt(arm.tries); hope > most) {
+    if (const double hope = arm.value + bonus / std::sqrt(arm.tries); hope > most) {
       most = hope;
       best = action;
     }
@@ -55,30 +62,67 @@ int TreeSearch::Select(const Node& node, Rng& rng) const {
   return best;
 }
 
+int TreeSearch::BestAction(const Node& node) const {
+  const auto arms = std::span(arms_).subspan(node.first_arm, actions_);
+  const auto rank = [](const Arm& arm) { return std::tuple(arm.tries > 0, arm.value, arm.tries); };
+  return static_cast<int>(std::ranges::max_element(arms, {}, rank) - arms.begin());
+}
+
+int TreeSearch::NodeOf(const Walk& walk) {
+  const auto [place, added] = numbers_.try_emplace(walk.key(), nodes_.size());
+  if (added) {
+    nodes_.push_back({.first_arm = std::ssize(arms_)});
+    arms_.resize(arms_.size() + actions_);
+  }
+  return place->second;
+}
+
+void TreeSearch::Link(Arm& arm, int child, double chance) {
+  for (int edge = arm.last_edge; edge >= 0; edge = edges_[edge].earlier) {
+    if (edges_[edge].child == child) return;
+  }
+  edges_.push_back({.child = child, .earlier = arm.last_edge, .chance = chance});
+  arm.last_edge = static_cast<int>(edges_.size()) - 1;
+}
+
+void TreeSearch::BackUp(int number, int action) {
+  Node& node = nodes_[number];
+  Arm& arm = arms_[node.first_arm + action];
+  double sum = 0;
+  double seen = 0;
+  for (int edge = arm.last_edge; edge >= 0; edge = edges_[edge].earlier) {
+    sum += edges_[edge].chance * nodes_[edges_[edge].child].value;
+    seen += edges_[edge].chance;
+  }
+  arm.value = sum / seen;
+  ++arm.tries;
+  node.value = arms_[node.first_arm + BestAction(node)].value;
+}
+
 void TreeSearch::Simulate(Walk& walk, Rng& rng) {
   path_.clear();
-  for (bool in_tree = true; !walk.over();) {
-    if (!in_tree || !walk.deciding()) {
-      walk.Step(AnyAction(rng), rng);
-      continue;
-    }
-    const auto [place, added] = numbers_.try_emplace(walk.key(), nodes_.size());
-    if (added) {
-      nodes_.push_back({.first_arm = std::ssize(arms_)});
-      arms_.resize(arms_.size() + actions_);
-      in_tree = false;
-    }
-    path_.emplace_back(place->second, Select(nodes_[place->second], rng));
-    walk.Step(path_.back().second, rng);
-  }
+  int leaf = NodeOf(walk);
+  do {
+    const int action = walk.deciding() ? Select(nodes_[leaf], rng) : 0;
+    path_.emplace_back(leaf, action);
+    walk.Step(action, rng);
+    const int child = NodeOf(walk);
+    Link(arms_[nodes_[leaf].first_arm + action], child, walk.LastChance(action));
+    leaf = child;
+  } while (nodes_[leaf].tries > 0 && !walk.over());
+  while (!walk.over()) walk.Step(AnyAction(rng), rng);
+
   const double utility = threshold_ ? trials_.Utility(walk.score(), *threshold_) : walk.score();
-  for (const auto& [number, action] : path_) {
-    Node& node = nodes_[number];
+  const auto count = [utility](Node& node) {
     node.least = node.tries == 0 ? utility : std::min(node.least, utility);
     node.most = node.tries == 0 ? utility : std::max(node.most, utility);
     ++node.tries;
-    Arm& arm = arms_[node.first_arm + action];
-    arm.mean += (utility - arm.mean) / ++arm.tries;
+  };
+  count(nodes_[leaf]);
+  nodes_[leaf].value = utility;
+  for (; !path_.empty(); path_.pop_back()) {
+    count(nodes_[path_.back().first]);
+    BackUp(path_.back().first, path_.back().second);
   }
 }
 
@@ -88,15 +132,14 @@ int TreeSearch::Choose(Walk& walk, int simulations, Rng& rng) {
     numbers_.clear();
     nodes_.clear();
     arms_.clear();
+    edges_.clear();
   }
   const int size = walk.size();
   for (int i = 0; i < simulations; ++i) {
     Simulate(walk, rng);
     walk.Rewind(size);
   }
-  const auto arms = std::span(arms_).subspan(nodes_[numbers_[walk.key()]].first_arm, actions_);
-  const auto rank = [](const Arm& arm) { return std::pair(arm.tries, arm.mean); };
-  return static_cast<int>(std::ranges::max_element(arms, {}, rank) - arms.begin());
+  return BestAction(nodes_[NodeOf(walk)]);
 }
 
 }  // namespace roam::tabular

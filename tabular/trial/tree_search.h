@@ -23,6 +23,8 @@ class Walk {
   bool deciding() const { return !trials_.Restarts(size() - 1); }
   double score() const { return scores_.back(); }
   HistoryKey key() const { return keys_.back().At(state()); }
+  // The probability that the last step, had it been of `action`, led where it did.
+  double LastChance(int action) const;
 
   void Step(int action, Rng& rng);
   // Takes back all but the first `kept` states.
@@ -41,28 +43,44 @@ class Walk {
 
 // Monte-Carlo tree search (thesis 5.6): UCT with uniform rollouts. Histories with the same counts
 // and last state share a node, and the tree is kept from one step of a walk to the next.
+// Values are backed up through the known probabilities and the best actions, since plain means of
+// rollouts are too noisy to tell a safe action from a risky one.
 class TreeSearch {
  public:
   // Maximises the mean Utility() at `threshold`, or without one the mean score.
   TreeSearch(const Trials& trials, std::optional<double> threshold)
       : trials_(trials), actions_(trials.mdp().actions()), threshold_(threshold) {}
 
-  // The action tried most in `simulations` continuations of `walk`, which ends up as it was.
+  // The action that looks best after `simulations` continuations of `walk`, which ends up as it
+  // was.
   int Choose(Walk& walk, int simulations, Rng& rng);
 
  private:
   struct Node {
     int64_t first_arm = 0;
     double tries = 0;
+    double value = 0;  // Of the best arm, or before any is tried, of one rollout.
     double least = 0;  // Of the utilities seen from here.
     double most = 0;
   };
   struct Arm {
     double tries = 0;
-    double mean = 0;
+    double value = 0;
+    int last_edge = -1;
+  };
+  // An outcome of an arm that has been seen.
+  struct Edge {
+    int child = 0;
+    int earlier = -1;  // The arm's edge before this one.
+    double chance = 0;
   };
 
+  // Adds the node if it is new.
+  int NodeOf(const Walk& walk);
+  void Link(Arm& arm, int child, double chance);
   void Simulate(Walk& walk, Rng& rng);
+  void BackUp(int number, int action);
+  int BestAction(const Node& node) const;
   int Select(const Node& node, Rng& rng) const;
   int AnyAction(Rng& rng) const { return static_cast<int>(rng.Uniform() * actions_); }
 
@@ -72,6 +90,7 @@ class TreeSearch {
   absl::flat_hash_map<HistoryKey, int> numbers_;
   std::vector<Node> nodes_;
   std::vector<Arm> arms_;
+  std::vector<Edge> edges_;
   std::vector<std::pair<int, int>> path_;  // Nodes and actions.
 };
 

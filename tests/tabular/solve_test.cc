@@ -62,7 +62,8 @@ TEST(Surrogates, KnightQuest) {
   EXPECT_NEAR(Objective(mdp, kColumnSum, 1.0 / 8), 142.4, kExact);
 }
 
-// The objective is nearly flat in the policy here, which stalls plain ADMM.
+// The objective is nearly flat in the policy here, which stalls plain ADMM. The reference was
+// bracketed to 3e-7 in NumPy, by a projection from above and the Frank-Wolfe gap from below.
 TEST(Surrogates, FrobeniusSolvesKnightQuest) {
   const FiniteMdp mdp = Named("knight-quest");
   const Solution solution = Must(Solve(mdp, {.method = kFrobenius}));

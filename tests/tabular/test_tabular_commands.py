@@ -114,6 +114,17 @@ def test_learn_writes_curves_that_repeat_and_keep_their_format(tmp_path: Path) -
     assert final == pytest.approx(np.mean(ideal["runs"], axis=0)[-1])
 
 
+def test_a_report_draws_the_curves_of_learn_and_trial(tmp_path: Path) -> None:
+    summary = answer(*LEARN, "--out", tmp_path / "learn")
+    answer("trial", "explore", "--trials", 2, "--out", tmp_path / "trial")
+    result = roam("report", tmp_path, FIXTURE, "--out", tmp_path / "page.html")
+    assert result.returncode == 0, result.stderr
+    assert "warning" not in result.stderr
+    page = (tmp_path / "page.html").read_text()
+    for name in (*summary["algorithms"], "Model error", "Offline goal task", "With memory"):
+        assert name in page
+
+
 def test_learn_replaces_only_its_own_curves(tmp_path: Path) -> None:
     assert roam("tabular", *LEARN, cwd=tmp_path).returncode == 0
     folder = tmp_path / "runs" / "learn-single-chain-0"

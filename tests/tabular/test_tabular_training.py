@@ -1,6 +1,8 @@
 """`roam train` and `roam eval` on finite MDPs, judged by the exact methods."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,18 @@ def test_actors_find_an_mdp_file_beside_the_config(tmp_path: Path) -> None:
         assert trained.returncode == 0, trained.stderr
     policies = {path.read_bytes() for path in tmp_path.glob("*/policy.safetensors")}
     assert len(policies) == 1
+
+
+def test_memory_beats_every_markov_policy_within_one_trial(tmp_path: Path) -> None:
+    runs = [tmp_path / memory for memory in ("traces", "none")]
+    for run in runs:
+        words = ("--threads", 1, "--set", f"policy.memory={run.name}", "--out", run)
+        trained = roam("train", "explore-slip", *words)
+        assert trained.returncode == 0, trained.stderr
+    script = [sys.executable, EXAMPLES / "exact_score.py", *runs]
+    lines = subprocess.check_output(script, text=True).splitlines()
+    remembering, memoryless = (float(line.split()[0]) for line in lines)
+    exact = answer("trial", "explore-slip", "--trials", 1)
+    assert memoryless < exact["markov"]["value"] < remembering <= exact["optimum"]["value"] + 1e-6
+    sampled = json.loads(roam("eval", runs[0], "--episodes", 4000, "--json").stdout)
+    assert sampled["envs"]["default"]["entropy"] == pytest.approx(remembering, abs=0.01)
