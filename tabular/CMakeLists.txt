@@ -1,6 +1,8 @@
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(highs CONFIG REQUIRED)
 find_package(osqp CONFIG REQUIRED)
+# HiGHS asks its users for -fPIC, which they do not need and the linter's precompiled header lacks.
+set_property(TARGET highs::highs PROPERTY INTERFACE_POSITION_INDEPENDENT_CODE)
 
 roam_library(roam_tabular FOLDER tabular
   SOURCES
