@@ -1,7 +1,7 @@
-# Ant by MaxEnt: a mixture of 30 policies; thesis table B.2
+# Ant by MaxEnt: a mixture of 30 policies; thesis table B.3
 extends: ant
 name: ant-maxent
-epochs: 9000
+epochs: 9030 # 30 rounds of 1 + 300.
 algorithm:
   name: maxent
   member_epochs: 300

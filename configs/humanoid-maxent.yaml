@@ -1,7 +1,7 @@
-# Humanoid by MaxEnt: a mixture of 30 policies; thesis table B.2
+# Humanoid by MaxEnt: a mixture of 30 policies; thesis table B.4
 extends: humanoid
 name: humanoid-maxent
-epochs: 9000
+epochs: 9030 # 30 rounds of 1 + 300.
 algorithm:
   name: maxent
   member_epochs: 300

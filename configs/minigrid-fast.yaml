@@ -1,3 +1,25 @@
-# x
-extends: minigrid
+# MiniGrid in minutes, by alpha-PPO and a policy with memory
 name: minigrid-fast
+epochs: 100
+env:
+  type: minigrid
+algorithm:
+  name: alpha-ppo
+  alpha: 0.5
+  k: 50
+  schedule_epochs: 100
+  minibatches: 8
+  entropy_bonus: 0.01
+rollout:
+  trajectories: 100
+  horizon: 150
+  group_size: 5
+  shard_size: 25
+policy:
+  activation: tanh
+  traces: {decays: [0]}
+logging:
+  heatmap_every: 0
+finetune:
+  iterations: 200
+  steps: 7500

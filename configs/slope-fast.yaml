@@ -4,12 +4,15 @@ name: slope-fast
 epochs: 100
 algorithm:
   name: alpha-ppo
-  k: 10
-  learning_rate: 1.0e-3
+  k: 6
+  learning_rate: 2.0e-3
   schedule_epochs: 100
+  passes: 3
+  critic: {passes: 1}
 policy:
   hidden: [64, 64]
   memory: traces
+  traces: {decays: [0, 0.7, 0.9, 0.98]}
   normalise: false
   prefit: {steps: 0}
 logging:

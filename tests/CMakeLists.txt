@@ -22,10 +22,10 @@ function(roam_test folder)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
 endfunction()
 
-roam_test(cli commands environments services setup train)
-roam_test(learner algorithm encoder engine estimator fleet neighbours run_folder shard_board
-  tensor_engine)
-roam_test(core config folding formats policy random rpc thread_pool)
+roam_test(cli commands environments finetune services setup train)
+roam_test(learner algorithm encoder engine estimator finetune fleet neighbours optimiser rewards
+  run_folder shard_board tensor_engine)
+roam_test(core config folding formats memory policy random rpc thread_pool)
 roam_test(envserver conformance domains faulty_servers mjcf tasks)
 roam_test(actor rollout server_pool)
 roam_test(fuzz decoders)

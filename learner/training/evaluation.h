@@ -47,7 +47,6 @@ struct EvaluationJob {
 
 // Scores fresh episodes in one CMP with the spec's evaluation settings, in bounded memory.
 // The policy must fit the environment.
-
 absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::stop_token& stop);
 
 absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task,

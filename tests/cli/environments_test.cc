@@ -19,24 +19,12 @@ Words Tiny(const std::string& config, const fs::path& run, const Words& flags = 
   Words words = Roam({"train", config, "--out", run, "--epochs", "2"});
   for (const char* setting :
        {"rollout={trajectories: 6, group_size: 3, horizon: 12, shard_size: 4}", "algorithm.k=3",
-        "algorithm.max_steps=2", "policy.prefit.steps=1", "policy.prefit.states=10",
-        "logging={heatmap_episodes: 1, heatmap_every: 0}"}) {
+        "algorithm.max_steps=2", "algorithm.member_epochs=1", "policy.prefit.steps=1",
+        "policy.prefit.states=10", "logging={heatmap_episodes: 1, heatmap_every: 0}"}) {
     words.insert(words.end(), {"--set", setting});
   }
   words.insert(words.end(), flags.begin(), flags.end());
   return words;
-}
-
-std::string Succeed(const Words& words, const fs::path& folder = ".") {
-  const Outcome outcome = RunToEnd(words, folder);
-  EXPECT_EQ(outcome.code, 0) << outcome.errors;
-  return outcome.output;
-}
-
-void ExpectError(const Words& words, int code, const std::string& message) {
-  const Outcome outcome = RunToEnd(words);
-  EXPECT_EQ(outcome.code, code) << outcome.errors;
-  EXPECT_THAT(outcome.errors, HasSubstr(message));
 }
 
 class EnvironmentsTest : public SmallRunTest {

@@ -24,6 +24,7 @@ policy: {hidden: [8], prefit: {steps: 0}}
 logging: {heatmap_every: 0}
 """
 MAX_ENV_LABELS = 65
+OF_FINETUNING = ("learning/Average return/A", "learning/Success rate/A")
 
 
 def replace_with_file(folder):
@@ -64,6 +65,22 @@ def run(tmp_path_factory):
         yield SimpleNamespace(stack=stack, start=start, end=end, folder=folder / "run")
 
 
+@pytest.fixture(scope="module")
+def tuning(tmp_path_factory):
+    """A fine-tuning run, with a Prometheus of its own."""
+    folder = tmp_path_factory.mktemp("tuning")
+    prometheus, metrics = free_addresses(2)
+    with Stack(folder, prometheus) as stack:
+        start = time.time()
+        stack.start_roam(
+            *("finetune", "slope-fast", "--task", "gwn/goal-9", "--iterations", "1000000"),
+            *("--set", "finetune.steps=400", "--threads", "1", "--metrics", metrics),
+        )
+        stack.start_prometheus({"learner": [metrics], "envserver": [], "actor": []})
+        stack.wait_for("count_over_time(roam_learner_average_return[5m]) >= 2")
+        yield SimpleNamespace(stack=stack, start=start, end=time.time())
+
+
 def variables_of(dashboard, run):
     """Each variable's first choice, as on opening the dashboard."""
     span = f"{math.ceil(run.end - run.start)}s"
@@ -97,7 +114,8 @@ def latest(run, name):
 
 
 @pytest.mark.parametrize("name", TARGETS)
-def test_panel_has_finite_data_for_its_own_run_only(run, name):
+def test_panel_has_finite_data_for_its_own_run_only(request, name):
+    run = request.getfixturevalue("tuning" if name in OF_FINETUNING else "run")
     result = ask(run, name)
     assert result
     for labels, values in result:
@@ -134,11 +152,12 @@ def test_labels_stay_bounded_with_thousands_of_cmps(run):
     assert tail["value"][1] == "20"
 
 
-def test_every_metric_that_is_used_or_documented_exists(run):
+def test_every_metric_that_is_used_or_documented_exists(run, tuning):
     used = metric_names(" ".join(each["expr"] for each in [*TARGETS.values(), *RULES]))
-    series = set(run.stack.api("label/__name__/values"))
+    stacks = (run.stack, tuning.stack)
+    series = {name for stack in stacks for name in stack.api("label/__name__/values")}
     assert used - series == set()
-    families = {name for name in run.stack.api("metadata") if name.startswith("roam_")}
+    families = metric_names(" ".join(name for stack in stacks for name in stack.api("metadata")))
     assert metric_names((ROOT / "docs/monitoring.md").read_text()) == families
 
 

@@ -7,38 +7,11 @@
 #include "core/nn/policy.h"
 #include "learner/algorithms/memory.h"
 #include "learner/entropy/risk.h"
-#include "learner/training/evaluation.h"
 #include "tests/support/corridor.h"
-#include "tests/support/fixtures.h"
-#include "tests/support/matchers.h"
+#include "tests/support/learner.h"
 
 namespace roam {
 namespace {
-
-struct Learner {
-  explicit Learner(const std::string& yaml, const std::vector<std::string>& overrides = {})
-      : world(yaml, overrides) {
-    Must(algorithm->Initialise({}));
-  }
-
-  absl::StatusOr<UpdateReport> Epoch(int epoch, const std::stop_token& stop = {}) {
-    const RolloutPlan plan = algorithm->Plan(epoch);
-    return algorithm->Update(plan, world.Collect(plan, algorithm->policy()), stop);
-  }
-
-  double Score(int cmp) {
-    return Must(Evaluate({.spec = world.spec,
-                          .policy = algorithm->policy(),
-                          .source = world.source,
-                          .pool = world.pool,
-                          .episodes = 100},
-                         cmp, {}))
-        .entropy;
-  }
-
-  World world;
-  std::unique_ptr<Algorithm> algorithm = Must(MakeAlgorithm(world.config, world.spec, world.pool));
-};
 
 struct AlgorithmCase {
   std::string name;
@@ -51,23 +24,29 @@ class AlgorithmConformance : public testing::TestWithParam<AlgorithmCase> {
   Learner learner_{GetParam().yaml, GetParam().overrides};
 };
 
-TEST_P(AlgorithmConformance, ImprovesItsObjectiveWithinTheTrustRegion) {
+using MepolUpdate = AlgorithmConformance;
+
+TEST_P(MepolUpdate, ImprovesItsObjectiveWithinTheTrustRegion) {
   const PolicyWeights before = learner_.algorithm->policy();
   const UpdateReport report = Must(learner_.Epoch(1));
   EXPECT_NE(learner_.algorithm->policy(), before);
   EXPECT_EQ(report.batch.entropies.size(), learner_.algorithm->Plan(1).groups());
   EXPECT_GT(report.predicted_cvar, report.cvar);
   EXPECT_LE(report.cvar, report.var);
-  EXPECT_LE(report.kl, learner_.world.config.algorithm.kl_threshold);
+  EXPECT_LE(report.kl, learner_.world.config.algorithm.optimiser.kl_threshold);
 }
 
-TEST_P(AlgorithmConformance, ContinuesExactlyFromWhatItSaved) {
-  Must(learner_.Epoch(1));
-  Learner restored(GetParam().yaml, GetParam().overrides);
-  Must(restored.algorithm->Restore(learner_.algorithm->Save()));
-  Must(learner_.Epoch(2));
-  Must(restored.Epoch(2));
-  EXPECT_EQ(restored.algorithm->Save(), learner_.algorithm->Save());
+// Five epochs take MaxEnt through a whole round, and into the next.
+TEST_P(AlgorithmConformance, ContinuesExactlyFromWhatItSavedOnAnyNumberOfThreads) {
+  const PolicyWeights before = learner_.algorithm->policy();
+  for (int epoch = 1; epoch <= 5; ++epoch) {
+    Learner restored(GetParam().yaml, GetParam().overrides, 1 + epoch % 3);
+    Must(restored.algorithm->Restore(learner_.algorithm->Save()));
+    Must(learner_.Epoch(epoch));
+    Must(restored.Epoch(epoch));
+    ASSERT_EQ(restored.algorithm->Save(), learner_.algorithm->Save()) << "epoch " << epoch;
+  }
+  EXPECT_NE(learner_.algorithm->policy(), before);
 }
 
 TEST_P(AlgorithmConformance, AnErrorChangesNothing) {
@@ -79,7 +58,7 @@ TEST_P(AlgorithmConformance, AnErrorChangesNothing) {
   EXPECT_EQ(learner_.algorithm->Save(), before);
 }
 
-std::vector<AlgorithmCase> Cases() {
+std::vector<AlgorithmCase> MepolCases() {
   return {
       {"AlphaMepol", kSmallSlope},
       {"Mepol",
@@ -90,6 +69,12 @@ std::vector<AlgorithmCase> Cases() {
       {"Counts",
        kCorridorConfig,
        {"env.discrete=true", "algorithm.estimator=counts", "algorithm.k=9999"}},
+      {"Window", kCorridorConfig, {"policy.memory=window"}},
+      {"Traces", kSmallSlope, {"policy.memory=traces"}},
+      {"Cells", kSmallSlope, {"policy={memory: traces, traces: {over: cells}}"}},
+      {"Gru", kSmallSlope, {"policy={memory: gru, gru: 5}"}},
+      {"TensorsGru", kCorridorConfig, {"policy={memory: gru, gru: 5}", "learner.engine=tensors"}},
+      {"TensorsTraces", kSmallSlope, {"policy.memory=traces", "learner.engine=tensors"}},
       {"Encoder", kSmallMiniGrid},
       {"TensorsEncoder", kSmallMiniGrid, {"learner.engine=tensors"}},
       {"Tensors", kSmallSlope, {"learner.engine=tensors"}},
@@ -98,7 +83,33 @@ std::vector<AlgorithmCase> Cases() {
        {"learner.engine=tensors", "algorithm.neighbours=kd-tree"}}};
 }
 
-INSTANTIATE_TEST_SUITE_P(All, AlgorithmConformance, testing::ValuesIn(Cases()), ByName());
+std::vector<AlgorithmCase> RewardCases() {
+  const std::string ppo = "algorithm.name=alpha-ppo";
+  const std::string tensors = "learner.engine=tensors";
+  const std::string maxent = "algorithm={name: maxent, alpha: 1, member_epochs: 2}";
+  const std::string re3 = "algorithm={name: re3, alpha: 1, replay_size: 300}";
+  const std::string apt = "algorithm={name: apt, alpha: 1, replay_size: 300}";
+  const std::string exit = "finetune={task: exit, steps: 100}";
+  return {{"AlphaPpo", kSmallSlope, {ppo}},
+          {"AlphaPpoGru", kCorridorConfig, {ppo, "policy={memory: gru, gru: 5}"}},
+          {"AlphaPpoImages", kSmallMiniGrid, {ppo}},
+          {"AlphaPpoCounts", kCorridorConfig, {ppo, "algorithm.estimator=counts"}},
+          {"AlphaPpoTensors", kSmallSlope, {ppo, tensors}},
+          {"MaxEnt", kSmallSlope, {maxent}},
+          {"MaxEntWindow", kSmallSlope, {maxent, "policy.memory=window", "algorithm.components=1"}},
+          {"MaxEntTensors", kSmallSlope, {maxent, tensors}},
+          {"Re3", kSmallSlope, {re3, "policy.memory=traces"}},
+          {"Re3Tensors", kSmallSlope, {re3, tensors}},
+          {"Apt", kSmallSlope, {apt, "policy={memory: gru, gru: 5}"}},
+          {"AptImages", kSmallMiniGrid, {apt}},
+          {"Trpo", kCorridorConfig, {exit}},
+          {"TrpoGruTensors", kCorridorConfig, {exit, "policy={memory: gru, gru: 5}", tensors}},
+          {"Ppo", kSmallSlope, {"finetune={task: gwn/goal-9, steps: 300, optimiser: ppo}"}}};
+}
+
+INSTANTIATE_TEST_SUITE_P(All, MepolUpdate, testing::ValuesIn(MepolCases()), ByName());
+INSTANTIATE_TEST_SUITE_P(Mepol, AlgorithmConformance, testing::ValuesIn(MepolCases()), ByName());
+INSTANTIATE_TEST_SUITE_P(Rewards, AlgorithmConformance, testing::ValuesIn(RewardCases()), ByName());
 
 TEST(AlphaMepol, LearnsToExploreTheAdverseSlopeWhichMepolNeglects) {
   const auto train = [](const std::string& alpha) {
@@ -108,7 +119,7 @@ TEST(AlphaMepol, LearnsToExploreTheAdverseSlopeWhichMepolNeglects) {
                                  "algorithm.max_steps=10", "policy.hidden=[32, 32]",
                                  "policy.prefit.learning_rate=0.01", "rollout.horizon=100"});
     EXPECT_LT(std::max(learner->Score(0), learner->Score(1)), -1);
-    for (int epoch = 1; epoch <= 50; ++epoch) Must(learner->Epoch(epoch));
+    learner->Train(50);
     return learner;
   };
   const auto averse = train("0.2");
@@ -194,6 +205,10 @@ TEST(CheckAlgorithm, BlamesTheKeyThatDoesNotFit) {
                          "algorithm.features: the encoder needs 147 features"));
   EXPECT_TRUE(IsBadInput(check("policy.convolution.kernels=3", kSmallMiniGrid),
                          "policy.convolution: stage 1 leaves nothing of a 7 by 7 image"));
+  EXPECT_TRUE(IsBadInput(check("policy.normalise=true"), "policy.normalise: "));
+  EXPECT_TRUE(IsBadInput(check("algorithm.feature_low=[1, 2, 3]"), "algorithm.feature_low: "));
+  EXPECT_TRUE(IsBadInput(check("policy={memory: traces, traces: {over: cells, axes: [2]}}"),
+                         "policy.traces"));
   EXPECT_TRUE(IsBadInput(check("device=cuda:99"), "device: cannot use 'cuda:99': "));
   EXPECT_TRUE(IsBadInput(check("device=gpu"), "'gpu': expected auto, cpu, cuda or cuda:N"));
 }

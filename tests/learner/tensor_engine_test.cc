@@ -7,6 +7,7 @@
 #include <ATen/record_function.h>
 #include <c10/core/CPUAllocator.h>
 
+#include "tests/support/devices.h"
 #include "tests/support/engine_rig.h"
 #include "tests/support/matchers.h"
 
@@ -83,12 +84,6 @@ TEST_P(TensorEngineTest, RepeatsToTheByte) {
   EXPECT_EQ(rig.Steps(*engine, 5).state.policy, rig.Steps(*engine, 5).state.policy);
 }
 
-std::vector<Device> Devices() {
-  std::vector<Device> devices = {Device()};
-  if (const Device gpu = Must(ChooseDevice("auto")); gpu.cuda()) devices.push_back(gpu);
-  return devices;
-}
-
 INSTANTIATE_TEST_SUITE_P(All, TensorEngineTest, testing::ValuesIn(Devices()),
                          [](const auto& info) { return info.param.cuda() ? "Cuda" : "Cpu"; });
 
@@ -151,7 +146,8 @@ TEST(TensorEngine, FallsBackToSmallerChunksInTheMiddleOfAStepOrSaysThatNoneFit) 
   Must(engine->Differentiate());
   {
     const SmallMemory memory(20'000);
-    const StepScore score = Must(engine->TryStep(rig.world.config.algorithm.learning_rate));
+    const StepScore score =
+        Must(engine->TryStep(rig.world.config.algorithm.optimiser.learning_rate));
     engine->Accept();
     PhaseSeconds phases;
     ExpectClose({batch, score, Must(engine->End(phases))}, expected);

@@ -12,6 +12,7 @@ struct Quirks {
   double sleep_seconds;
   bool poisoned;
   bool discrete;
+  bool dense;
 };
 
 class CorridorSimulation final : public Simulation {
@@ -28,9 +29,9 @@ class CorridorSimulation final : public Simulation {
     position_ += static_cast<int>(action[0]) - 1;
     ++steps_;
     if (position_ < 0) return {.ending = Ending::kDiverged};
-    if (position_ == kCorridorExit)
-      return {.ending = Ending::kTerminated, .reward = rewarded_ ? 1.0F : 0.0F};
-    return {.ending = steps_ == kCorridorTimeLimit ? Ending::kTruncated : Ending::kNone};
+    if (position_ == kCorridorExit) return {.ending = Ending::kTerminated, .reward = Reward()};
+    return {.ending = steps_ == kCorridorTimeLimit ? Ending::kTruncated : Ending::kNone,
+            .reward = Reward()};
   }
 
   void Observe(std::span<float> observation, std::span<float> features) const override {
@@ -43,6 +44,12 @@ class CorridorSimulation final : public Simulation {
   }
 
  private:
+  float Reward() const {
+    if (!rewarded_) return 0;
+    if (quirks_.dense) return 1 - static_cast<float>(std::abs(position_ - 2)) / 2;
+    return position_ == kCorridorExit ? 1 : 0;
+  }
+
   Quirks quirks_;
   bool rewarded_;
   int position_ = 0;
@@ -80,7 +87,8 @@ class Corridor final : public Domain {
 std::unique_ptr<Domain> ReadCorridor(Settings env) {
   return std::make_unique<Corridor>(Quirks{.sleep_seconds = env.Number("sleep_seconds", 0),
                                            .poisoned = env.Flag("poisoned", false),
-                                           .discrete = env.Flag("discrete", false)});
+                                           .discrete = env.Flag("discrete", false),
+                                           .dense = env.Flag("dense", false)});
 }
 
 }  // namespace roam

@@ -13,8 +13,9 @@ namespace roam {
 // The agent starts at 0 or 1, and moves by action - 1. Reaching 4 terminates, and pays 1 under the
 // task "exit". Stepping below 0 diverges, into NaN. Episodes are truncated after 6 steps. The
 // features are the position and the steps taken; the observation is the position, one-hot.
-// Settings: `sleep_seconds` per step; `poisoned`, which makes observations NaN after a step; and
-// `discrete`, which makes them the position itself.
+// Settings: `sleep_seconds` per step; `poisoned`, which makes observations NaN after a step;
+// `discrete`, which makes them the position itself; and `dense`, under which the task instead pays
+// 1 - |position - 2| / 2 on every step.
 std::unique_ptr<Domain> ReadCorridor(Settings env);
 
 inline constexpr int kCorridorExit = 4;

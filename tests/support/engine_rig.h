@@ -31,7 +31,7 @@ struct EngineRig {
 
   // Takes `count` steps from the start, none of them rejected.
   Result Steps(UpdateEngine& engine, int count) const {
-    const TrustRegion region{.learning_rate = world.config.algorithm.learning_rate,
+    const TrustRegion region{.learning_rate = world.config.algorithm.optimiser.learning_rate,
                              .kl_threshold = 1e9,
                              .max_steps = count};
     PhaseSeconds phases;

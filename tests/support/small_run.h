@@ -8,6 +8,18 @@
 
 namespace roam {
 
+inline std::string Succeed(const Words& words, const std::filesystem::path& folder = ".") {
+  const Outcome outcome = RunToEnd(words, folder);
+  EXPECT_EQ(outcome.code, 0) << outcome.errors;
+  return outcome.output;
+}
+
+inline void ExpectError(const Words& words, int code, const std::string& message) {
+  const Outcome outcome = RunToEnd(words);
+  EXPECT_EQ(outcome.code, code) << outcome.errors;
+  EXPECT_THAT(outcome.errors, HasSubstr(message));
+}
+
 // For tests that run the real command on a small config in a folder of their own.
 class SmallRunTest : public testing::Test {
  protected:

@@ -33,12 +33,14 @@ OptimiserConfig ReadOptimiser(Settings settings, const OptimiserDefaults& usual)
   config.cg_iterations = settings.Integer("cg_iterations", 10, AtLeast(1));
   config.damping = settings.Number("damping", 0.1, Positive());
 
+  // By who reads them, not by `optimiser`: a stored config must not change what switching it does.
+  const bool thesis = usual.kind == OptimiserKind::kTrpo;
   Settings critic = settings.Section("critic");
   config.critic = {.hidden = ReadHidden(critic, {64, 64}),
                    .learning_rate = critic.Number("learning_rate",
-                                                  trpo ? 1e-2 : config.learning_rate, Positive()),
-                   .passes = critic.Integer("passes", trpo ? 5 : config.passes, AtLeast(1)),
-                   .batch_size = critic.Integer("batch_size", trpo ? 64 : 0, AtLeast(0))};
+                                                  thesis ? 1e-2 : config.learning_rate, Positive()),
+                   .passes = critic.Integer("passes", thesis ? 5 : 1, AtLeast(1)),
+                   .batch_size = critic.Integer("batch_size", thesis ? 64 : 0, AtLeast(0))};
   return config;
 }
 

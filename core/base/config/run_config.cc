@@ -23,9 +23,9 @@ constexpr double kMaxSeconds = 1e7;
 constexpr OptimiserDefaults kUsualForPpo = {.kind = OptimiserKind::kPpo,
                                             .discount = 0.98,
                                             .gae_lambda = 0.9,
-                                            .learning_rate = 5e-4,
+                                            .learning_rate = 1e-3,
                                             .kl_threshold = 1e-2,
-                                            .passes = 2};
+                                            .passes = 3};
 
 OptimiserDefaults UsualOptimiser(const AlgorithmConfig& config) {
   OptimiserDefaults usual = kUsualForPpo;
@@ -63,9 +63,7 @@ AlgorithmConfig ReadAlgorithm(Settings settings) {
   }
   config.count_start = settings.Flag("count_start", false);
   config.k = settings.Integer("k", 30, AtLeast(1));
-
   config.max_steps = settings.Integer("max_steps", 30, AtLeast(1));
-
   config.min_radius = settings.Number("min_radius", kDefaultMinRadius, Positive());
   config.features = settings.Texts("features", {});
   config.feature_scales = settings.Numbers("feature_scales", {}, Positive());

@@ -1,0 +1,89 @@
+#include "learner/finetune/finetune.h"
+
+#include <cmath>
+
+#include "tests/support/corridor.h"
+#include "tests/support/learner.h"
+
+namespace roam {
+namespace {
+
+double Return(Learner& learner) {
+  const Task task = Must(Task::Find(learner.world.config.finetune, learner.world.spec));
+  return Must(EvaluateReturn(learner.Job(), task, {})).average_return();
+}
+
+// Walking to the middle and staying there earns 5.5 from one start and 6 from the other.
+TEST(Finetune, SolvesADenseRewardTask) {
+  for (const char* choice : {"policy.memory=none", "policy.memory=gru", "policy.memory=window",
+                             "finetune={optimiser: ppo, learning_rate: 3e-3}"}) {
+    Learner learner(
+        kCorridorConfig,
+        {"env.dense=true", "finetune={task: exit, steps: 600, kl_threshold: 0.05}", choice});
+    EXPECT_LT(Return(learner), 3) << choice;
+    learner.Train(40);
+    EXPECT_NEAR(Return(learner), 5.75, 0.15) << choice;
+  }
+}
+
+TEST(Finetune, TeachesAGaussianPolicyAGoalFromTheConfig) {
+  Learner learner(kSmallSlope, {"tasks=[{name: door, features: [x, y], centre: [-0.1, -0.5], "
+                                "radius: 0.1, cmps: [gwn]}]",
+                                "finetune={task: door, steps: 4000, kl_threshold: 0.03}"});
+  EXPECT_LT(Return(learner), 0.5);
+  const UpdateReport report = learner.Train(30);
+  EXPECT_GT(Return(learner), 0.9);
+  const ReturnScore returns = report.returns.value_or(ReturnScore());
+  EXPECT_EQ(returns.steps, 4000);
+  EXPECT_EQ(returns.total_reward, returns.successes);
+}
+
+TEST(Finetune, ABatchIsWholeEpisodesCutOnce) {
+  Learner learner(kSmallSlope, {"finetune={task: gwn/goal-9, steps: 1001}"});
+  const RolloutPlan plan = learner.algorithm->Plan(1);
+  const Trajectories batch = learner.world.Collect(plan, learner.algorithm->policy());
+  std::vector<Stretch> episodes = WholeEpisodes(plan, batch, 1001);
+  int steps = episodes.back().steps;
+  int successes = 0;
+  episodes.pop_back();
+  for (const Stretch& episode : episodes) {
+    steps += episode.steps;
+    const auto state = Rows(batch.next_observations, 2, episode.last_row());
+    const bool arrived = std::hypot(state[0] + 0.716, state[1] + 0.563) < 0.101;
+    successes += arrived ? 1 : 0;
+    EXPECT_EQ(episode.ending, arrived ? Ending::kTerminated : Ending::kTruncated);
+    EXPECT_TRUE(arrived || episode.steps == 40);
+  }
+  EXPECT_EQ(steps, 1001);
+  EXPECT_GT(successes, 0);
+}
+
+TEST(Goal, IsABallOrThresholdsAndIncludesItsBorder) {
+  const Goal ball{.features = {2, 0}, .centre = {1, 1}, .radius = 5};
+  EXPECT_TRUE(ball.Contains({{4, 99, 5}}));
+  EXPECT_FALSE(ball.Contains({{4.1, 1, 5}}));
+  const Goal band{.features = {1}, .above = {2}, .below = {3}};
+  EXPECT_TRUE(band.Contains({{0, 2}}));
+  EXPECT_FALSE(band.Contains({{2, 1.9}}));
+  EXPECT_FALSE(band.Contains({{2, 3.1}}));
+}
+
+TEST(CheckFinetune, BlamesTheKeyThatDoesNotFit) {
+  const auto check = [](const std::vector<std::string>& overrides) {
+    const World world(kSmallSlope, overrides);
+    return CheckAlgorithm(world.config, world.spec, 2);
+  };
+  EXPECT_TRUE(IsBadInput(check({"finetune.task=gwn/goal-50"}), "unknown task 'gwn/goal-50'"));
+  EXPECT_TRUE(IsBadInput(check({"finetune={task: gwn/goal-1, cmps: [gwe]}"}), "finetune.cmps: "));
+  EXPECT_TRUE(IsBadInput(check({"finetune.task=a", "tasks=[{name: a, features: [z], above: 1}]"}),
+                         "tasks[0].features: unknown feature 'z'"));
+  EXPECT_TRUE(IsBadInput(
+      check({"finetune.task=gwn/goal-1", "tasks=[{name: gwn/goal-1, features: [x], above: 1}]"}),
+      "already has a task"));
+  EXPECT_TRUE(IsBadInput(
+      ParseConfig(kSmallSlope, {"tasks=[{name: a, features: [x, y], centre: [0], radius: 1}]"}),
+      "tasks[0]"));
+}
+
+}  // namespace
+}  // namespace roam
