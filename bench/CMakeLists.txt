@@ -22,5 +22,6 @@ target_link_libraries(roam_bench PRIVATE roam_benchmarks)
 add_dependencies(roam_bench roam)
 
 # Also built here, so that CI compiles and lints what bench/gpu_check builds on its own.
+roam_library(roam_gpu_parts FOLDER bench/gpu SOURCES gpu/reward_parts.cc PUBLIC roam_learner)
 add_executable(roam_gpu_check gpu/check.cc)
-target_link_libraries(roam_gpu_check PRIVATE roam_learner)
+target_link_libraries(roam_gpu_check PRIVATE roam_gpu_parts)

@@ -125,6 +125,9 @@ class Parser {
     app.preparse_callback([this](size_t /*words*/) { train_.needs_task = true; });
     AddTrainingFlags(app);
     AddTaskFlags(app);
+    app.get_option("CONFIG")->description("A pre-trained run, a YAML file or a preset");
+    app.get_option("--out")->description(
+        "The run folder; runs/NAME-TASK-from-INIT-SEED by default");
   }
 
   void AddLearner() {

@@ -1,26 +1,25 @@
 # Ant in minutes, by alpha-PPO: each trajectory covers as much ground as it can
 extends: ant
 name: ant-fast
-epochs: 100
+epochs: 120
 algorithm:
   name: alpha-ppo
   alpha: 1
-  k: 50
-  features: [torso.x, torso.y]
-  feature_low: -12 # Beyond the heatmap, ground stops counting.
+  k: 10
+  features: [torso.x, torso.y, torso.z] # Height pays at once, and a hopping ant then travels.
+  feature_low: -12 # Ground beyond the heatmap does not count.
   feature_high: 12
-  learning_rate: 1.0e-3
-  schedule_epochs: 100
-  passes: 4
-  minibatches: 10
+  passes: 5
+  minibatches: 8
   critic: {passes: 2}
 rollout:
+  trajectories: 10
   group_size: 1
+  shard_size: 5
 policy:
   hidden: [64, 64]
   activation: tanh
   memory: none
-  log_std: -0.7
-  prefit: {steps: 0}
+  log_std: -0.3
 logging:
   heatmap_every: 0

@@ -1,23 +1,22 @@
 # Ant Stairs in minutes, by alpha-PPO
 extends: ant-stairs
 name: ant-stairs-fast
-epochs: 80
+epochs: 78
 algorithm:
   name: alpha-ppo
-  alpha: 1
-  k: 100
-  schedule_epochs: 80
-  passes: 4
-  minibatches: 10
+  alpha: 0.5
+  k: 20
+  passes: 5
+  minibatches: 8
   critic: {passes: 2}
 rollout:
-  trajectories: 40
-  group_size: 2
+  trajectories: 20
+  group_size: 1
   shard_size: 10
 policy:
   hidden: [64, 64]
   activation: tanh
   memory: none
-  log_std: -0.7
+  log_std: -0.3
 logging:
   heatmap_every: 0

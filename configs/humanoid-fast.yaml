@@ -1,22 +1,22 @@
 # Humanoid in minutes, by alpha-PPO
-extends: ant-fast
+extends: humanoid
 name: humanoid-fast
-epochs: 100
-env:
-  type: humanoid
+epochs: 96
 algorithm:
-  k: 4
-  features: [] # The domain's own.
-  feature_low: []
-  feature_high: []
-  feature_scales: []
+  name: alpha-ppo
+  alpha: 1
+  k: 10
+  passes: 5
+  minibatches: 8
+  critic: {passes: 2}
 rollout:
   trajectories: 10
-  group_size: 5
+  group_size: 2
   shard_size: 5
 policy:
+  hidden: [64, 64]
+  activation: tanh
+  memory: none
   log_std: -1
-finetune:
-  horizon: 2000
-tasks:
-  - {name: up, iterations: 2000, steps: 20000}
+logging:
+  heatmap_every: 0

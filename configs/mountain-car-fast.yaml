@@ -6,15 +6,19 @@ env:
 algorithm:
   name: alpha-ppo
   alpha: 1
-  k: 4
+  k: 12
   feature_scales: [1, 12] # Position and velocity then span about the same length.
+  discount: 0.99
+  gae_lambda: 0.95
   learning_rate: 2.0e-3
   schedule_epochs: 100
-  critic: {passes: 1}
+  passes: 2
 rollout:
   trajectories: 100
   horizon: 400
   group_size: 1
   shard_size: 50
+policy:
+  traces: {decays: [0.9, 0.98, 0.995]}
 logging:
   heatmap_every: 0

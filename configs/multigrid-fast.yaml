@@ -1,15 +1,13 @@
 # MultiGrid in minutes, by alpha-PPO and a policy with memory
 extends: multigrid
 name: multigrid-fast
-epochs: 150
+epochs: 300
 algorithm:
   name: alpha-ppo
-  alpha: 0.3
+  alpha: 0.2
   k: 6
   learning_rate: 2.0e-3
-  schedule_epochs: 150
-  passes: 3
-  critic: {passes: 1}
+  schedule_epochs: 300
 rollout:
   trajectories: 300
   shard_size: 75

@@ -7,8 +7,6 @@ algorithm:
   k: 6
   learning_rate: 2.0e-3
   schedule_epochs: 100
-  passes: 3
-  critic: {passes: 1}
 policy:
   hidden: [64, 64]
   memory: traces

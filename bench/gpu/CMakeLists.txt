@@ -15,6 +15,8 @@ set(numerics
   learner/tensor/exact_neighbours.cc
   learner/tensor/tensor_estimator.cc
   learner/tensor/tensor_search.cc
+  learner/tensor/tensor_pass.cc
+  learner/tensor/point_sets.cc
   learner/tensor/host_estimator.cc
   core/nn/folding.cc
   core/nn/mlp.cc
@@ -40,13 +42,16 @@ set(numerics
   learner/entropy/particles.cc
   learner/entropy/risk.cc
   learner/knn/search.cc
+  learner/optimise/host_pass.cc
+  learner/optimise/natural_gradient.cc
+  learner/optimise/runner.cc
   learner/update/adam.cc
   learner/update/cpu_engine.cc
   learner/update/gradient_sum.cc
   learner/update/trust_region.cc)
 list(TRANSFORM numerics PREPEND ${root}/)
 
-add_executable(gpu_check ${numerics} check.cc)
+add_executable(gpu_check ${numerics} check.cc reward_parts.cc)
 target_include_directories(gpu_check PRIVATE ${root})
 target_link_libraries(gpu_check PRIVATE
   LibTorch::LibTorch absl::status absl::statusor absl::str_format absl::strings Threads::Threads)

@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "absl/strings/str_format.h"
+#include "bench/gpu/difference.h"
+#include "bench/gpu/reward_parts.h"
 #include "core/base/status.h"
 #include "core/base/system/stopwatch.h"
 #include "core/nn/policy.h"
@@ -88,18 +90,6 @@ absl::StatusOr<Epoch> RunEpoch(UpdateEngine& engine, const Trajectories& batch,
   return epoch;
 }
 
-// |a - b| / |b|.
-template <typename Array>
-double RelativeError(const Array& a, const Array& b) {
-  double error = 0;
-  double norm = 0;
-  for (size_t i = 0; i < b.size(); ++i) {
-    error += std::pow(a[i] - b[i], 2);
-    norm += std::pow(b[i], 2);
-  }
-  return std::sqrt(error / norm);
-}
-
 class Check {
  public:
   explicit Check(Device device) : device_(device) {}
@@ -113,6 +103,7 @@ class Check {
       // On CPU tensors the engine has one thread, and its time means nothing.
       if (device_.cuda()) ROAM_RETURN_IF_ERROR(Time(batch));
     }
+    ROAM_RETURN_IF_ERROR(CompareRewardParts());
     return passed_ ? absl::OkStatus() : absl::InternalError("the device disagrees with the CPU");
   }
 
@@ -139,6 +130,19 @@ class Check {
            first.last_step.kl / whole.last_step.kl - 1, 0.05);
     Expect("a second run's parameters, error",
            RelativeError(second.state.policy.parameters, first.state.policy.parameters), 0);
+    return absl::OkStatus();
+  }
+
+  absl::Status CompareRewardParts() {
+    std::cout << "For the algorithms on rewards:\n";
+    const Compute on_device{.pool = &pool_, .tensors = device_};
+    ROAM_ASSIGN_OR_RETURN(const auto expected, ComputeRewardParts({.pool = &pool_}));
+    ROAM_ASSIGN_OR_RETURN(const auto first, ComputeRewardParts(on_device));
+    ROAM_ASSIGN_OR_RETURN(const auto second, ComputeRewardParts(on_device));
+    for (const auto& [name, values] : first) {
+      Expect(name + ", relative error", RelativeError(values, expected.at(name)), 1e-4);
+      Expect(name + " again, error", RelativeError(second.at(name), values), 0);
+    }
     return absl::OkStatus();
   }
 

@@ -85,6 +85,8 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
   if (run.config.finetuning()) {
     ROAM_ASSIGN_OR_RETURN(Task task, Task::Find(run.config.finetune, spec));
     task.horizon = command.horizon.value_or(task.horizon);
+    if (!command.weights.empty())
+      Warn("--weight applies to the entropies; the return is measured where the task was trained");
     result.task = run.config.finetune.task;
     ROAM_ASSIGN_OR_RETURN(result.returns, EvaluateReturn(job, task, stop));
   }

@@ -22,22 +22,39 @@ absl::Status SetText(const std::string& key, const std::string& text, const std:
   return document.Set(key + "=" + Json(text).dump(), origin);
 }
 
+// A run folder stands for its config and its policy. If it was itself fine-tuned, the CMPs and the
+// budget were its own task's.
+absl::StatusOr<Document> LoadRunAsStart(const fs::path& run,
+                                        const std::vector<Override>& overrides) {
+  ROAM_ASSIGN_OR_RETURN(Document document, Document::Load(run / "config.yaml"));
+  if (document.root().contains(Json::json_pointer("/finetune/task"))) {
+    Json config = document.root();
+    for (const char* key : {"task", "cmps", "iterations", "steps"}) config["finetune"].erase(key);
+    ROAM_ASSIGN_OR_RETURN(document, Document::Parse(config.dump(), document.source()));
+  }
+  ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(run), "CONFIG", document));
+  for (const auto& [assignment, origin] : overrides)
+    ROAM_RETURN_IF_ERROR(document.Set(assignment, origin));
+  return document;
+}
+
 absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
-  // A run folder stands for its config and its policy.
-  const fs::path stored = fs::path(command.config) / "config.yaml";
   std::error_code ignored;
-  const bool from_run =
-      command.task && FindPreset(command.config) == nullptr && fs::exists(stored, ignored);
-  ROAM_ASSIGN_OR_RETURN(Document document,
-                        LoadConfig(from_run ? stored.string() : command.config, command.overrides));
+  const bool from_run = (command.needs_task || command.task) &&
+                        FindPreset(command.config) == nullptr &&
+                        fs::exists(fs::path(command.config) / "config.yaml", ignored);
+  ROAM_ASSIGN_OR_RETURN(Document document, from_run
+                                               ? LoadRunAsStart(command.config, command.overrides)
+                                               : LoadConfig(command.config, command.overrides));
   if (command.task)
     ROAM_RETURN_IF_ERROR(SetText("finetune.task", *command.task, "--task", document));
-  if (command.init || from_run) {
-    const std::string init = command.init.value_or(command.config);
-    if (init.empty()) return BadInput("--init: expected a run folder, got nothing");
-    ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(init), "--init", document));
+  if (command.init) {
+    if (command.init->empty()) return BadInput("--init: expected a run folder, got nothing");
+    ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(*command.init), "--init", document));
   }
   const Json::json_pointer task("/finetune/task");
+  if (command.needs_task && !document.root().contains(task))
+    return BadInput("expected --task; roam list shows the built-in ones");
   for (const auto& [assignment, origin] : command.overrides) {
     if (origin != "--epochs" || !document.root().contains(task)) continue;
     ROAM_RETURN_IF_ERROR(
@@ -85,8 +102,6 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
     return BadInput(
         "--envserver: a learner simulates nothing; give it to the actors, or add --actors N");
   }
-  if (command.needs_task && !config.finetuning())
-    return BadInput("expected --task; roam list shows the built-in ones");
   if (site.needs_files) ROAM_RETURN_IF_ERROR(AnchorFolder(command, site, document));
   if (!config.finetune.init.empty()) {
     const fs::path init = Canonical(fs::path(command.config).parent_path() / config.finetune.init);

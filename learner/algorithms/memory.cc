@@ -76,6 +76,11 @@ void AddRewardCosts(const RunConfig& config, const EnvSpec& spec, double steps,
       {.key = "algorithm.replay_size",
        .what = "the remembered states",
        .bytes = kParameterCopies * sizeof(float) * algorithm.replay_size * spec.feature_width()});
+  if (algorithm.method == Method::kMaxEnt) return;
+  costs.push_back(
+      {.key = "algorithm.replay_k",
+       .what = "the distances to them",
+       .bytes = steps * sizeof(float) * std::min(algorithm.replay_k, algorithm.replay_size)});
 }
 
 }  // namespace
@@ -135,6 +140,9 @@ absl::Status CheckFinetuneMemory(const RunConfig& config, const EnvSpec& spec,
         .what = "the batch",
         .bytes = room * (1.0 * finetune.steps + finetune.horizon) +
                  finetune.steps * ExperienceBytesPerStep(architecture, finetune.optimiser)},
+       {.key = "finetune.horizon",
+        .what = "the heatmap's logging.heatmap_episodes episodes",
+        .bytes = step_bytes * config.logging.heatmap_episodes * finetune.horizon},
        ParameterCost(architecture, GradientSum::kMaxLanes),
        CriticCost("finetune.critic.hidden", architecture, finetune.optimiser)},
       usable_bytes);

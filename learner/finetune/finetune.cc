@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/config/key_error.h"
+#include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
@@ -17,6 +18,8 @@
 namespace roam {
 namespace {
 
+constexpr const char* kStartKey = "start_checksum";
+
 absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const EnvSpec& spec) {
   ROAM_RETURN_IF_ERROR(ReadRun(folder).status());
   ROAM_ASSIGN_OR_RETURN(PolicyWeights policy, ReadPolicy(folder));
@@ -27,6 +30,10 @@ absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const 
   ROAM_RETURN_IF_ERROR(
       InContext(folder, policy.architecture.CheckFit(spec.observation, spec.action)));
   return policy;
+}
+
+std::string ChecksumOf(const PolicyWeights& policy) {
+  return absl::StrCat(absl::ComputeCrc32c(EncodePolicy(policy)));
 }
 
 class Finetune final : public Algorithm {
@@ -43,6 +50,7 @@ class Finetune final : public Algorithm {
 
   absl::Status Initialise(const std::stop_token& /*stop*/) override {
     ROAM_ASSIGN_OR_RETURN(PolicyWeights policy, StartingPolicy(config_, spec_));
+    start_checksum_ = ChecksumOf(policy);
     state_ = optimiser_.Start(std::move(policy), config_.seed);
     return absl::OkStatus();
   }
@@ -50,11 +58,15 @@ class Finetune final : public Algorithm {
   TensorFile Save() const override {
     TensorFile file;
     state_.Save(file);
+    file.metadata[kStartKey] = start_checksum_;
     return file;
   }
 
   absl::Status Restore(const TensorFile& saved) override {
     ROAM_ASSIGN_OR_RETURN(state_, optimiser_.Restore(saved));
+    const auto found = saved.metadata.find(kStartKey);
+    start_checksum_ = found == saved.metadata.end() ? "" : found->second;
+    WarnOfChangedStart();
     return absl::OkStatus();
   }
 
@@ -98,17 +110,27 @@ class Finetune final : public Algorithm {
   }
 
  private:
+  // Resuming needs nothing of the pre-trained run, which may be gone.
+  void WarnOfChangedStart() const {
+    const std::string& init = config_.finetune.init;
+    if (init.empty() || start_checksum_.empty()) return;
+    const absl::StatusOr<PolicyWeights> now = ReadPolicy(init);
+    if (!now.ok() || ChecksumOf(*now) == start_checksum_) return;
+    Warn("the policy of ", init, " has changed since this run started from it. It goes on from ",
+         "the old one; give another --out to start from the new one");
+  }
+
   RunConfig config_;
   EnvSpec spec_;
   Task task_;
   Optimiser optimiser_;
   ActorCritic state_;
+  std::string start_checksum_;
 };
 
 }  // namespace
 
 absl::StatusOr<PolicyWeights> StartingPolicy(const RunConfig& config, const EnvSpec& spec) {
-  absl::StatusOr<PolicyWeights> policy;
   if (config.finetune.init.empty()) {
     ROAM_RETURN_IF_ERROR(CheckPolicy(config.policy, spec));
     ROAM_RETURN_IF_ERROR(CheckFinetuneMemory(config, spec, config.policy.ArchitectureFor(spec),
@@ -116,7 +138,7 @@ absl::StatusOr<PolicyWeights> StartingPolicy(const RunConfig& config, const EnvS
     return InitialWeights(config.policy.ArchitectureFor(spec), config.policy.log_std, config.seed,
                           config.policy.output_scale);
   }
-  policy = PretrainedPolicy(config.finetune.init, spec);
+  absl::StatusOr<PolicyWeights> policy = PretrainedPolicy(config.finetune.init, spec);
   if (!policy.ok()) return KeyError("finetune.init", policy.status().message());
   ROAM_RETURN_IF_ERROR(
       CheckFinetuneMemory(config, spec, policy->architecture, UsableMemoryBytes()));

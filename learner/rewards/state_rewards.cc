@@ -10,10 +10,17 @@
 namespace roam {
 namespace {
 
-// In nats for two dimensions. Particles that coincide would otherwise drown all the others.
+// From the median, in nats for two dimensions. Particles that coincide would otherwise drown all
+// the others.
 constexpr float kLargestSurprise = 8;
 // What a state with no reference in reach counts as, in references.
 constexpr float kSmallestKernelSum = 0.1F;
+
+float Median(std::vector<float> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
 
 }  // namespace
 
@@ -25,12 +32,14 @@ void CentreAndScale(std::span<float> rewards, double scale) {
 
 Floats EntropyRewards(const GroupEstimators& groups, int64_t steps, int dim, double scale) {
   Floats rewards(steps);
-  const auto largest = static_cast<float>(scale) * kLargestSurprise;
+  const double unit = std::max(1.0, dim / 2.0);
+  const auto largest = static_cast<float>(unit) * kLargestSurprise;
   for (int64_t group = 0; group < std::ssize(groups); ++group) {
     const std::span<float> part = Rows(rewards, steps / std::ssize(groups), group);
     groups[group]->Surprises(part);
-    CentreAndScale(part, scale / std::max(1.0, dim / 2.0));
-    for (float& reward : part) reward = std::clamp(reward, -largest, largest);
+    const float median = Median({part.begin(), part.end()});
+    for (float& reward : part) reward = std::clamp(reward, median - largest, median + largest);
+    CentreAndScale(part, scale / unit);
   }
   return rewards;
 }

@@ -30,6 +30,7 @@ class Trainer {
   absl::Status Run() {
     ROAM_RETURN_IF_ERROR(StartOrResume());
     WarnOfShortSchedule();
+    WarnOfUnfinishedRound();
     Tell(&TrainingObserver::OnStart, spec_, epoch_, env_steps_);
     first_epoch_ = epoch_;
     since_start_.Lap();
@@ -113,6 +114,17 @@ class Trainer {
     Warn("the learning rate is nearly 0 after epoch ", length, "; a new run with a higher ",
          config.finetuning() ? "finetune" : "algorithm", ".schedule_epochs would use all ",
          config.epochs);
+  }
+
+  void WarnOfUnfinishedRound() const {
+    const RunConfig& config = job_.config;
+    if (config.finetuning() || config.algorithm.method != Method::kMaxEnt) return;
+    const int64_t round = config.algorithm.member_epochs + 1;
+    const int64_t unused = config.epochs % round;
+    if (unused == 0) return;
+    Warn("MaxEnt adds a policy every ", round, " epochs, so the last ", unused,
+         " will not change the result; --epochs ", config.epochs - unused + round,
+         " would finish that round");
   }
 
   // Each warning comes once.

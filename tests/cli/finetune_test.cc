@@ -33,8 +33,8 @@ class FinetuneTest : public SmallRunTest {
 
   std::map<fs::path, std::string> FilesOf(const std::string& run) const {
     std::map<fs::path, std::string> files;
-    for (const fs::path path : fs::recursive_directory_iterator(temp_ / run))
-      files[path] = is_regular_file(path) ? Contents(path) : "";
+    for (const auto& entry : fs::recursive_directory_iterator(temp_ / run))
+      files[entry] = entry.is_regular_file() ? Contents(entry) : "";
     return files;
   }
 };
@@ -65,9 +65,29 @@ TEST_F(FinetuneTest, GivesTheSameBytesEmbeddedAndResumedOnActors) {
   }
 }
 
+TEST_F(FinetuneTest, ASecondTaskHasItsOwnCmpsAndBudget) {
+  Succeed(Finetune("first", {"--set",
+                             "tasks=[{name: gwn/goal-9, cmps: [gwn], iterations: 1}, "
+                             "{name: gws/goal-9, iterations: 2, steps: 50}]"}));
+  Succeed(Roam({"finetune", temp_ / "first", "--set", "finetune.task=gws/goal-9", "--out",
+                temp_ / "second"}));
+  EXPECT_EQ(EpochsLogged("second"), 2);
+  EXPECT_THAT(Contents(temp_ / "second/metrics.jsonl"), HasSubstr("\"env_steps\":100,"));
+  EXPECT_THAT(Contents(temp_ / "second/config.yaml"),
+              testing::ContainsRegex("first.?\n  cmps: \\[\\]"));
+}
+
+TEST_F(FinetuneTest, WarnsOnResumingIfItsStartHasChanged) {
+  const auto log = [&] { return RunToEnd(Finetune("tuned", {"--iterations", "1"})).errors; };
+  EXPECT_THAT(log() + log(), Not(HasSubstr("has changed")));
+  Train("pre", {"--set", "policy.memory=traces", "--epochs", "5"});
+  EXPECT_THAT(log(), HasSubstr("has changed"));
+}
+
 TEST_F(FinetuneTest, NamesTheMismatchBeforeAnythingIsWritten) {
   ExpectError(Finetune("tuned", {}, "gwn/gaol-1"), 2, "unknown task 'gwn/gaol-1'");
-  ExpectError(Roam({"finetune", temp_ / "pre", "--out", temp_ / "tuned"}), 2, "--task");
+  ExpectError(Roam({"finetune", temp_ / "pre", "--out", temp_ / "tuned"}), 2, "expected --task");
+  ExpectError(Finetune("tuned", {"--set", "finetune.horizon=5e7"}), 2, "cannot fit in memory");
   ExpectError(Roam({"finetune", "ant", "--task", "jump", "--init", temp_ / "pre", "--out",
                     temp_ / "tuned"}),
               2, "29");

@@ -98,6 +98,14 @@ TEST_F(TrainTest, WarnsOfIdleActorsCoincidentParticlesAndAStandstill) {
   EXPECT_THAT(process.AwaitLog("left the trust region"), HasSubstr("algorithm.learning_rate"));
 }
 
+TEST_F(TrainTest, WarnsOfEpochsThatCannotCount) {
+  const auto log = [&](const std::string& run, const std::string& algorithm) {
+    return RunToEnd(Command("train", run, {"--set", "algorithm=" + algorithm})).errors;
+  };
+  EXPECT_THAT(log("a", "{name: maxent, alpha: 1, member_epochs: 2}"), HasSubstr("--epochs 6"));
+  EXPECT_THAT(log("b", "{name: alpha-ppo, schedule_epochs: 2}"), HasSubstr("0 after epoch 2"));
+}
+
 TEST_F(TrainTest, BadInputExitsWith2BeforeAnythingIsWritten) {
   const std::vector<std::pair<Words, std::string>> cases = {
       {{"--set", "algorithm.alpha=2"},

@@ -5,6 +5,7 @@
 
 #include "learner/entropy/risk.h"
 #include "learner/knn/backends.h"
+#include "learner/knn/selection.h"
 #include "learner/rewards/reservoir.h"
 #include "learner/rewards/state_rewards.h"
 #include "learner/tensor/point_sets.h"
@@ -14,14 +15,18 @@
 namespace roam {
 namespace {
 
+Floats RewardsOf(const Trajectories& batch, ThreadPool& pool) {
+  const GroupEstimators groups = Must(EstimateGroups(
+      batch, {.space = {.features = {0, 1}}, .group_size = 5, .k = 5, .min_radius = 1e-8},
+      *MakeKdTreeSearch(), pool));
+  return EntropyRewards(groups, batch.steps(), 2, 0.1);
+}
+
 TEST(EntropyRewards, AreEachStatesTermOfTheEstimateLessTheGroupsMean) {
   constexpr int kGroup = 5 * 40;
   World world(kSmallSlope);
   const Trajectories batch = world.Collect(world.Plan(), world.FreshPolicy());
-  const GroupEstimators groups = Must(EstimateGroups(
-      batch, {.space = {.features = {0, 1}}, .group_size = 5, .k = 5, .min_radius = 1e-8},
-      *MakeKdTreeSearch(), world.pool));
-  const Floats rewards = EntropyRewards(groups, batch.steps(), 2, 0.1);
+  const Floats rewards = RewardsOf(batch, world.pool);
 
   const Points last{.values = std::span(batch.features).last(size_t{2} * kGroup), .dim = 2};
   std::vector<double> log_areas;
@@ -33,6 +38,17 @@ TEST(EntropyRewards, AreEachStatesTermOfTheEstimateLessTheGroupsMean) {
   }
   for (int i = 0; i < kGroup; ++i)
     EXPECT_NEAR(rewards[rewards.size() - kGroup + i], 0.1 * (log_areas[i] - Mean(log_areas)), 1e-5);
+}
+
+TEST(EntropyRewards, StillRankTheOtherStatesWhenManyCoincide) {
+  World world(kSmallSlope, {"rollout.trajectories=5"});
+  Trajectories batch = world.Collect(world.Plan(), world.FreshPolicy());
+  std::ranges::fill(std::span(batch.features).first(size_t{2} * 80), 9.0F);
+  const Floats rewards = RewardsOf(batch, world.pool);
+  const auto [lowest, highest] = std::ranges::minmax(std::span(rewards).subspan(80));
+  EXPECT_GT(highest, lowest + 0.2);
+  EXPECT_GT(lowest, rewards[0]);
+  EXPECT_NEAR(std::accumulate(rewards.begin(), rewards.end(), 0.0), 0, 1e-4);
 }
 
 TEST(PointSets, GiveDistancesAndKernelSumsOnEveryDevice) {

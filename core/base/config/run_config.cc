@@ -78,7 +78,7 @@ AlgorithmConfig ReadAlgorithm(Settings settings) {
       settings.Integer("replay_k", config.method == Method::kApt ? 12 : 3, AtLeast(1));
   config.member_epochs = settings.Integer("member_epochs", 50, Between(1, 1e9));
   config.density_batches = settings.Integer("density_batches", 5, Between(1, 1000));
-  config.bandwidth = settings.Number("bandwidth", 0.1, Positive());
+  config.bandwidth = settings.Number("bandwidth", 0.1, Between(1e-9, 1e9));
   config.components = settings.Integer("components", 0, AtLeast(0));
   return config;
 }
