@@ -13,7 +13,9 @@ algorithm:
   discount: 0.3
   learning_rate: 0.005
   schedule_epochs: 100
+  passes: 2
   minibatches: 4
+  critic: {passes: 2}
 rollout:
   trajectories: 1000
   horizon: 5 # A trial of 6 states.
