@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <span>
-#include <tuple>
+#include <utility>
 
 namespace roam::tabular {
 namespace {
@@ -54,6 +54,7 @@ int TreeSearch::Select(const Node& node, Rng& rng) const {
     const int action = (first + i) % actions_;
     const Arm& arm = arms_[node.first_arm + action];
     if (arm.tries == 0) return action;
+    if (arm.exact) continue;
     if (const double hope = arm.value + bonus / std::sqrt(arm.tries); hope > most) {
       most = hope;
       best = action;
@@ -64,7 +65,11 @@ int TreeSearch::Select(const Node& node, Rng& rng) const {
 
 int TreeSearch::BestAction(const Node& node) const {
   const auto arms = std::span(arms_).subspan(node.first_arm, actions_);
-  const auto rank = [](const Arm& arm) { return std::tuple(arm.tries > 0, arm.value, arm.tries); };
+  // An exact arm is not tried again, so the counts then say nothing.
+  const bool by_value = std::ranges::any_of(arms, &Arm::exact);
+  const auto rank = [by_value](const Arm& arm) {
+    return std::pair(by_value ? std::min(arm.tries, 1.0) : arm.tries, arm.value);
+  };
   return static_cast<int>(std::ranges::max_element(arms, {}, rank) - arms.begin());
 }
 
@@ -85,45 +90,49 @@ void TreeSearch::Link(Arm& arm, int child, double chance) {
   arm.last_edge = static_cast<int>(edges_.size()) - 1;
 }
 
-void TreeSearch::BackUp(int number, int action) {
+void TreeSearch::BackUp(int number, int action, double utility) {
   Node& node = nodes_[number];
-  Arm& arm = arms_[node.first_arm + action];
+  node.least = node.tries == 0 ? utility : std::min(node.least, utility);
+  node.most = node.tries == 0 ? utility : std::max(node.most, utility);
+  ++node.tries;
+  const auto arms = std::span(arms_).subspan(node.first_arm, actions_);
+  Arm& arm = arms[action];
+  arm.value += (utility - arm.value) / ++arm.tries;
+
   double sum = 0;
-  double seen = 0;
+  double known = 0;
   for (int edge = arm.last_edge; edge >= 0; edge = edges_[edge].earlier) {
-    sum += edges_[edge].chance * nodes_[edges_[edge].child].value;
-    seen += edges_[edge].chance;
+    const std::optional<double>& exact = nodes_[edges_[edge].child].exact;
+    if (!exact) return;
+    sum += edges_[edge].chance * *exact;
+    known += edges_[edge].chance;
   }
-  arm.value = sum / seen;
-  ++arm.tries;
-  node.value = arms_[node.first_arm + BestAction(node)].value;
+  if (arm.last_edge < 0 || known < 1 - kScoreResolution) return;
+  arm.value = sum;
+  arm.exact = true;
+  if (std::ranges::all_of(arms, &Arm::exact)) node.exact = arms[BestAction(node)].value;
 }
 
 void TreeSearch::Simulate(Walk& walk, Rng& rng) {
   path_.clear();
-  int leaf = NodeOf(walk);
-  do {
-    const int action = walk.deciding() ? Select(nodes_[leaf], rng) : 0;
-    path_.emplace_back(leaf, action);
+  int number = NodeOf(walk);
+  for (bool in_tree = true; in_tree && !walk.over() && !nodes_[number].exact;) {
+    in_tree = nodes_[number].tries > 0;
+    const int action = Select(nodes_[number], rng);
+    path_.emplace_back(number, action);
     walk.Step(action, rng);
     const int child = NodeOf(walk);
-    Link(arms_[nodes_[leaf].first_arm + action], child, walk.LastChance(action));
-    leaf = child;
-  } while (nodes_[leaf].tries > 0 && !walk.over());
-  while (!walk.over()) walk.Step(AnyAction(rng), rng);
-
-  const double utility = threshold_ ? trials_.Utility(walk.score(), *threshold_) : walk.score();
-  const auto count = [utility](Node& node) {
-    node.least = node.tries == 0 ? utility : std::min(node.least, utility);
-    node.most = node.tries == 0 ? utility : std::max(node.most, utility);
-    ++node.tries;
-  };
-  count(nodes_[leaf]);
-  nodes_[leaf].value = utility;
-  for (; !path_.empty(); path_.pop_back()) {
-    count(nodes_[path_.back().first]);
-    BackUp(path_.back().first, path_.back().second);
+    Link(arms_[nodes_[number].first_arm + action], child, walk.LastChance(action));
+    number = child;
   }
+  const auto finish = [&] {
+    while (!walk.over()) walk.Step(AnyAction(rng), rng);
+    return threshold_ ? trials_.Utility(walk.score(), *threshold_) : walk.score();
+  };
+  std::optional<double>& exact = nodes_[number].exact;
+  if (walk.over()) exact = finish();
+  const double utility = exact ? *exact : finish();
+  for (; !path_.empty(); path_.pop_back()) BackUp(path_.back().first, path_.back().second, utility);
 }
 
 int TreeSearch::Choose(Walk& walk, int simulations, Rng& rng) {
@@ -135,11 +144,12 @@ int TreeSearch::Choose(Walk& walk, int simulations, Rng& rng) {
     edges_.clear();
   }
   const int size = walk.size();
-  for (int i = 0; i < simulations; ++i) {
+  const int root = NodeOf(walk);
+  for (int i = 0; i < simulations && !nodes_[root].exact; ++i) {
     Simulate(walk, rng);
     walk.Rewind(size);
   }
-  return BestAction(nodes_[NodeOf(walk)]);
+  return BestAction(nodes_[root]);
 }
 
 }  // namespace roam::tabular

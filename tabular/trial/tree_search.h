@@ -43,8 +43,7 @@ class Walk {
 
 // Monte-Carlo tree search (thesis 5.6): UCT with uniform rollouts. Histories with the same counts
 // and last state share a node, and the tree is kept from one step of a walk to the next.
-// Values are backed up through the known probabilities and the best actions, since plain means of
-// rollouts are too noisy to tell a safe action from a risky one.
+// Once all that can follow an action has been seen, its exact value replaces the noisy mean.
 class TreeSearch {
  public:
   // Maximises the mean Utility() at `threshold`, or without one the mean score.
@@ -59,13 +58,14 @@ class TreeSearch {
   struct Node {
     int64_t first_arm = 0;
     double tries = 0;
-    double value = 0;  // Of the best arm, or before any is tried, of one rollout.
+    std::optional<double> exact = {};
     double least = 0;  // Of the utilities seen from here.
     double most = 0;
   };
   struct Arm {
     double tries = 0;
-    double value = 0;
+    double value = 0;  // The mean utility, until it is exact.
+    bool exact = false;
     int last_edge = -1;
   };
   // An outcome of an arm that has been seen.
@@ -79,7 +79,7 @@ class TreeSearch {
   int NodeOf(const Walk& walk);
   void Link(Arm& arm, int child, double chance);
   void Simulate(Walk& walk, Rng& rng);
-  void BackUp(int number, int action);
+  void BackUp(int number, int action, double utility);
   int BestAction(const Node& node) const;
   int Select(const Node& node, Rng& rng) const;
   int AnyAction(Rng& rng) const { return static_cast<int>(rng.Uniform() * actions_); }
