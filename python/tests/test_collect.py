@@ -1,0 +1,71 @@
+"""The episodes that the real `roam collect` writes."""
+
+import gymnasium
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from small_runs import small_preset, write_config
+
+from roam_rl import load_dataset
+
+
+@pytest.fixture(scope="module")
+def run(roam, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("slope")
+    config = small_preset(folder, "slope", policy={"memory": "traces"})
+    roam("train", config, "--out", folder / "run", "--epochs", 0)
+    return folder / "run"
+
+
+def contents(folder):
+    return [file.read_bytes() for file in sorted(folder.glob("episodes/*"))]
+
+
+def test_gymnasium_repeats_every_transition(roam, tmp_path):
+    roam("train", write_config(tmp_path, {"id": "CartPole-v1"}), "--out", tmp_path / "run")
+    roam("collect", tmp_path / "run", "--episodes", 25, "--out", tmp_path / "data")
+    dataset, env = load_dataset(tmp_path / "data"), gymnasium.make("CartPole-v1").unwrapped
+    assert {episode.terminated for episode in dataset} == {False, True}
+    for episode in dataset:
+        env.reset()
+        env.state = episode.observations[0].astype(np.float64)
+        observations, _, endings, *_ = zip(*map(env.step, episode.actions), strict=True)
+        assert_allclose(episode.observations[1:], observations, atol=1e-4)
+        assert_array_equal(episode.features, episode.observations)
+        assert endings == (False,) * (len(endings) - 1) + (episode.terminated,)
+        assert episode.terminated or len(endings) == dataset.horizon == 20
+
+
+def test_one_seed_gives_one_dataset_of_which_a_smaller_is_the_start(roam, run, tmp_path):
+    def collected(episodes, seed, threads):
+        out = tmp_path / f"{episodes}-{seed}-{threads}"
+        flags = ["--episodes", episodes, "--seed", seed, "--threads", threads]
+        roam("collect", run, *flags, "--out", out)
+        return contents(out)
+
+    larger = collected(33, seed=1, threads=2)
+    assert len(set(larger)) == 33
+    assert collected(12, seed=1, threads=1) == larger[:12]
+    assert set(collected(12, seed=2, threads=1)).isdisjoint(larger)
+
+
+def test_named_cmps_take_turns_and_are_the_ones_simulated(roam, run, tmp_path):
+    flags = ["--episodes", 21, "--horizon", 200, "--cmp", "gwn", "--cmp", "gws"]
+    roam("collect", run, *flags, "--out", tmp_path)
+    dataset = load_dataset(tmp_path)
+    names = np.array([list(dataset.cmps)[episode.cmp] for episode in dataset])
+    assert set(names) == {"gwn", "gws"}
+    assert (names[1:] != names[:-1]).all()
+    heights = np.array([episode.observations[:, 1].mean() for episode in dataset])
+    assert heights[names == "gwn"].min() > np.median(heights[names == "gws"])
+
+
+def test_a_mistake_writes_nothing(roam, run, tmp_path):
+    def refusal(*words):
+        return roam("collect", *words, "--episodes", 1, code=2).stderr
+
+    (tmp_path / "mine.txt").write_text("mine")
+    assert "is in the way" in refusal(run, "--out", tmp_path)
+    assert "unknown CMP 'gwx'" in refusal(run, "--cmp", "gwx", "--out", tmp_path / "new")
+    assert "is not a run folder" in refusal(tmp_path, "--out", tmp_path / "new")
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
