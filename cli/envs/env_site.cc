@@ -85,6 +85,7 @@ Child::Command EnvSite::ServerCommand(int threads,
   }
   variables["PYTHONPATH"] = absl::StrCat(absolute(folder.path).string(), ":", ModulePath());
   variables["PYTHONFAULTHANDLER"] = "1";
+  variables["ROAM_SHARED_LOG"] = "1";  // Or else each traceback is printed twice.
   Child::Command command{.program = Interpreter(),
                          .words = {Interpreter(), "-m", "roam_rl.serve"},
                          .variables = std::move(variables),
