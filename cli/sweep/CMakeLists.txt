@@ -3,6 +3,7 @@ target_sources(roam_cli PRIVATE
   check.cc
   command.cc
   job.cc
+  misplaced.cc
   names.cc
   plan.cc
   runner.cc

@@ -64,10 +64,12 @@ absl::StatusOr<SweepSource> SweepSource::Load(const std::string& file_or_name) {
   ROAM_ASSIGN_OR_RETURN(const std::string text, ReadText(source));
   absl::StatusOr<ParsedYaml> parsed = ParseYaml(text, source.name);
   if (!parsed.ok()) {
-    const bool has_range = absl::StrContains(text, '[') && absl::StrContains(text, "-{");
-    return BadInput(
-        parsed.status().message(),
-        has_range ? "\nWithin [ ], a name with braces needs quotes: ['goal-{0..9}']" : "");
+    // The message quotes the line at fault.
+    const std::string_view message = parsed.status().message();
+    const bool has_braces = absl::StrContains(message, "-{") || absl::StrContains(message, "}/");
+    return BadInput(message, has_braces ? "\nWithin [ ] or { }, or if it starts with one, a name "
+                                          "with braces needs quotes: '{gws,gwn}/goal-{0..9}'"
+                                        : "");
   }
   if (!parsed->root.is_object()) {
     return BadInput(source.name, ":1: expected 'key: value' settings, such as 'config: slope'");

@@ -1,10 +1,13 @@
 #include "cli/sweep/sweep.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "cli/report/json_fields.h"
+#include "cli/sweep/misplaced.h"
 #include "cli/sweep/names.h"
 #include "cli/sweep/variants.h"
 #include "core/base/config/key_error.h"
@@ -60,10 +63,15 @@ EvaluationRequest ReadRequest(const SweepSource& source, Settings section, const
   const std::set<int> horizons(request.horizons.begin(), request.horizons.end());
   request.horizons = {horizons.begin(), horizons.end()};
   double total = 0;
-  for (const Assignment& weight : request.weights) {
-    const double value = NumberOf(Json::parse(weight.value));
-    total += value;
-    if (value >= 0) continue;
+  for (Assignment& weight : request.weights) {
+    // As elsewhere, a number may be quoted.
+    if (const Json given = Json::parse(weight.value); given.is_string())
+      weight.value = TextOf(given);
+    double value = 0;
+    if (absl::SimpleAtod(weight.value, &value) && std::isfinite(value) && value >= 0) {
+      total += value;
+      continue;
+    }
     section.Abandon(ChildKey("weights", weight.key),
                     absl::StrCat("expected a number of at least 0, got ", Quoted(weight.value)));
   }
@@ -128,6 +136,9 @@ FinetuneRequest ReadFinetuning(const SweepSource& source, Settings root, const S
   if (root.Has("finetune") && request.tasks.empty()) {
     section.Reject("tasks", "missing; expected tasks from 'roam list', such as gwn/goal-{0..9}");
   }
+  if (std::ranges::count(request.set, "epochs", &Assignment::key) > 0) {
+    section.Reject("set.epochs", "has no effect on fine-tuning; use finetune.iterations");
+  }
   if (const std::optional<int> iterations = section.IntegerOrAuto("iterations", AtLeast(0))) {
     request.set.push_back({.key = "finetune.iterations",
                            .value = absl::StrCat(*iterations),
@@ -166,7 +177,7 @@ absl::StatusOr<Sweep> ReadSweep(const SweepSource& source) {
   sweep.variants = ReadVariants(source, root, config);
   ReadEvaluations(source, root, sweep);
   sweep.finetune = ReadFinetuning(source, root, sweep, config);
-  ROAM_RETURN_IF_ERROR(source.Locate(reader.Finish()));
+  ROAM_RETURN_IF_ERROR(source.Locate(ExplainMisplaced(reader.Finish())));
 
   ROAM_RETURN_IF_ERROR(CheckSettable(sweep.common));
   ROAM_RETURN_IF_ERROR(CheckSettable(sweep.finetune.set));

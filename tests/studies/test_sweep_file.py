@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from itertools import pairwise
 
 import pytest
 from study_support import ROOT, STORED_RUN, roam
@@ -15,8 +16,7 @@ def dry_run(folder, text, *flags):
 
 
 def settings(command):
-    pairs = zip(command, command[1:], strict=False)
-    return dict(value.split("=", 1) for flag, value in pairs if flag == "--set")
+    return dict(value.split("=", 1) for flag, value in pairwise(command) if flag == "--set")
 
 
 def option(command, flag):
@@ -37,7 +37,7 @@ variants:
   - config: mine.yaml
   - {{name: old, run: {STORED_RUN}}}
 evaluate:
-  - {{name: far, variants: old, horizon: [50, 20], weights: {{gwn: 1}}, episodes: 5}}
+  - {{name: far, variants: old, horizon: [50, 20], weights: {{gwn: '1'}}, episodes: 5}}
 finetune:
   tasks: "{{gwn,gws}}/goal-{{0..1}}"
   seeds: [5, 9]
@@ -130,6 +130,14 @@ def test_the_shipped_sweeps_are_built_in_and_pass_their_checks(tmp_path):
     ("text", "message"),
     [
         ("seed: 3", "s.yaml:2: seed: unknown key; did you mean 'seeds'?"),
+        ("variants: [{name: a, seeds: 2}]", "all variants share the top level's 'seeds'"),
+        ("epochs: 5", "s.yaml:2: epochs: a config key goes under 'set'"),
+        ("variants: [{name: a, algorithm.alpha: 1}]", "as in set: {algorithm.alpha: ...}"),
+        ("finetune: {tasks: gwn/goal-0, steps: 9}", "as in set: {finetune.steps: ...}"),
+        ("finetune: {task: gwn/goal-0}", "did you mean 'tasks'?"),
+        ("finetune: {tasks: gwn/goal-0, set: {epochs: 5}}", "use finetune.iterations"),
+        ("finetune:\n  tasks: {gws,gwn}/goal-0", "a name with braces needs quotes"),
+        ("evaluate: {weights: {gwn: much}}", "expected a number of at least 0, got 'much'"),
         ("format: 2", "format 2 needs a newer roam"),
         ("set: {seed: 1}", "s.yaml:2: a sweep sets the seed"),
         ("variants: [{name: a b}, {name: A/b}]", "'a b' and 'A/b' would share a folder"),
@@ -150,6 +158,15 @@ def test_a_mistake_is_found_before_anything_is_written(tmp_path, text, message):
     assert not (tmp_path / "runs").exists()
 
 
+def test_braces_are_not_blamed_for_another_line(tmp_path):
+    (tmp_path / "s.yaml").write_text("finetune:\n  tasks: gwn/goal-{0..9}\nset:\n\tepochs: [3]\n")
+    message = roam("sweep", "s.yaml", cwd=tmp_path, code=2).stderr
+    assert "s.yaml:4: not valid YAML" in message
+    assert "braces" not in message
+
+
 def test_a_folder_of_other_files_is_refused(tmp_path):
     (tmp_path / "report.html").write_text("mine")
-    assert "holds files but no sweep" in roam("sweep", "figure-9.2", "--out", tmp_path, code=2).stderr
+    assert (
+        "holds files but no sweep" in roam("sweep", "figure-9.2", "--out", tmp_path, code=2).stderr
+    )
