@@ -32,9 +32,10 @@ void AddGallery(const Series& series, const std::string& name, Section& section)
   if (!gallery.images.empty()) section.galleries.push_back(std::move(gallery));
 }
 
-// `all` is Series or CurvesRecord.
+// `all` is Series or CurvesRecord. The keys of `shared` are left out.
 template <typename Named>
-void AddDifferences(const std::vector<Named>& all, const std::string& title, Section& section) {
+void AddDifferences(const std::vector<Named>& all, const FlatSettings& shared,
+                    const std::string& title, Section& section) {
   std::vector<const FlatSettings*> settings;
   TextTable table{.title = title, .rows = {{"setting"}}};
   for (const Named& one : all) {
@@ -42,6 +43,7 @@ void AddDifferences(const std::vector<Named>& all, const std::string& title, Sec
     table.rows[0].push_back(one.name);
   }
   for (const std::string& key : DifferingKeys(settings)) {
+    if (shared.contains(key)) continue;
     TextRow& row = table.rows.emplace_back(TextRow{key});
     for (const FlatSettings* own : settings) row.push_back(own->contains(key) ? own->at(key) : "-");
   }
@@ -54,13 +56,22 @@ void AddFolded(const FlatSettings& settings, const std::string& title, Section& 
   if (!settings.empty()) section.tables.push_back(std::move(table));
 }
 
+// A run from scratch has no pre-training to differ in.
+FlatSettings SharedSettings(const std::vector<Series>& all) {
+  FlatSettings shared;
+  for (const Series& series : all) shared.insert(series.settings.begin(), series.settings.end());
+  for (const Series& series : all) {
+    for (const std::string& key : DifferingKeys({&shared, &series.settings})) {
+      if (series.settings.contains("init") || !key.starts_with("init.")) shared.erase(key);
+    }
+  }
+  return shared;
+}
+
 void AddSettings(const std::vector<Series>& all, const std::string& phase, Section& section) {
   if (all.empty()) return;
-  AddDifferences(all, phase + ": settings that differ", section);
-  FlatSettings shared = all[0].settings;
-  for (const Series& series : all) {
-    for (const std::string& key : DifferingKeys({&shared, &series.settings})) shared.erase(key);
-  }
+  const FlatSettings shared = SharedSettings(all);
+  AddDifferences(all, shared, phase + ": settings that differ", section);
   AddFolded(shared, phase + ": settings in common", section);
 }
 
@@ -117,7 +128,7 @@ Section CurvesSection(const CurvesRecord& curves, const std::vector<CurvesRecord
                   .about = "Bands are 95% Student t intervals over seeds.",
                   .charts = curves.charts};
   AddFolded(curves.settings, "Settings", section);
-  if (&curves == &all.back()) AddDifferences(all, "Settings that differ", section);
+  if (&curves == &all.back()) AddDifferences(all, {}, "Settings that differ", section);
   return section;
 }
 

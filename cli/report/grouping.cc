@@ -27,7 +27,9 @@ Series SeriesFor(const RunRecord& run, std::map<std::string, absl::StatusOr<Conf
     series.settings["init"] = init.ok() || !run.variant.empty() ? "pre-trained" : config.init;
     for (const auto& [key, value] : init.ok() ? init->settings : FlatSettings()) {
       const auto own = config.settings.find(key);
-      if (own == config.settings.end() || own->second != value) {
+      if (IsUnder(key, {"policy"})) {
+        series.settings[key] = value;  // To stand beside that of a run from scratch.
+      } else if (own == config.settings.end() || own->second != value) {
         series.settings["init." + key] = value;
       }
     }

@@ -141,6 +141,17 @@ def test_only_settings_that_decide_the_result_differ(study):
     assert table["rows"] == [["setting", AVERSE, NEUTRAL], ["algorithm.alpha", "0.2", "1"]]
 
 
+def test_fine_tuning_differs_only_in_how_its_first_policy_was_made(study):
+    tables = {table["title"]: table["rows"] for table in section(study.page, "Settings")["tables"]}
+    assert tables["Fine-tuning: settings that differ"] == [
+        ["setting", AVERSE, NEUTRAL, "scratch"],
+        ["init", "pre-trained", "pre-trained", "-"],
+        ["init.algorithm.alpha", "0.2", "1", "-"],
+    ]
+    shared = dict(tables["Fine-tuning: settings in common"])
+    assert {"init.algorithm.k", "policy.hidden", "finetune.optimiser"} <= shared.keys()
+
+
 def test_heatmaps_are_embedded(study):
     images = section(study.page, "Heatmaps")["galleries"][1]["images"]
     assert [image["caption"] for image in images] == ["seed 0", "seed 1"]
