@@ -12,7 +12,10 @@ from roam_rl import load_dataset
 @pytest.fixture(scope="module")
 def run(roam, tmp_path_factory):
     folder = tmp_path_factory.mktemp("slope")
-    config = small_preset(folder, "slope", policy={"memory": "traces"})
+    cmps = [
+        {"name": name, "slope": {"direction": name, "strength": 0.2}} for name in ("north", "south")
+    ]
+    config = small_preset(folder, "slope", env={"cmps": cmps}, policy={"memory": "traces"})
     roam("train", config, "--out", folder / "run", "--epochs", 0)
     return folder / "run"
 
@@ -50,14 +53,12 @@ def test_one_seed_gives_one_dataset_of_which_a_smaller_is_the_start(roam, run, t
 
 
 def test_named_cmps_take_turns_and_are_the_ones_simulated(roam, run, tmp_path):
-    flags = ["--episodes", 21, "--horizon", 200, "--cmp", "gwn", "--cmp", "gws"]
-    roam("collect", run, *flags, "--out", tmp_path)
+    roam("collect", run, "--episodes", 21, "--cmp", "south", "--cmp", "north", "--out", tmp_path)
     dataset = load_dataset(tmp_path)
-    names = np.array([list(dataset.cmps)[episode.cmp] for episode in dataset])
-    assert set(names) == {"gwn", "gws"}
-    assert (names[1:] != names[:-1]).all()
-    heights = np.array([episode.observations[:, 1].mean() for episode in dataset])
-    assert heights[names == "gwn"].min() > np.median(heights[names == "gws"])
+    south = np.array([list(dataset.cmps)[episode.cmp] == "south" for episode in dataset])
+    assert (south[1:] != south[:-1]).all()
+    southings = np.array([episode.observations[-1, 0] for episode in dataset])
+    assert southings[south].min() > southings[~south].max()
 
 
 def test_a_mistake_writes_nothing(roam, run, tmp_path):

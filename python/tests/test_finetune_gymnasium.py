@@ -21,7 +21,7 @@ def test_a_goal_of_the_config_is_learnt_from_a_pre_trained_run(roam, tmp_path):
     config = write_config(
         tmp_path,
         {"id": "toy_envs:make", "features": ["info.position"]},
-        tasks=[{"name": "east", "features": ["info.position.0"], "above": 0.3}],
+        tasks=[{"name": "east", "features": ["info.position.0"], "above": 0.6}],
         finetune={"steps": 400, "horizon": 10, "iterations": 10},
     )
     pre, run = tmp_path / "pre", tmp_path / "run"
