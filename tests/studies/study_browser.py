@@ -100,7 +100,9 @@ class Browser:
         """Runs a script that saves one file, and waits for that."""
 
         def saved():
-            return sum(event["state"] == "completed" for event in self.seen("Page.downloadProgress"))
+            return sum(
+                event["state"] == "completed" for event in self.seen("Page.downloadProgress")
+            )
 
         before = saved()
         self.run(script)
@@ -108,7 +110,9 @@ class Browser:
             self.receive()
 
     def complaints(self):
-        logged = [entry for entry in self.seen("Log.entryAdded") if entry["entry"]["level"] == "error"]
+        logged = [
+            entry for entry in self.seen("Log.entryAdded") if entry["entry"]["level"] == "error"
+        ]
         return self.seen("Runtime.exceptionThrown") + logged
 
     def screenshot(self, path):

@@ -16,7 +16,8 @@ ROAM = Path(os.environ.get("ROAM_BUILD_DIR", ROOT / "build/cpu")).absolute() / "
 DATA = ROOT / "tests/data"
 STORED_RUN = DATA / "run-format-1"
 HOSTILE = (
-    "</script><img src=x onerror=window.hacked=1><b>&amp; <a href='//127.0.0.1'>%{y}</a> $x$ /*data*/"
+    "</script><img src=x onerror=window.hacked=1><b>&amp; <a href='//127.0.0.1'>%{y}</a>"
+    " $x$ /*data*/"
 )
 
 

@@ -8,6 +8,7 @@ from study_support import (
     DATA,
     HOSTILE,
     STORED_RUN,
+    assert_trace,
     metric,
     pretraining_run,
     read_page,
@@ -85,11 +86,26 @@ def test_stored_formats_open_and_give_the_same_bytes_again(tmp_path):
     assert (tmp_path / "again.html").read_bytes() == (tmp_path / "report.html").read_bytes()
 
     assert summary["notes"] == []
-    assert summary["pretraining"][0]["entropy_mean"]["mean"] == metric(STORED_RUN, "entropy_mean")[-1]
+    assert (
+        summary["pretraining"][0]["entropy_mean"]["mean"] == metric(STORED_RUN, "entropy_mean")[-1]
+    )
     stored = json.loads((folders[1] / "evaluations/car/seed-0/default.json").read_text())
     (row,) = summary["evaluations"]
     assert row["entropy"]["mean"] == stored["result"]["envs"][row["cmp"]]["entropy"]
     assert [row["variant"] for row in summary["finetuning"]] == ["car"]
+
+
+def test_stored_and_new_curves_of_tabular_learning_open(tmp_path):
+    flags = ["--runs", 3, "--samples", 20, "--method", "column-sum", "--baselines", "random"]
+    roam("tabular", "learn", "single-chain", *flags, "--out", tmp_path / "new")
+    for folder in (DATA / "curves-format-1", tmp_path / "new"):
+        roam("report", folder, "--out", tmp_path)
+        page = read_page(tmp_path / "report.html")
+        chart = json.loads((folder / "curves.json").read_text())["charts"][0]
+        drawn = traces(page, "Curves", "State entropy")
+        assert list(drawn) == ["IDE3AL (column-sum)", "Random", "Optimum"]
+        for series in chart["series"]:
+            assert_trace(drawn[series["name"]], list(zip(*series["runs"], strict=True)))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import time
 
 import numpy as np
 import pytest
-from study_support import ROAM, STORED_RUN, margin, metric, read_page, roam, traces
+from study_support import DATA, ROAM, STORED_RUN, margin, metric, read_page, roam, traces
 
 SMALL = {
     "epochs": 2,
@@ -105,6 +105,19 @@ def test_more_epochs_redo_what_came_from_the_old_policy_and_keep_it(moved):
     assert (out / "superseded" / tuned).read_bytes() == old_policy != (out / tuned).read_bytes()
     assert stamps(out / "finetune/scratch") == scratch
     assert json.loads(done.stdout)["notes"] == []
+
+
+def test_a_stored_sweep_is_done_and_can_grow(tmp_path):
+    out = shutil.copytree(DATA / "sweep-format-1", tmp_path / "out")
+    run = out / "pretrain/car/seed-0"
+    # With every key written out, it does not depend on today's defaults.
+    shutil.copy(run / "config.yaml", tmp_path / "car.yaml")
+    finetune = {"tasks": "near", "scratch": False}
+    write(tmp_path, {"config": "car.yaml", "evaluate": {"episodes": 5}, "finetune": finetune})
+    assert "3 jobs in out, of which 0 still to run" in sweep(tmp_path, "--dry-run").stderr
+    before = metric(run, "entropy_mean")
+    assert json.loads(sweep(tmp_path, "--set", "epochs=3", "--json").stdout)["notes"] == []
+    assert metric(run, "entropy_mean")[:-1] == before
 
 
 def test_results_of_a_replaced_policy_are_not_reported(moved):
