@@ -24,7 +24,7 @@ absl::StatusOr<fs::path> ChoosePath(const ReportCommand& command) {
         command.folders.size() == 1 && fs::is_directory(command.folders[0], error);
     return fs::path(one_folder ? command.folders[0] : "") / kReportFile;
   }
-  const fs::path path = command.out;
+  fs::path path = command.out;
   if (fs::is_directory(path, error) || !path.has_filename()) return path / kReportFile;
   if (fs::exists(path, error) && !absl::StartsWithIgnoreCase(path.extension().string(), ".htm")) {
     return BadInput("--out: ", command.out, " exists and is not a page; expected a .html file");
