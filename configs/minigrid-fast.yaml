@@ -1,19 +1,19 @@
 # MiniGrid in minutes, by alpha-PPO and a policy with memory
 name: minigrid-fast
-epochs: 100
+epochs: 300
 env:
   type: minigrid
 algorithm:
   name: alpha-ppo
-  alpha: 0.5
-  k: 50
-  schedule_epochs: 100
+  alpha: 1
+  k: 10
+  schedule_epochs: 300
   minibatches: 8
   entropy_bonus: 0.01
 rollout:
   trajectories: 100
   horizon: 150
-  group_size: 5
+  group_size: 1
   shard_size: 25
 policy:
   activation: tanh

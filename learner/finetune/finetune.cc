@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/config/key_error.h"
+#include "core/base/formats/bytes.h"
 #include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
@@ -33,7 +34,7 @@ absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const 
 }
 
 std::string ChecksumOf(const PolicyWeights& policy) {
-  return absl::StrCat(absl::ComputeCrc32c(EncodePolicy(policy)));
+  return absl::StrCat(Checksum(EncodePolicy(policy)));
 }
 
 class Finetune final : public Algorithm {
