@@ -41,5 +41,5 @@ def test_memory_beats_every_markov_policy_within_one_trial(tmp_path: Path) -> No
     remembering, memoryless = (float(line.split()[0]) for line in lines)
     exact = answer("trial", "explore-slip", "--trials", 1)
     assert memoryless < exact["markov"]["value"] < remembering <= exact["optimum"]["value"] + 1e-6
-    sampled = json.loads(roam("eval", runs[0], "--episodes", 4000, "--json").stdout)
-    assert sampled["envs"]["default"]["entropy"] == pytest.approx(remembering, abs=0.01)
+    last = json.loads((runs[0] / "metrics.jsonl").read_text().splitlines()[-1])
+    assert last["entropy_mean"] == pytest.approx(remembering, abs=0.01)
