@@ -9,8 +9,7 @@ algorithm:
   alpha: 1
   estimator: counts
   count_start: true
-  # The rewards of a group of one sum to zero, so a long view cancels them; see docs/tabular.md.
-  discount: 0.3
+  discount: 0.3 # A short view suits this MDP, and has less variance.
   learning_rate: 0.005
   schedule_epochs: 100
   passes: 2

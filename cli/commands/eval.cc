@@ -74,7 +74,8 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
                           .pool = pool,
                           .episodes = command.episodes.value_or(settings.episodes),
                           .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed)),
-                          .run_seed = static_cast<uint64_t>(run.config.seed)};
+                          .run_seed = static_cast<uint64_t>(run.config.seed),
+                          .count_start = run.config.algorithm.count_start};
   EvalResult result{.shares = *shares, .alpha = run.config.algorithm.alpha};
   for (const auto& [cmp, share] : result.shares) {
     ROAM_ASSIGN_OR_RETURN(result.scores[cmp], Evaluate(job, cmp, stop));

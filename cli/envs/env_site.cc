@@ -65,7 +65,7 @@ absl::StatusOr<EnvSite> EnvSite::For(const RunConfig& config, const EnvFlags& fl
   site.folder = {.path = flags.models.empty() ? config.env_folder : flags.models,
                  .confined = !flags.models.empty()};
   const Json env = Json::parse(config.env_settings);
-  site.needs_files = HasType(env, "mjcf") || HasType(env, kPythonEnvType);
+  site.needs_files = HasType(env, "mjcf") || HasType(env, "finite") || HasType(env, kPythonEnvType);
   if (site.servers.empty() && HasType(env, kPythonEnvType)) {
     ROAM_ASSIGN_OR_RETURN(site.python_arguments,
                           PythonArguments(env, config.learner.step_deadline_seconds));

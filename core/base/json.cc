@@ -1,5 +1,6 @@
 #include "core/base/json.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include <nlohmann/json.hpp>
@@ -16,7 +17,9 @@ absl::StatusOr<Json> ParseJson(std::string_view text) {
   try {
     return Json::parse(text, limit_depth);
   } catch (const Json::parse_error& error) {
-    return BadInput("not valid JSON at byte ", error.byte);
+    const std::string_view before = text.substr(0, error.byte - 1);
+    return BadInput("not valid JSON at byte ", error.byte, ", on line ",
+                    1 + std::ranges::count(before, '\n'));
   } catch (const std::exception& error) {
     return BadInput("not valid JSON: ", error.what());
   }

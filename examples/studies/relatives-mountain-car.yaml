@@ -1,10 +1,9 @@
-# Five algorithms on MountainCar: the same 64x64 network without memory, and 2 million steps
+# Five algorithms on MountainCar: the same 64x64 network without memory, and 1.2 million steps
 config: mountain-car-small.yaml
 seeds: 1..3
 variants:
-  - name: mepol
-    set: {algorithm: {name: mepol, learning_rate: 3.0e-4, max_steps: 10}}
-  - {name: maxent, set: {algorithm: {name: maxent, member_epochs: 24, density_batches: 1}}}
+  - {name: mepol, set: {algorithm.name: mepol}}
+  - {name: maxent, set: {algorithm: {name: maxent, member_epochs: 14, density_batches: 1}}}
   - {name: re3, set: {algorithm.name: re3}}
   - {name: apt, set: {algorithm.name: apt}}
   - {name: alpha-ppo, set: {algorithm.name: alpha-ppo}}

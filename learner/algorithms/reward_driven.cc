@@ -56,6 +56,10 @@ class RewardDriven final : public Algorithm {
     // The entropy is that of whole trajectories, so what follows a reset counts too.
     Lesson lesson{
         .plan = plan, .batch = batch, .stretches = WholeTrajectories(batch), .rewards = rewards};
+    if (!next.replay && plan.group_size == 1) {
+      // A lone trajectory's rewards add up to its entropy, which a value beyond it would only blur.
+      for (Stretch& stretch : lesson.stretches) stretch.ending = Ending::kTerminated;
+    }
     for (const int group : report.tail) {
       for (int i = 0; i < plan.group_size; ++i)
         lesson.teaching.push_back(group * plan.group_size + i);
@@ -79,8 +83,7 @@ class RewardDriven final : public Algorithm {
                                 UpdateReport& report) const {
     if (!state.replay) {
       ROAM_ASSIGN_OR_RETURN(const GroupEstimators groups, setup_.Measure(plan, batch, report));
-      const EntropyOptions& options = setup_.choices().measure.options;
-      return EntropyRewards(groups, batch.steps(), options.counts ? 1 : options.space.dim(),
+      return EntropyRewards(groups, batch.steps(), setup_.choices().measure.options,
                             setup_.config().algorithm.reward_scale);
     }
     const Stopwatch stopwatch;

@@ -30,17 +30,19 @@ void CentreAndScale(std::span<float> rewards, double scale) {
   for (float& reward : rewards) reward = static_cast<float>(scale * (reward - mean));
 }
 
-Floats EntropyRewards(const GroupEstimators& groups, int64_t steps, int dim, double scale) {
+Floats EntropyRewards(const GroupEstimators& groups, int64_t steps, const EntropyOptions& options,
+                      double scale) {
   Floats rewards(steps);
-  const double unit = std::max(1.0, dim / 2.0);
+  const double unit = options.counts ? 1 : std::max(1.0, options.space.dim() / 2.0);
   const auto largest = static_cast<float>(unit) * kLargestSurprise;
   for (int64_t group = 0; group < std::ssize(groups); ++group) {
     const std::span<float> part = Rows(rewards, steps / std::ssize(groups), group);
     groups[group]->Surprises(part);
     const float median = Median({part.begin(), part.end()});
     for (float& reward : part) reward = std::clamp(reward, median - largest, median + largest);
-    CentreAndScale(part, scale / unit);
+    if (options.group_size > 1) CentreAndScale(part, scale / unit);
   }
+  if (options.group_size == 1) CentreAndScale(rewards, scale / unit);
   return rewards;
 }
 

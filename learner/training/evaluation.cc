@@ -64,7 +64,8 @@ absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::
       {.space = {.features = settings.features, .scales = settings.feature_scales},
        .group_size = settings.group_size,
        .k = settings.k,
-       .min_radius = kDefaultMinRadius},
+       .min_radius = kDefaultMinRadius,
+       .count_start = job.count_start && settings.estimator == Estimator::kCounts},
       job.spec.observation, job.run_seed);
   const EntropyOptions& options = measure.options;
   const int64_t particles = int64_t{settings.group_size} * settings.horizon;

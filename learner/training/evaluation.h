@@ -41,8 +41,9 @@ struct EvaluationJob {
   TrajectorySource& source;
   ThreadPool& pool;
   int episodes = 0;
-  uint64_t seed = 0;      // Of the episodes.
-  uint64_t run_seed = 0;  // Of any encoder.
+  uint64_t seed = 0;         // Of the episodes.
+  uint64_t run_seed = 0;     // Of any encoder.
+  bool count_start = false;  // Only matters to counts.
 };
 
 // Scores fresh episodes in one CMP with the spec's evaluation settings, in bounded memory.

@@ -15,11 +15,11 @@
 namespace roam {
 namespace {
 
-Floats RewardsOf(const Trajectories& batch, ThreadPool& pool) {
-  const GroupEstimators groups = Must(EstimateGroups(
-      batch, {.space = {.features = {0, 1}}, .group_size = 5, .k = 5, .min_radius = 1e-8},
-      *MakeKdTreeSearch(), pool));
-  return EntropyRewards(groups, batch.steps(), 2, 0.1);
+Floats RewardsOf(const Trajectories& batch, ThreadPool& pool, int group_size = 5) {
+  const EntropyOptions options{
+      .space = {.features = {0, 1}}, .group_size = group_size, .k = 5, .min_radius = 1e-8};
+  return EntropyRewards(Must(EstimateGroups(batch, options, *MakeKdTreeSearch(), pool)),
+                        batch.steps(), options, 0.1);
 }
 
 TEST(EntropyRewards, AreEachStatesTermOfTheEstimateLessTheGroupsMean) {
@@ -38,6 +38,14 @@ TEST(EntropyRewards, AreEachStatesTermOfTheEstimateLessTheGroupsMean) {
   }
   for (int i = 0; i < kGroup; ++i)
     EXPECT_NEAR(rewards[rewards.size() - kGroup + i], 0.1 * (log_areas[i] - Mean(log_areas)), 1e-5);
+}
+
+TEST(EntropyRewards, PayALoneTrajectoryForItsEntropyAsAWhole) {
+  World world(kSmallSlope, {"rollout.trajectories=2", "rollout.group_size=1"});
+  Trajectories batch = world.Collect(world.Plan(), world.FreshPolicy());
+  for (int i = 0; i < 80; ++i) batch.features[80 + i] = 2 * batch.features[i];
+  const Floats rewards = RewardsOf(batch, world.pool, 1);
+  for (int t = 0; t < 40; ++t) EXPECT_NEAR(rewards[40 + t] - rewards[t], 0.1 * std::log(4), 1e-5);
 }
 
 TEST(EntropyRewards, StillRankTheOtherStatesWhenManyCoincide) {
@@ -110,13 +118,17 @@ TEST(AlphaPpo, ExploresBothSlopesAndBetterWithMemory) {
 
 class RelativeTest : public testing::TestWithParam<std::string> {};
 
+// Over all episodes, because a mixture's members may each keep to a place of their own.
 TEST_P(RelativeTest, SpreadsMountainCarOut) {
-  Learner learner("env: {type: mountain-car}",
-                  {"algorithm={k: 4, member_epochs: 9, learning_rate: 2e-3}",
-                   "algorithm.name=" + GetParam(), "rollout={trajectories: 10, horizon: 400}"});
-  const double before = learner.Score(0);
-  learner.Train(30);
-  EXPECT_GT(learner.Score(0), before + 0.5);
+  Learner learner(Contents(SourcePath("examples/studies/mountain-car-small.yaml")),
+                  {"algorithm.name=" + GetParam(), "algorithm.member_epochs=9",
+                   "algorithm.density_batches=1", "algorithm.replay_size=512"});
+  const auto pooled = [&] {
+    return Must(Evaluate(learner.Job(), 0, {})).pooled_discrete_entropy.value_or(0);
+  };
+  const double before = pooled();
+  learner.Train(40);
+  EXPECT_GT(pooled(), before + 0.5);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, RelativeTest, testing::Values("maxent", "re3", "apt"),
