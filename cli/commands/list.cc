@@ -27,8 +27,7 @@ void PrintSection(const char* title, const Json& entries) {
   for (const Json& entry : entries) {
     const std::string name = entry["name"];
     const std::string summary = entry["summary"];
-    if (!rows.empty() && rows.back()[1] == summary &&
-        WithoutNumber(name) == WithoutNumber(first)) {
+    if (!rows.empty() && rows.back()[1] == summary && WithoutNumber(name) == WithoutNumber(first)) {
       rows.back()[0] = absl::StrCat(first, " ... ", name);
     } else {
       first = name;

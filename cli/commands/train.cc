@@ -29,12 +29,15 @@ absl::StatusOr<Document> LoadRunAsStart(const fs::path& run,
   ROAM_ASSIGN_OR_RETURN(Document document, Document::Load(run / "config.yaml"));
   if (document.root().contains(Json::json_pointer("/finetune/task"))) {
     Json config = document.root();
-    for (const char* key : {"task", "cmps", "iterations", "steps"}) config["finetune"].erase(key);
+    for (const char* key : {"task", "init", "cmps", "iterations", "steps"})
+      config["finetune"].erase(key);
     ROAM_ASSIGN_OR_RETURN(document, Document::Parse(config.dump(), document.source()));
   }
-  ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(run), "CONFIG", document));
   for (const auto& [assignment, origin] : overrides)
     ROAM_RETURN_IF_ERROR(document.Set(assignment, origin));
+  // Last, so that replacing the whole `finetune` section does not mean starting from scratch.
+  if (!document.root().contains(Json::json_pointer("/finetune/init")))
+    ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(run), "CONFIG", document));
   return document;
 }
 

@@ -152,6 +152,10 @@ FinetuneRequest ReadFinetuning(const SweepSource& source, Settings root, const S
 absl::Status CheckSettable(const Assignments& assignments) {
   for (const auto& [key, value, origin] : assignments) {
     if (key == "seed") return BadInput(origin, ": a sweep sets the seed; use 'seeds' or --seeds");
+    if (key == "finetune") {
+      return BadInput(origin, ": replacing all of 'finetune' would drop the sweep's task; ",
+                      "expected one of its keys, such as finetune.steps");
+    }
     if (key == "finetune.task" || key == "finetune.init") {
       return BadInput(origin, ": a sweep sets ", key, ", from its 'finetune' section");
     }

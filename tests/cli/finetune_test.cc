@@ -87,7 +87,9 @@ TEST_F(FinetuneTest, WarnsOnResumingIfItsStartHasChanged) {
 TEST_F(FinetuneTest, NamesTheMismatchBeforeAnythingIsWritten) {
   ExpectError(Finetune("tuned", {}, "gwn/gaol-1"), 2, "unknown task 'gwn/gaol-1'");
   ExpectError(Roam({"finetune", temp_ / "pre", "--out", temp_ / "tuned"}), 2, "expected --task");
-  ExpectError(Finetune("tuned", {"--set", "finetune.horizon=5e7"}), 2, "cannot fit in memory");
+  ExpectError(Finetune("tuned", {"--set", "finetune.horizon=5e7", "--set",
+                                 "logging.heatmap_episodes=10000"}),
+              2, "finetune.horizon: the job cannot fit in memory");
   ExpectError(Roam({"finetune", "ant", "--task", "jump", "--init", temp_ / "pre", "--out",
                     temp_ / "tuned"}),
               2, "29");

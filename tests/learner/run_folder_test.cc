@@ -66,7 +66,7 @@ TEST_F(RunFolderTest, HoldsTheDocumentedFiles) {
                           Key("checkpoints/epoch-000003.safetensors"),
                           Key("checkpoints/epoch-000004.safetensors"), Key("config.yaml"),
                           Key("heatmap.png"), Key("metrics.jsonl"), Key("policy.safetensors"),
-                          Key("spec.json")));
+                          Key("spec.json"), Key("tensorboard/events.out.tfevents.roam")));
   EXPECT_TRUE(Contents(whole_ / "heatmap.png").starts_with("\x89PNG"));
 
   const Json line = Metrics(whole_).at(2);

@@ -170,3 +170,8 @@ def test_a_folder_of_other_files_is_refused(tmp_path):
     assert (
         "holds files but no sweep" in roam("sweep", "figure-9.2", "--out", tmp_path, code=2).stderr
     )
+
+
+def test_a_flag_may_not_replace_the_section_that_holds_the_task():
+    flags = ("--set", "finetune={steps: 300}", "--dry-run")
+    assert "drop the sweep's task" in roam("sweep", "figure-9.3", *flags, code=2).stderr
