@@ -29,7 +29,12 @@ roam_test(core config folding formats memory policy random rpc thread_pool)
 roam_test(envserver conformance domains faulty_servers mjcf tasks)
 roam_test(actor rollout server_pool)
 roam_test(fuzz decoders)
-add_subdirectory(tabular)
+roam_test(tabular chain finite_env learn solve trial)
+
+roam_library(roam_tabular_testing FOLDER tests/tabular
+  SOURCES tabular/mdps.cc
+  PUBLIC roam_tabular roam_testing)
+target_link_libraries(tabular_tests PRIVATE roam_tabular_testing)
 
 if(ROAM_SANITIZER)
   add_subdirectory(sanitizers)

@@ -98,9 +98,11 @@ RowIds Runner::Shuffled(RowSpan rows, Rng& rng) const {
   for (int64_t i = std::ssize(starts); i > 1; --i) std::swap(starts[i - 1], starts[rng.Below(i)]);
   RowIds shuffled;
   shuffled.reserve(rows.size());
-  for (int64_t i : starts) {
-    shuffled.push_back(rows[i]);
-    while (++i < std::ssize(rows) && !MayStartAt(rows[i])) shuffled.push_back(rows[i]);
+  for (const int64_t start : starts) {
+    shuffled.push_back(rows[start]);
+    for (int64_t i = start + 1; i < std::ssize(rows) && !MayStartAt(rows[i]); ++i) {
+      shuffled.push_back(rows[i]);
+    }
   }
   return shuffled;
 }

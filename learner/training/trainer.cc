@@ -109,7 +109,7 @@ class Trainer {
             .schedule_epochs;
     const Method method = config.algorithm.method;
     const bool follows_run =
-        config.finetuning() || !(config.algorithm.mepol() || method == Method::kMaxEnt);
+        config.finetuning() || (!config.algorithm.mepol() && method != Method::kMaxEnt);
     if (!follows_run || length == 0 || length >= config.epochs) return;
     Warn("the learning rate is nearly 0 after epoch ", length, "; a new run with a higher ",
          config.finetuning() ? "finetune" : "algorithm", ".schedule_epochs would use all ",
