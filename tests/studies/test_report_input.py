@@ -96,14 +96,15 @@ def test_stored_formats_open_and_give_the_same_bytes_again(tmp_path):
 
 
 def test_stored_and_new_curves_of_tabular_learning_open(tmp_path):
-    flags = ["--runs", 3, "--samples", 20, "--method", "column-sum", "--baselines", "random"]
+    flags = ["--runs", 3, "--samples", 20]
+    names = ["IDE3AL (frobenius)", "MaxEnt", "CountBased", "Random", "Optimum with floor xi"]
     roam("tabular", "learn", "single-chain", *flags, "--out", tmp_path / "new")
     for folder in (DATA / "curves-format-1", tmp_path / "new"):
         roam("report", folder, "--out", tmp_path)
         page = read_page(tmp_path / "report.html")
         chart = json.loads((folder / "curves.json").read_text())["charts"][0]
         drawn = traces(page, "Curves", "State entropy")
-        assert list(drawn) == ["IDE3AL (column-sum)", "Random", "Optimum"]
+        assert list(drawn) == names
         for series in chart["series"]:
             assert_trace(drawn[series["name"]], list(zip(*series["runs"], strict=True)))
 

@@ -11,7 +11,7 @@ from tabular_cli import EXAMPLES, answer, command, refusal, roam
 
 RIVER = EXAMPLES / "river.json"
 P = np.array(json.loads(RIVER.read_text())["transitions"])
-FIXTURE = Path(__file__).parent / "curves-format-1"
+FIXTURE = Path(__file__).parents[1] / "data" / "curves-format-1"
 LEARN = ("learn", "single-chain", "--samples", 50, "--runs", 2, "--goal-steps", 3)
 
 
