@@ -26,6 +26,7 @@ roam_test(cli commands environments finetune services setup train)
 roam_test(learner algorithm encoder engine estimator finetune fleet neighbours optimiser rewards
   run_folder shard_board tensor_engine)
 roam_test(core config folding formats memory policy random rpc thread_pool)
+target_link_libraries(core_tests PRIVATE OpenSSL::Crypto)
 roam_test(envserver conformance domains faulty_servers mjcf tasks)
 roam_test(actor rollout server_pool)
 roam_test(fuzz decoders)

@@ -8,6 +8,7 @@
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <openssl/crypto.h>
 
 #include "absl/strings/str_cat.h"
 
@@ -22,6 +23,10 @@ constexpr std::array<std::pair<const char*, int>, 5> kKeepalive = {{
     {GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1},
     {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
 }};
+
+// OpenSSL would free its state at exit, while gRPC's threads may still use it. Only its first
+// initialisation decides that.
+void KeepOpenSslAtExit() { OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr); }
 
 std::shared_ptr<grpc::ChannelCredentials> ClientCredentials(const Security& security) {
   if (security.authority.empty()) return grpc::InsecureChannelCredentials();
@@ -43,6 +48,7 @@ std::shared_ptr<grpc::ServerCredentials> ServerCredentials(const Security& secur
 }  // namespace
 
 std::shared_ptr<grpc::Channel> Dial(const Address& address, const Security& security) {
+  KeepOpenSslAtExit();
   grpc::ChannelArguments arguments;
   for (const auto& [name, value] : kKeepalive) arguments.SetInt(name, value);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
@@ -64,6 +70,7 @@ std::shared_ptr<grpc::Channel> Dial(const Address& address, const Security& secu
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Address address, grpc::Service& service,
                                                             const Security& security,
                                                             int grace_seconds) {
+  KeepOpenSslAtExit();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::ServerBuilder builder;
   for (const auto& [name, value] : kKeepalive) builder.AddChannelArgument(name, value);

@@ -1,6 +1,10 @@
 #include <cmath>
+#include <cstdlib>
+
+#include <openssl/crypto.h>
 
 #include "core/rpc/chunks.h"
+#include "core/rpc/connection.h"
 #include "core/rpc/messages.h"
 #include "tests/support/corridor.h"
 #include "tests/support/fixtures.h"
@@ -20,6 +24,18 @@ TEST(Address, TellsLoopbackFromTheRest) {
        {"", "host", "host:", "host:65536", "host:-1", "http://host:1", "::1:7"}) {
     EXPECT_TRUE(IsBadInput(Address::Parse(text), "expected HOST:PORT")) << text;
   }
+}
+
+TEST(Dial, LeavesOpenSslUsableWhileTheProcessExits) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A fresh process, where OpenSSL is unused.
+  const auto dial_and_exit = [] {
+    // Handlers run in reverse, so this one follows any of OpenSSL's.
+    std::atexit([] { std::_Exit(OPENSSL_init_crypto(0, nullptr) == 1 ? 0 : 1); });
+    const auto channel = Dial(Must(Address::Parse("127.0.0.1:0")), {});
+    OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CRYPTO_STRINGS, nullptr);
+    std::exit(2);  // NOLINT(concurrency-mt-unsafe): exiting beside gRPC's threads is the subject.
+  };
+  EXPECT_EXIT(dial_and_exit(), testing::ExitedWithCode(0), "");
 }
 
 TEST(Chunks, CarryAPayloadBeyondGrpcsLimitAndNoMoreThanExpected) {
