@@ -1,8 +1,9 @@
-# Five algorithms on MountainCar: the same 64x64 network without memory, and 1.2 million steps
+# Five algorithms on MountainCar, at 1.2 million steps. All but the preset have the same network
 config: mountain-car-small.yaml
 seeds: 1..3
 variants:
   - {name: mepol, set: {algorithm.name: mepol}}
+  - {name: mepol-preset, config: mountain-car, set: {epochs: 150, logging.heatmap_every: 0}}
   - {name: maxent, set: {algorithm: {name: maxent, member_epochs: 14, density_batches: 1}}}
   - {name: re3, set: {algorithm.name: re3}}
   - {name: apt, set: {algorithm.name: apt}}
