@@ -26,9 +26,11 @@ TEST(Finetune, SolvesADenseRewardTask) {
   }
 }
 
+// A random walk reaches this goal in about 2% of episodes, so learning does not wait on luck.
 TEST(Finetune, TeachesAGaussianPolicyAGoalFromTheConfig) {
-  Learner learner(kSmallSlope, {"tasks=[{name: door, features: [x, y], centre: [-0.1, -0.5], "
+  Learner learner(kSmallSlope, {"tasks=[{name: door, features: [x, y], centre: [-0.3, -0.5], "
                                 "radius: 0.1, cmps: [gwn]}]",
+                                "policy.output_scale=0.01",
                                 "finetune={task: door, steps: 4000, kl_threshold: 0.03}"});
   EXPECT_LT(Return(learner), 0.5);
   const UpdateReport report = learner.Train(30);
