@@ -1,6 +1,6 @@
-# Figure B.2a with a small network: MEPOL on MountainCar with several k
-config: mountain-car-small.yaml
+# Figure B.2a at 0.8 million steps: MEPOL on MountainCar with several k
+config: mountain-car
 seeds: 1..3
-set: {algorithm.name: mepol, epochs: 75}
+set: {epochs: 100, logging.heatmap_every: 0}
 grid:
   algorithm.k: [4, 16, 64]
