@@ -1,11 +1,25 @@
-# 200-D GridWorld in minutes, by alpha-PPO
-extends: gridworld-fast
+# 200-D GridWorld in minutes, by alpha-PPO's rewards and TRPO
+extends: gridworld
 name: gridworld-200d-fast
-epochs: 40
+epochs: 60
 env:
   copies: 100
+# With 200 actions, noise drowns all but immediate credit, and drives a larger network into walls.
 algorithm:
-  learning_rate: 3.0e-4
-  schedule_epochs: 40
+  name: alpha-ppo
+  alpha: 1
+  k: 1
+  reward_scale: 10
+  discount: 0.1
+  gae_lambda: 0.95
+  optimiser: trpo
+  kl_threshold: 1
+  minibatches: 10
+rollout:
+  group_size: 1
 policy:
+  hidden: [4]
+  activation: tanh
   memory: none
+logging:
+  heatmap_every: 0
