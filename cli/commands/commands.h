@@ -36,6 +36,7 @@ struct EnvFlags {
   std::vector<std::string> envservers;
   std::string models;  // Empty: not given.
   SecurityFlags security;
+  bool trust = false;  // Runs code that a stored config names, whoever wrote it.
 };
 
 // A config key set on the command line.
