@@ -21,11 +21,11 @@
 namespace roam {
 namespace {
 
-using Clock = std::chrono::system_clock;
+using WallClock = std::chrono::system_clock;
 
-Clock::time_point After(double seconds) {
-  return Clock::now() +
-         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+WallClock::time_point After(double seconds) {
+  return WallClock::now() +
+         std::chrono::duration_cast<WallClock::duration>(std::chrono::duration<double>(seconds));
 }
 
 // Names the server, except in an error about the user's settings.
@@ -158,7 +158,7 @@ class RemoteEnv final : public BatchedEnv {
 
   // Waits for operations to complete, and cancels the stream if they are late. True if all worked.
   bool Await(int operations, double seconds) {
-    const Clock::time_point deadline = After(seconds);
+    const WallClock::time_point deadline = After(seconds);
     bool all_ok = true;
     for (int i = 0; i < operations; ++i) {
       void* tag = nullptr;

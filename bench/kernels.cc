@@ -21,7 +21,7 @@ namespace {
 
 using Kernel = std::function<absl::Status()>;
 
-constexpr int kRounds = 5;
+constexpr int kKernelRounds = 5;
 
 // Google Benchmark's own table goes to standard error.
 class BestTimes final : public benchmark::ConsoleReporter {
@@ -55,7 +55,8 @@ absl::StatusOr<std::vector<double>> Time(
         ->Unit(benchmark::kMillisecond);
   }
   BestTimes reporter;
-  for (int round = 0; round < kRounds; ++round) benchmark::RunSpecifiedBenchmarks(&reporter, "all");
+  for (int round = 0; round < kKernelRounds; ++round)
+    benchmark::RunSpecifiedBenchmarks(&reporter, "all");
   benchmark::ClearRegisteredBenchmarks();
   ROAM_RETURN_IF_ERROR(status);
   std::vector<double> seconds(kernels.size());

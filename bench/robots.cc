@@ -20,7 +20,7 @@ namespace {
 constexpr int kHorizon = 500;
 constexpr int kFrameSkip = 5;
 constexpr int kEpisodesPerCore = 10;
-constexpr int kRounds = 5;
+constexpr int kRobotRounds = 5;
 
 // With the actions of an untrained policy, drawn beforehand: what a step costs depends on contacts.
 absl::StatusOr<double> BareRate(const mjModel& model, int cores) {
@@ -77,7 +77,7 @@ absl::Status MeasureRobots(const Trainings& trainings, Findings& findings) {
   Epochs twice_as_many;
   Epochs one_actor;
   Epochs embedded;
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < kRobotRounds; ++round) {
     ROAM_ASSIGN_OR_RETURN(bare.emplace_back(), BareRate(*ant.model, cores));
     ROAM_RETURN_IF_ERROR(train(cores, many_actors));
     ROAM_ASSIGN_OR_RETURN(bare.emplace_back(), BareRate(*ant.model, cores));

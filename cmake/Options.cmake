@@ -1,4 +1,5 @@
 option(ROAM_CUDA "Link the CUDA builds of LibTorch and FAISS" OFF)
+set(ROAM_WHEEL_TORCH "" CACHE PATH "The torch package that the wheel links to; see ./run wheel")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -12,6 +13,10 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Without fused multiply-adds, roam's own arithmetic rounds alike wherever it is inlined.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fvect-cost-model=dynamic)
+# So that where the checkout lies changes no object, and ccache serves every checkout.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# Collecting its garbage later saves the compiler a fifth of its time.
+add_compile_options(--param=ggc-min-heapsize=786432)
 add_link_options(-Wl,--build-id)
 
 set(ROAM_SANITIZER "" CACHE STRING "address or thread; see ./run sanitize")

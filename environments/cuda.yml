@@ -30,6 +30,8 @@ dependencies:
   - gmock=1.17
   - benchmark=1.9
   - gxx=15
+  # Unpinned, this follows the building machine, and roam would not start on an older C library.
+  - sysroot_linux-64=2.28
   - cmake=4
   - ninja=1
   - ccache=4

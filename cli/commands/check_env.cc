@@ -18,7 +18,7 @@
 namespace roam {
 namespace {
 
-void PrintJson(const std::vector<CheckResult>& results) {
+void PrintChecksJson(const std::vector<CheckResult>& results) {
   Json checks = Json::array();
   for (const auto& [name, promise, passed, detail] : results) {
     checks.push_back(
@@ -56,7 +56,7 @@ absl::Status Run(const CheckEnvCommand& command, const std::stop_token& stop) {
   }
   const absl::StatusOr<std::vector<CheckResult>> results = CheckConformance(server, settings);
   ROAM_RETURN_IF_ERROR(document.Locate(results.status()));
-  (command.json ? PrintJson : PrintLines)(*results);
+  (command.json ? PrintChecksJson : PrintLines)(*results);
   const auto failed = std::ranges::count(*results, false, &CheckResult::passed);
   if (failed == 0) return absl::OkStatus();
   return absl::FailedPreconditionError(

@@ -30,7 +30,7 @@ std::string StateOf(const Report& report) {
   return absl::AsciiStrToLower(absl::StripPrefix(Report::State_Name(report.state()), "STATE_"));
 }
 
-void PrintJson(const Report& report) {
+void PrintStatusJson(const Report& report) {
   const auto or_null = [](bool known, auto value) { return known ? Json(value) : Json(); };
   Json actors = Json::array();
   for (const Report::Actor& actor : report.actors()) {
@@ -95,7 +95,7 @@ absl::Status Run(const StatusCommand& command) {
   const grpc::Status status =
       v1::LearnerService::NewStub(Dial(learner, security))->GetStatus(&context, {}, &report);
   ROAM_RETURN_IF_ERROR(InContext("learner " + learner.ToString(), FromGrpc(status, context)));
-  (command.json ? PrintJson : PrintText)(report);
+  (command.json ? PrintStatusJson : PrintText)(report);
   return absl::OkStatus();
 }
 

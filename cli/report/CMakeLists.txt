@@ -1,21 +1,3 @@
-target_sources(roam_cli PRIVATE
-  command.cc
-  curves.cc
-  curves_folder.cc
-  detail_sections.cc
-  evaluation_section.cc
-  flat_settings.cc
-  grouping.cc
-  learning_sections.cc
-  metrics_file.cc
-  page.cc
-  run_record.cc
-  statistics.cc
-  study.cc
-  summary.cc
-  summary_output.cc
-  sweep_records.cc)
-
 # Plotly's Python package carries its JavaScript library.
 list(TRANSFORM CMAKE_PREFIX_PATH APPEND /lib/python3*/site-packages/plotly/package_data
   OUTPUT_VARIABLE patterns)
@@ -25,7 +7,6 @@ find_file(ROAM_PLOTLY_FILE plotly.min.js HINTS ${plotly_folders} REQUIRED)
 set(page_folder ${CMAKE_CURRENT_SOURCE_DIR}/page)
 set(assets page.html page.css page.js charts.js)
 list(TRANSFORM assets PREPEND ${page_folder}/)
-target_sources(roam_cli PRIVATE assets.cc)
 # ccache sees the .incbin and leaves this file alone.
 set_source_files_properties(assets.cc TARGET_DIRECTORY roam_cli PROPERTIES
   COMPILE_DEFINITIONS "ROAM_PAGE_FOLDER=\"${page_folder}\";ROAM_PLOTLY_FILE=\"${ROAM_PLOTLY_FILE}\""

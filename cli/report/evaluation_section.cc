@@ -8,7 +8,7 @@
 namespace roam {
 namespace {
 
-constexpr size_t kMostCmpsAtOnce = 2;
+constexpr size_t kMostCmpsCharted = 2;
 constexpr size_t kMostRowsUnfolded = 25;
 
 struct Measure {
@@ -96,7 +96,7 @@ Section EvaluationSection(const Domain& domain) {
       continue;
     }
     std::vector<Chart>& charts =
-        domain.cmps.size() > kMostCmpsAtOnce ? section.more : section.charts;
+        domain.cmps.size() > kMostCmpsCharted ? section.more : section.charts;
     for (const std::string& cmp : domain.cmps) {
       AddHorizonCurves(domain, group, last_step, cmp, charts);
       AddHorizonCurves(domain, group, entropy, cmp, charts);

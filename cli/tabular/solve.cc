@@ -97,8 +97,8 @@ Json Describe(const FiniteMdp& mdp, const SolveOptions& options, const Solution&
   return report;
 }
 
-void PrintText(const Json& report, const Solution& solution, const Vector& distribution,
-               bool measured_mixing) {
+void PrintSolution(const Json& report, const Solution& solution, const Vector& distribution,
+                   bool measured_mixing) {
   const auto number = [&](const char* key, int digits) {
     return absl::StrFormat("%.*g", digits, report[key].get<double>());
   };
@@ -160,7 +160,7 @@ absl::Status RunSolve(const TabularCommand& command, const FiniteMdp& mdp,
       DescribeChain(Induce(mdp, solution.policy),
                     mixing ? std::optional(command.solve.mixing_threshold) : std::nullopt, report));
   if (!command.json) {
-    PrintText(report, solution, distribution, mixing);
+    PrintSolution(report, solution, distribution, mixing);
     return absl::OkStatus();
   }
   report["distribution"] = distribution;

@@ -16,7 +16,7 @@ namespace {
 
 constexpr float kHalfSide = 6;
 constexpr float kMaxStep = 0.2F;
-constexpr Interval kStart = {.low = -6, .high = -4};
+constexpr Interval kStartRange = {.low = -6, .high = -4};
 // Two walls cross at the origin, and each has a hallway on either side of it.
 constexpr double kWallHalfWidth = 1.25;
 constexpr Interval kHallway = {.low = 2.5, .high = 3.5};
@@ -52,7 +52,8 @@ class GridWorldSimulation final : public Simulation {
   GridWorldSimulation(int width, std::optional<Point> goal) : position_(width), goal_(goal) {}
 
   void Reset(const CmpDraw& /*draw*/, Rng& rng) override {
-    for (float& value : position_) value = static_cast<float>(rng.Uniform(kStart.low, kStart.high));
+    for (float& value : position_)
+      value = static_cast<float>(rng.Uniform(kStartRange.low, kStartRange.high));
   }
 
   // Each copy accepts or refuses its own move: refusing them together would freeze a hundred.

@@ -10,7 +10,7 @@
 namespace roam {
 namespace {
 
-constexpr int64_t kQueriesPerTask = 256;
+constexpr int64_t kQueriesPerCall = 256;
 // Beyond the query itself and its k neighbours: room to prove that none was missed.
 constexpr int kSpareCandidates = 2;
 
@@ -53,10 +53,10 @@ class FaissSearch final : public NeighbourSearch {
     const int64_t count = points.count();
     const int64_t wanted = std::min<int64_t>(count, int64_t{k} + 1 + kSpareCandidates);
     Neighbours result(count, k);
-    ROAM_RETURN_IF_ERROR(pool.ForEach(CeilDiv(count, kQueriesPerTask), [&](int64_t task) {
+    ROAM_RETURN_IF_ERROR(pool.ForEach(CeilDiv(count, kQueriesPerCall), [&](int64_t task) {
       ComputeOnThisThreadOnly();
-      const int64_t first = task * kQueriesPerTask;
-      const int64_t queries = std::min(kQueriesPerTask, count - first);
+      const int64_t first = task * kQueriesPerCall;
+      const int64_t queries = std::min(kQueriesPerCall, count - first);
       std::vector<float> estimates(queries * wanted);
       std::vector<int64_t> candidates(queries * wanted);
       faiss::knn_L2sqr(&centred.values[first * points.dim], centred.values.data(), points.dim,

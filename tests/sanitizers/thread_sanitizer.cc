@@ -51,7 +51,9 @@ bool Await(absl::Mutex* mutex, const absl::Condition& condition, Timeout timeout
 }
 
 // Under ThreadSanitizer the header expects this of the binary.
+#ifdef ABSL_HAVE_THREAD_SANITIZER
 void absl::Mutex::Dtor() {}
+#endif
 
 // Nor can it see how gRPC, MuJoCo and LibTorch order their own work. Abseil's mutexes do not tell
 // when they are destroyed, so a reused address would pass for a change in the order of locking.

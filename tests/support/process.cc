@@ -40,6 +40,8 @@ Words Roam(Words arguments) {
 Process::Process(Words words) : Process(std::move(words), Options()) {}
 
 Process::Process(Words words, const Options& options) {
+  // glibc 2.28 cannot spawn in another folder.
+  words.insert(words.begin(), {"env", "--chdir=" + options.folder.string()});
   std::vector<char*> argv(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
   const std::string output = logs_ / "output";
@@ -52,10 +54,9 @@ Process::Process(Words words, const Options& options) {
                                    0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(),
                                    O_WRONLY | O_CREAT | O_NOCTTY, 0600);
-  posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
   const int error = posix_spawnp(&id_, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::runtime_error("cannot start " + words[0]);
+  if (error != 0) throw std::runtime_error("cannot start a process");
 }
 
 Process::~Process() {

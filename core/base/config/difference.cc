@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kLongestValue = 80;
 
-std::string Show(const Json& value) {
+std::string Abridged(const Json& value) {
   if (value.is_null()) return "not set";
   const std::string text = value.dump(-1, ' ', true, Json::error_handler_t::replace);
   return text.size() > kLongestValue ? text.substr(0, kLongestValue) + "..." : text;
@@ -37,7 +37,7 @@ std::optional<Difference> Compare(const Json& before, const Json& after, const s
   }
   // As text too, because an infinite bound comes back from a file as null.
   if (before == after || before.dump() == after.dump()) return std::nullopt;
-  return Difference{.key = key, .before = Show(before), .after = Show(after)};
+  return Difference{.key = key, .before = Abridged(before), .after = Abridged(after)};
 }
 
 }  // namespace

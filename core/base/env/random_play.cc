@@ -21,21 +21,20 @@ Moment MomentOf(const BatchedEnv& env, int slot, bool after_reset) {
           .ending = states.endings[slot]};
 }
 
-std::string Difference(const char* what, std::span<const float> first,
-                       std::span<const float> second) {
+std::string Mismatch(const char* what, std::span<const float> first,
+                     std::span<const float> second) {
   const auto same = [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); };
   const auto [a, b] = std::ranges::mismatch(first, second, same);
   if (a == first.end()) return "";
   return absl::StrCat(what, " ", a - first.begin(), " was ", *a, " and then ", *b);
 }
 
-std::string Difference(const Moment& first, const Moment& second) {
+std::string Mismatch(const Moment& first, const Moment& second) {
   if (first.ending != second.ending) return "only one of the episodes ended";
   if (first.ending == Ending::kDiverged) return "";
-  std::string difference = Difference("observation", first.observation, second.observation);
-  if (difference.empty()) difference = Difference("feature", first.features, second.features);
-  if (difference.empty())
-    difference = Difference("reward", {&first.reward, 1}, {&second.reward, 1});
+  std::string difference = Mismatch("observation", first.observation, second.observation);
+  if (difference.empty()) difference = Mismatch("feature", first.features, second.features);
+  if (difference.empty()) difference = Mismatch("reward", {&first.reward, 1}, {&second.reward, 1});
   return difference;
 }
 
@@ -91,7 +90,7 @@ std::string FirstDifference(const History& first, const History& second) {
   int steps = 0;
   for (size_t i = 0; i < std::min(first.size(), second.size()); ++i) {
     steps += first[i].after_reset ? 0 : 1;
-    const std::string difference = Difference(first[i], second[i]);
+    const std::string difference = Mismatch(first[i], second[i]);
     if (difference.empty()) continue;
     return absl::StrCat(first[i].after_reset ? "at the reset before step " : "after step ",
                         steps + (first[i].after_reset ? 1 : 0), ", ", difference);

@@ -18,7 +18,7 @@ constexpr int kBuyArmour = 6;
 constexpr StateCell kPrincess = {0, 0};
 constexpr StateCell kTown = {0, 3};
 constexpr StateCell kMine = {3, 1};
-constexpr std::array<StateCell, 4> kMoves = {{{0, 1}, {1, 0}, {0, -1}, {-1, 0}}};
+constexpr std::array<StateCell, 4> kHeroMoves = {{{0, 1}, {1, 0}, {0, -1}, {-1, 0}}};
 constexpr std::array<StateCell, kDragonPlaces> kLairs = {{{0, 1}, {1, 0}, {1, 1}}};
 constexpr std::array<std::array<double, kDragonPlaces>, kDragonPlaces> kDragonMoves = {
     {{0.4, 0, 0.6}, {0, 0.4, 0.6}, {0.4, 0.2, 0.4}}};
@@ -55,8 +55,8 @@ std::vector<Quest> AllQuests() {
 // What the action does if it works, and the chance of that.
 std::pair<Quest, double> Attempt(Quest quest, int action) {
   if (action < kCollect) {
-    quest.row = std::clamp(quest.row + kMoves[action].row, 0, kSide - 1);
-    quest.column = std::clamp(quest.column + kMoves[action].column, 0, kSide - 1);
+    quest.row = std::clamp(quest.row + kHeroMoves[action].row, 0, kSide - 1);
+    quest.column = std::clamp(quest.column + kHeroMoves[action].column, 0, kSide - 1);
     return {quest, quest.armour ? 0.5 : 1};
   }
   if (action == kCollect && quest.At(kMine)) {
