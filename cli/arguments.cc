@@ -98,6 +98,7 @@ class Parser {
     AddSet(app, train_.overrides);
     AddEnvFlags(app, train_.envs);
     app.add_flag("--strict", train_.strict, "Refuse actors of another build or instruction set");
+    app.add_flag("--json", train_.json, "Print the start and each epoch as a line of JSON");
     AddNetworkFlags(app, train_.network);
   }
 

@@ -6,6 +6,7 @@
 #include "actor/embedded_source.h"
 #include "cli/commands/network.h"
 #include "cli/envs/env_access.h"
+#include "cli/json_progress.h"
 #include "cli/output.h"
 #include "cli/process/local_actors.h"
 #include "cli/progress.h"
@@ -116,6 +117,8 @@ class Training {
                     .pool = pool_,
                     .observers = {learning_metrics_.get(), &display_}};
     if (publisher_) job.observers.push_back(&*publisher_);
+    JsonProgress json(folder_.path(), config_.epochs);
+    if (command_.json) job.observers.push_back(&json);
     return Train(job, stop);
   }
 
@@ -155,7 +158,7 @@ class Training {
     if (absl::IsCancelled(status)) return SayHowToResume();
     if (status.ok()) {
       Log("done; next: ", ShellCommand({command_.command_line[0], "eval", folder_.path()}));
-      std::cout << folder_.path().string() << '\n' << std::flush;
+      if (!command_.json) std::cout << folder_.path().string() << '\n' << std::flush;
     }
     if (!command_.listen || command_.linger_seconds == 0) return;
     if (!status.ok()) {

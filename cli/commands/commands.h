@@ -56,6 +56,7 @@ struct TrainCommand {
   double linger_seconds = 3;  // Only with `listen`.
   bool strict = false;
   bool needs_task = false;
+  bool json = false;
   EnvFlags envs;
   NetworkFlags network;
   std::vector<std::string> command_line;  // To say how to resume.
