@@ -7,3 +7,4 @@ dependencies:
   - kubernetes-server=1.34
   - kubernetes-client=1.34
   - etcd=3.4
+  - jq=1

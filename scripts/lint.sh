@@ -4,47 +4,50 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 build_dir=$1
 cache=$2
+# shellcheck source=scripts/lint_units.sh
+source scripts/lint_units.sh
 
 tracked() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
-# clang-tidy takes seconds a file, so a pass is remembered under a hash of all that could change it:
-# the tool, its settings, the compiler flags, and every file that the compiler read.
+# clang-tidy is slow, so a pass is remembered under a hash of all that could change it: the tool,
+# its settings, the compiler flags, and every file that the compiler read.
 tidy() {
-  local source=$1 object key
-  object=$(find "$build_dir" -path "$build_dir/${source%%/*}/CMakeFiles/*.dir/${source#*/}.o")
-  if [[ -z $object ]]; then
-    echo "clang-tidy: skipping $source, which this flavour does not build"
-    return
-  fi
+  local unit=$1 object=${2#"$build_dir"/} key
   key=$({
     clang-tidy --version
     cat .clang-tidy scripts/lint.sh
     cd "$build_dir"
-    object=${object#"$build_dir"/}
-    ninja -t commands -s "$object" | sed "s|$OLDPWD||g"
+    ninja -t commands -s "$object"
     ninja -t deps "$object" | sed -n 's/^    //p' | xargs -d '\n' cat
-  } | sha256sum)
+  } | sed "s|$PWD||g" | sha256sum)
   [[ -e $cache/${key%% *} ]] && return
   # The environment's GCC searches its include folder unasked.
-  clang-tidy --quiet -p "$build_dir/tidy" "--extra-arg=-isystem$ROAM_PREFIX/include" \
-    --extra-arg=-O0 --extra-arg=-include-pch "--extra-arg=$build_dir/tidy/libraries.pch" "$source" \
+  clang-tidy --quiet -p "$build_dir/tidy" --config-file=.clang-tidy \
+    "--extra-arg=-isystem$ROAM_PREFIX/include" --extra-arg=-O0 \
+    --extra-arg=-include-pch "--extra-arg=$build_dir/tidy/libraries.pch" "$unit" \
     2> >(grep -v 'warnings generated' >&2)
   touch "$cache/${key%% *}"
 }
 
 echo "clang-format"
-tracked '*.cc' '*.h' | xargs clang-format --dry-run --Werror
+tracked '*.c' '*.cc' '*.h' | xargs clang-format --dry-run --Werror
 echo "buf"
 buf lint proto
 buf format --diff --exit-code proto
 echo "shellcheck"
-tracked run .ci/run '*.sh' '*.sbatch' bench/gpu_check | xargs shellcheck --external-sources
+tracked run .ci/run '*.sh' '*.sbatch' | xargs shellcheck --external-sources
+echo "actionlint"
+tracked '.github/workflows/*.yml' | xargs actionlint
 echo "clang-tidy"
 mkdir -p "$cache" "$build_dir/tidy"
+# The FAISS GPU call needs CUDA's headers, so `ROAM_FLAVOUR=cuda ./run lint` is what reads it.
+sources=('*.cc')
+[[ ${build_dir##*/} == cuda ]] || sources+=(':!learner/tensor/faiss_gpu_search.cc')
+tracked "${sources[@]}" | lint_units "$build_dir/compile_commands.json" >"$build_dir/tidy/units"
 # Otherwise the parallel readers below may each try to.
 ninja -C "$build_dir" -t recompact
-# clang does not know this GCC flag.
-sed 's/ -fvect-cost-model=[a-z]*//' "$build_dir/compile_commands.json" \
+# clang does not know these GCC flags.
+sed -E 's/ (-fvect-cost-model|--param)=[a-z0-9=-]*//g' "$build_dir/compile_commands.json" \
   >"$build_dir/tidy/compile_commands.json"
 triple=x86_64-conda-linux-gnu
 clang++-22 "--target=$triple" "--gcc-toolchain=$ROAM_PREFIX" -isystem "$ROAM_PREFIX/include" \
@@ -55,5 +58,5 @@ clang++-22 "--target=$triple" "--gcc-toolchain=$ROAM_PREFIX" -isystem "$ROAM_PRE
 export -f tidy
 export build_dir cache
 # shellcheck disable=SC2016 # The inner shell expands it.
-tracked '*.cc' | xargs -P "$(nproc)" -n 1 bash -euo pipefail -c 'tidy "$0"'
+xargs -d '\n' -P "$(nproc)" -n 2 bash -euo pipefail -c 'tidy "$0" "$1"' <"$build_dir/tidy/units"
 echo "lint passed"
