@@ -26,3 +26,6 @@ install(DIRECTORY configs proto/roam DESTINATION ${CMAKE_INSTALL_DATADIR}/roam)
 # Optional, since the image is built without it.
 install(PROGRAMS deploy/slurm/roam.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/roam OPTIONAL)
 include(cmake/Packaging.cmake)
+if(ROAM_WHEEL_TORCH)
+  include(cmake/Wheel.cmake)
+endif()

@@ -1,7 +1,8 @@
-# Run by CPack on the tree that it is about to archive. Copies in every library of the environment
-# that roam loads, and their licences. The C library comes from the system.
-# deploy/docker/bundle.sh runs it too, on an installed copy.
+# Copies into an installed tree every library of the environment that roam loads, and their
+# licences. The C library comes from the system. CPack runs it on the tree that it is about to
+# archive, deploy/docker/bundle.sh for the image, and Wheel.cmake with ROAM_FOR_WHEEL.
 cmake_policy(VERSION 3.25...4.3)
+include(${CMAKE_CURRENT_LIST_DIR}/Licences.cmake)
 if(CPACK_ROAM_CUDA)
   message(FATAL_ERROR "only the CPU flavour can be packaged; use the CUDA image or ./run install")
 endif()
@@ -18,38 +19,37 @@ if(NOT kernels OR NOT plugins)
   message(FATAL_ERROR "${environment} lacks MKL's kernels or MuJoCo's plugins")
 endif()
 
+set(provided "^ld-linux" "^lib(c|dl|m|pthread|resolv|rt|util)\\.so")
+if(ROAM_FOR_WHEEL)
+  # The user's PyTorch has these, or their routines.
+  list(APPEND provided "^lib(c10|gomp|mkl_|torch)")
+  set(kernels "")
+endif()
+
 set(CMAKE_OBJDUMP ${CPACK_ROAM_OBJDUMP})
 file(GET_RUNTIME_DEPENDENCIES
   EXECUTABLES ${package}/bin/roam
   MODULES ${kernels} ${plugins}
-  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|resolv|rt|util)\\.so"
+  PRE_EXCLUDE_REGEXES ${provided}
   RESOLVED_DEPENDENCIES_VAR linked)
 list(TRANSFORM linked REPLACE "(.+)/([^/]+)$" "${libraries}/\\2")
 
-file(COPY ${linked} ${kernels} DESTINATION ${package}/lib FOLLOW_SYMLINK_CHAIN)
 file(COPY ${plugins} DESTINATION ${package}/bin/mujoco_plugin)
 # conda-forge's libraries already look for each other by relative paths.
 file(RPATH_SET FILE ${package}/bin/roam NEW_RPATH "$ORIGIN/../lib")
 
-# Lists the conda packages that those files came from, and copies their licence texts.
-set(notices ${package}/share/doc/roam/third-party)
-file(WRITE ${notices}/packages.txt "")
-file(GLOB bundled RELATIVE ${package} ${package}/lib/*)
-file(GLOB records ${environment}/conda-meta/*.json)
-foreach(path IN LISTS records)
-  file(READ ${path} record)
-  foreach(library IN LISTS bundled)
-    string(FIND "${record}" "\"${library}\"" position)
-    if(position EQUAL -1)
-      continue()
-    endif()
-    foreach(key name version license extracted_package_dir)
-      string(JSON ${key} ERROR_VARIABLE absent GET "${record}" ${key})
-    endforeach()
-    file(APPEND ${notices}/packages.txt "${name} ${version}: ${license}\n")
-    if(EXISTS ${extracted_package_dir}/info/licenses)
-      file(COPY ${extracted_package_dir}/info/licenses/ DESTINATION ${notices}/${name})
-    endif()
-    break()
+if(ROAM_FOR_WHEEL)
+  # A wheel cannot hold links, so each library gets the name that it is asked for by.
+  foreach(library IN LISTS linked)
+    cmake_path(GET library FILENAME name)
+    execute_process(COMMAND_ERROR_IS_FATAL ANY
+      COMMAND ${ROAM_STRIP} --strip-unneeded ${library} -o ${package}/lib/${name})
   endforeach()
-endforeach()
+  execute_process(COMMAND_ERROR_IS_FATAL ANY
+    COMMAND ${ROAM_PATCHELF} --replace-needed libmkl_intel_lp64.so.2 libroam_unused_lapack.so
+      --remove-needed libmkl_sequential.so.2 --remove-needed libmkl_core.so.2
+      ${package}/lib/libfaiss.so)
+else()
+  file(COPY ${linked} ${kernels} DESTINATION ${package}/lib FOLLOW_SYMLINK_CHAIN)
+endif()
+copy_licences(${package} ${environment})

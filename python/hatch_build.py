@@ -1,15 +1,34 @@
-"""Generates the protocol's stubs into `roam_rl.proto` whenever the package is built."""
+"""Generates the protocol's stubs into `roam_rl.proto` whenever the package is built.
 
+`./run wheel` also names the folder of the compiled program in ROAM_NATIVE, which then goes inside.
+"""
+
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from grpc_tools import protoc
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from hatchling.metadata.plugin.interface import MetadataHookInterface
+
+NATIVE = os.environ.get("ROAM_NATIVE")
 
 
-class GenerateStubs(BuildHookInterface):
+class DeclareCommand(MetadataHookInterface):
+    def update(self, metadata: dict[str, Any]) -> None:
+        # Without the program, a `roam` command would hide the real one on the path.
+        metadata["scripts"] = {"roam": "roam_rl.program:main"} if NATIVE else {}
+
+
+class AddBuiltFiles(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if NATIVE:
+            torch = Path(NATIVE, "torch-version").read_text().strip()
+            build_data["dependencies"].append(f"torch=={torch}.*")
+            build_data["force_include"][NATIVE] = "roam_rl/native"
+            build_data["pure_python"] = False
+            build_data["tag"] = "py3-none-manylinux_2_28_x86_64"
         protos = Path(self.root).parent / "proto"
         package = Path(self.root) / "src/roam_rl/proto"
         if protos.is_dir():
