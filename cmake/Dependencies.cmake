@@ -1,3 +1,5 @@
+# Later packages ask for it too, and would change every command on the second configuration.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
