@@ -35,3 +35,15 @@ def roam(build_dir):
         return result
 
     return run
+
+
+@pytest.fixture
+def user(build_dir, tmp_path, monkeypatch):
+    """Someone with an empty home and working folder, and `roam` on the path."""
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("PATH", str(build_dir), prepend=os.pathsep)
+    monkeypatch.delenv("ROAM_PYTHON", raising=False)
+    for name in ("XDG_DATA_HOME", "XDG_STATE_HOME", "IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / "home" / name))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -1,0 +1,1 @@
+"""Training from Python: a thin layer over the `roam` program."""

@@ -1,0 +1,79 @@
+"""Turns what Python calls a config into arguments of the `roam` program."""
+
+import contextlib
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from roam_rl import factories
+from roam_rl.errors import InputError
+
+Config = str | os.PathLike[str] | Mapping[str, Any] | factories.Function
+
+
+def assignments(settings: Mapping[str, Any]) -> list[str]:
+    return [f"--set={key}={_to_yaml(value)}" for key, value in settings.items()]
+
+
+@contextlib.contextmanager
+def config_argument(config: Config) -> Iterator[str]:
+    """A preset's name or a file's path, which holds until the block ends."""
+    if isinstance(config, str | os.PathLike):
+        yield os.fspath(config)
+        return
+    if isinstance(config, gymnasium.Env):
+        raise InputError("expected a function that makes the environment, since roam needs many")
+    if callable(config):
+        config = {"env": {"id": config}}
+    if not isinstance(config, Mapping):
+        raise InputError(
+            f"expected a preset, a path, a dict or a function, got a {type(config).__name__}"
+        )
+    with tempfile.TemporaryDirectory(prefix="roam-") as folder:
+        path = Path(folder, "config.yaml")
+        path.write_text(_to_yaml(_completed(config)), "utf-8")
+        try:
+            yield str(path)
+        except InputError as error:
+            # The user never saw that file.
+            raise InputError(re.sub(rf"{re.escape(str(path))}(:\d+)*: ", "", str(error))) from None
+
+
+def _completed(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Adds what a file gets from its name and its place."""
+    config = dict(config)
+    env, finetune = config.get("env"), config.get("finetune")
+    name = config.get("extends", "run")
+    if isinstance(env, Mapping):
+        if "id" in env:
+            config["env"] = {"type": "gymnasium", **env}
+            given = factories.name_of(env["id"]) if callable(env["id"]) else str(env["id"])
+            name = re.sub(r"\W+", "-", given)
+        config["env_folder"] = Path.cwd() / config.get("env_folder", "")
+    if isinstance(finetune, Mapping) and finetune.get("init"):
+        config["finetune"] = {**finetune, "init": Path.cwd() / finetune["init"]}
+    return {"name": name} | config
+
+
+def _to_yaml(value: object) -> str:
+    """JSON is YAML."""
+    return json.dumps(value, ensure_ascii=False, default=_plain)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if callable(value):
+        return factories.reference_to(value)
+    raise InputError(f"a config cannot hold a {type(value).__name__}: {value!r}")
