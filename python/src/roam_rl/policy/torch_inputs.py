@@ -47,7 +47,7 @@ def recall(
 
 
 def _visit(rows: Tensor, grid: Grid) -> Tensor:
-    cell = torch.zeros(len(rows), dtype=torch.long, device=rows.device)
+    cell = torch.zeros_like(rows[:, 0], dtype=torch.long)
     for axis, low, high in zip(grid.axes, grid.low, grid.high, strict=True):
         # As in roam, the observation is float32 and the arithmetic float64.
         place = (rows[:, axis].float().double() - low) / (high - low) * grid.bins

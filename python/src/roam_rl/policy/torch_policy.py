@@ -92,7 +92,7 @@ def convolve(architecture: Architecture, convolutions: nn.ModuleList, x: Tensor)
     """From flat images [n, observation_width] to flat maps, if the policy has convolutions."""
     if not architecture.image:
         return x
-    x = x.reshape(len(x), *architecture.image).permute(0, 3, 1, 2)
+    x = x.reshape(-1, *architecture.image).permute(0, 3, 1, 2)
     for convolution, stage in zip(convolutions, architecture.stages, strict=True):
         x = functional.max_pool2d(torch.relu(convolution(x)), stage.pool)
     # roam keeps the channels last, and flattens them so.

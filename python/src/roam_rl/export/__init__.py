@@ -1,0 +1,1 @@
+"""Exports a policy to ONNX. This needs PyTorch and the package's `onnx` extra."""
