@@ -4,7 +4,10 @@
 #   sbatch --ntasks=8 --cpus-per-task=2 --time=4:00:00 roam.sbatch ant --seed 1
 #
 # Every task runs an actor and an env server. The learner shares the first node with its tasks,
-# since it waits while they work and they wait while it does.
+# since it waits while they work and they wait while it does. To give the learner alone a GPU,
+# submit a heterogeneous job: the learner gets the first component, and the tasks the second.
+#
+#   sbatch --gres=gpu:1 --cpus-per-task=4 : --ntasks=8 --cpus-per-task=2 roam.sbatch ant
 #
 #   ROAM               the program (default: roam, on the PATH)
 #   ROAM_MODELS        the folder of your MJCF models
@@ -53,6 +56,14 @@ if ! roam=$(type -P "${ROAM:-roam}"); then
   exit 2
 fi
 cpus=${SLURM_CPUS_PER_TASK:-1}
+component=()
+if ((${SLURM_HET_SIZE:-1} > 2)); then
+  say "expected at most two components: the learner's, and the tasks'"
+  exit 2
+elif ((${SLURM_HET_SIZE:-1} == 2)); then
+  cpus=${SLURM_CPUS_PER_TASK_HET_GROUP_1:-1}
+  component=(--het-group=1)
+fi
 read -ra envserver <<<"${ROAM_ENVSERVER:-}"
 if ((${#envserver[@]} == 0)); then
   envserver=("$roam" envserver --threads "$cpus" ${ROAM_MODELS:+--models "$ROAM_MODELS"})
@@ -89,7 +100,7 @@ if [[ -n $port ]]; then
   address=${ROAM_LEARNER_HOST:-$HOSTNAME}:$port
   say "to watch: roam status --learner $address --token-file ${token_file@Q}"
   # sbatch copies only this file to the node, so the functions travel as text.
-  srun --export=ALL --cpus-per-task="$cpus" --kill-on-bad-exit=0 --wait=0 \
+  srun "${component[@]}" --export=ALL --cpus-per-task="$cpus" --kill-on-bad-exit=0 --wait=0 \
     bash -c "$(declare -f say alive pair); pair \"\$@\"" pair "$roam" "$address" "${envserver[@]}" &
   tasks=$!
   while [[ -z $stopping ]] && alive "$learner" && alive "$tasks"; do sleep 1 || true; done

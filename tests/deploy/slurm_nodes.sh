@@ -25,6 +25,8 @@ munged --key-file /run/munge/key --seed-file /run/munge/seed --log-file /run/mun
 
 # With no cgroup plugin in use, this only keeps slurmd from asking systemd for a scope.
 echo CgroupPlugin=cgroup/v1 >cgroup.conf
+# Slurm only asks that a GPU be a device file.
+echo 'NodeName=node2 Name=gpu File=/dev/zero' >gres.conf
 cat >slurm.conf <<CONF
 ClusterName=test
 SlurmctldHost=node1
@@ -43,8 +45,10 @@ PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
 # A requeued job waits for its credential to expire, by default for two minutes.
 AuthInfo=cred_expire=15
-SchedulerParameters=sched_interval=1,batch_sched_delay=0
-NodeName=node[1-2] CPUs=2
+SchedulerParameters=sched_interval=1,batch_sched_delay=0,bf_interval=1
+GresTypes=gpu
+NodeName=node1 CPUs=2
+NodeName=node2 CPUs=2 Gres=gpu:1
 PartitionName=spot Nodes=ALL Default=YES PriorityTier=1
 PartitionName=urgent Nodes=ALL PriorityTier=2
 CONF

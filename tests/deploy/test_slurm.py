@@ -95,6 +95,19 @@ def test_jobs_share_a_node_but_no_port_or_token(slurm, tmp_path):
     assert "token" in refused.stderr
 
 
+def test_the_learner_alone_gets_the_only_gpu(slurm, tmp_path):
+    options = ["--gres=gpu:1", "--cpus-per-task=2", ":", "--ntasks=2"]
+    job = slurm.submit(tmp_path, options, "slope", "--epochs=100000", *sets(TINY))
+    wait_for("both actors", lambda: len(actors(job)) == 2, pause=0.5)
+    wait_for("an epoch", lambda: epochs_done(tmp_path / "runs/slope-0"))
+    assert {name.split(":")[0] for name in actors(job)} == {"node1"}
+    assert "--learner node2:" in job.status_command()
+    for role, sees_gpu in {"learner": True, "actor": False}.items():
+        for process in slurm.processes(role):
+            variables = slurm.run("cat", f"/proc/{process}/environ").stdout.split("\0")
+            assert ("CUDA_VISIBLE_DEVICES=0" in variables) == sees_gpu
+
+
 def test_a_crashed_actor_or_env_server_is_replaced(slurm, tmp_path):
     job = slurm.submit(tmp_path, ONE_NODE, "slope", "--epochs=100000", *sets(TINY))
     folder = tmp_path / "runs/slope-0"
