@@ -4,7 +4,8 @@
 #   docker build -f deploy/Dockerfile -t roam:cuda --build-arg FLAVOUR=cuda .
 #   docker build -f deploy/Dockerfile -t roam-python --target python .
 
-# Any bases with bash and glibc will do. The first needs micromamba, and the last Python with pip.
+# Any bases with bash and glibc 2.28 or later will do. The first needs micromamba, and the last
+# Python with pip.
 ARG BUILD_BASE=mambaorg/micromamba:2.3.3
 ARG RUNTIME_BASE=debian:bookworm-slim
 ARG PYTHON_BASE=python:3.12-slim-bookworm
@@ -50,6 +51,8 @@ COPY --from=build /opt/roam/share /opt/roam/share
 COPY deploy/docker/add_user.sh deploy/docker/healthy.sh deploy/docker/learner.sh \
      deploy/docker/make_token.sh /opt/roam/libexec/
 ENV PATH=/opt/roam/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+# GKE mounts the GPU's driver here, and leaves it to the image to look.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 RUN /opt/roam/libexec/add_user.sh && roam --version
 USER 10001:10001
 # From here, the default run folder, runs/NAME-SEED, lies under /runs.

@@ -1,15 +1,17 @@
 """Stand-ins for the published images that the Dockerfile and the Compose file name.
 
-The engine can pull nothing, so each is a minimal Debian with the programs of the published image,
-under that image's name. Those that install packages carry them.
+The engine can pull nothing, so each is a minimal system of the published image's own release, with
+its programs and under its name. Those that install packages carry them.
 """
 
+import contextlib
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import tomllib
@@ -17,6 +19,13 @@ import yaml
 from compose_engine import CREATE, SYSTEM_PATH, run
 
 ROOT = Path(__file__).resolve().parents[2]
+# Another tag needs its release looked up, since a program may not start on an older one.
+RELEASES = {
+    "debian:bookworm-slim": "bookworm",
+    "mambaorg/micromamba:2.3.3": "trixie",
+    "python:3.12-slim-bookworm": "bookworm",
+    "prom/prometheus:v3.5.0": "busybox",
+}
 
 
 def base_name(argument):
@@ -31,12 +40,21 @@ def link_or_copy(source, target):
         shutil.copy2(source, target)
 
 
-def debian(root):
+def busybox(root):
+    run("apt-get", "download", "busybox-static", cwd=root)
+    run("dpkg", "--extract", next(root.glob("busybox*.deb")), root / "opt")
+    link_or_copy(next(root.glob("opt/**/bin/busybox")), root / "bin/busybox")
+    for program in ("sh", "install", "wget"):
+        (root / "bin" / program).symlink_to("busybox")
+    (root / "etc").mkdir()
+    (root / "etc/passwd").write_text("root:x:0:0::/:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n")
+
+
+def debian(root, release):
     # micromamba wants certificates, even for a channel on disk.
-    run("debootstrap", "--variant=minbase", "--include=ca-certificates", "bookworm", root)
+    run("debootstrap", "--variant=minbase", "--include=ca-certificates", release, root)
     for folder in ("var/cache/apt", "var/lib/apt/lists", "usr/share/doc", "usr/share/locale"):
         shutil.rmtree(root / folder)
-    return []
 
 
 def micromamba(root):
@@ -75,40 +93,46 @@ def python(root):
 
 
 def prometheus(root):
-    link_or_copy(Path(os.environ["ROAM_TOOLS"], "prometheus"), root / "usr/bin/prometheus")
-    run("apt-get", "download", "busybox", cwd=root)
-    run("dpkg", "--extract", next(root.glob("busybox*.deb")), root / "opt")
-    (root / "usr/bin/wget").symlink_to(Path("/", next(root.glob("opt/**/bin/*")).relative_to(root)))
+    link_or_copy(Path(os.environ["ROAM_TOOLS"], "prometheus"), root / "bin/prometheus")
     command = ["--config.file=/etc/prometheus/prometheus.yml", "--storage.tsdb.path=/prometheus"]
     return [
-        "RUN install --directory --owner nobody /prometheus",
+        "RUN install -d -o nobody /prometheus",
         "USER nobody",
         'ENTRYPOINT ["/bin/prometheus"]',
         f"CMD {json.dumps(command)}",
     ]
 
 
+@contextlib.contextmanager
+def scratch_root(folder):
+    with tempfile.TemporaryDirectory(dir=folder) as context:
+        root = Path(context, "root")
+        root.mkdir()
+        yield root
+
+
+def import_system(engine, folder, release):
+    name = f"system:{release}"
+    if not engine.has_image(name):
+        with scratch_root(folder) as root:
+            busybox(root) if release == "busybox" else debian(root, release)
+            with subprocess.Popen(["tar", "-cC", root, "."], stdout=subprocess.PIPE) as tar:
+                engine.docker("import", f"-c=ENV PATH={SYSTEM_PATH}", "-", name, stdin=tar.stdout)
+    return name
+
+
 def import_bases(engine, folder):
-    runtime = base_name("RUNTIME_BASE")
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     for name, fill in {
-        runtime: debian,
+        base_name("RUNTIME_BASE"): lambda root: [],
         base_name("BUILD_BASE"): micromamba,
         base_name("PYTHON_BASE"): python,
         services["prometheus"]["image"]: prometheus,
     }.items():
         if engine.has_image(name):
             continue
-        context = folder / "context"
-        shutil.rmtree(context, ignore_errors=True)
-        root = context / "root"
-        root.mkdir(parents=True)
-        lines = fill(root)
-        if name == runtime:
-            with subprocess.Popen(["tar", "-cC", root, "."], stdout=subprocess.PIPE) as tar:
-                engine.docker("import", f"-c=ENV PATH={SYSTEM_PATH}", "-", name, stdin=tar.stdout)
-        else:
-            recipe = "\n".join([f"FROM {runtime}", "COPY root /", *lines])
-            (context / "Dockerfile").write_text(recipe)
-            engine.docker("build", "--tag", name, context)
-        shutil.rmtree(context)
+        system = import_system(engine, folder, RELEASES[name])
+        with scratch_root(folder) as root:
+            recipe = "\n".join([f"FROM {system}", "COPY root /", *fill(root)])
+            root.with_name("Dockerfile").write_text(recipe)
+            engine.docker("build", "--tag", name, root.parent)

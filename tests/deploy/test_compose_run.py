@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from compose_bases import base_name, import_bases
 from compose_engine import private_engine, run, wait_for
 from compose_stack import ROOT, Stack
 
@@ -45,8 +46,6 @@ policy: {hidden: [16]}
 
 @pytest.fixture(scope="module")
 def engine():
-    from compose_bases import import_bases
-
     with tempfile.TemporaryDirectory(prefix="roam-docker-", dir="/var/tmp") as scratch:
         folder = Path(os.environ.get("ROAM_DOCKER_DIR", scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
@@ -106,6 +105,23 @@ def test_an_image_has_no_root_and_no_compiler(engine, image):
     assert "bash" in names
     tools = {"cc", "gcc", "g++", "c++", "cc1", "cc1plus", "clang", "nvcc", "cmake", "micromamba"}
     assert not {name for name in names if name.split("-gnu-")[-1] in tools}
+
+
+def test_the_image_is_built_on_a_newer_system_than_it_runs_on(engine):
+    def release(image):
+        return engine.docker("run", "--rm", "--entrypoint=cat", image, "/etc/debian_version").stdout
+
+    assert release(base_name("BUILD_BASE")).startswith("13.")
+    assert release("roam:cpu").startswith("12.")
+
+
+def test_the_image_finds_a_driver_where_gke_mounts_it(engine, tmp_path):
+    # Any library will do, since the loader goes by its name.
+    (tmp_path / "libcuda.so.1").write_bytes(Path("/lib/x86_64-linux-gnu/libdl.so.2").read_bytes())
+    tmp_path.chmod(0o755)
+    traced = ["run", "--rm", "--env=LD_DEBUG=libs", f"--volume={tmp_path}:/usr/local/nvidia/lib64"]
+    done = engine.docker(*traced, "roam:cpu", "train", "slope-fast", "--epochs=0", *SMALL)
+    assert "calling init: /usr/local/nvidia/lib64/libcuda.so.1" in done.stderr
 
 
 def test_the_image_has_mkls_kernels_and_trains_on_a_read_only_root(engine):

@@ -164,6 +164,7 @@ def test_every_option(cluster, release):
     (learner,) = pods["learner"]["containers"]
     assert learner["image"] == values["learner"]["image"]
     assert learner["resources"]["limits"] == {"memory": "8Gi", "nvidia.com/gpu": "1"}
+    assert {"name": "LD_LIBRARY_PATH", "value": "/usr/local/nvidia/lib64"} in learner["env"]
     assert learner["args"][-4:] == [
         "--seed=12345678901",
         "--epochs=2000000",

@@ -58,6 +58,12 @@ env:
     valueFrom:
       resourceFieldRef: {resource: requests.cpu}
   {{- end }}
+  {{- /* GKE mounts the GPU's driver there, and leaves it to the container to look. */}}
+  {{- $named := list }}
+  {{- range $role.env }}{{ $named = append $named .name }}{{ end }}
+  {{- if and $role.gpus (not (has "LD_LIBRARY_PATH" $named)) }}
+  - {name: LD_LIBRARY_PATH, value: /usr/local/nvidia/lib64}
+  {{- end }}
   {{- with $role.env }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
