@@ -1,6 +1,7 @@
-"""What the tests of the Helm chart, the Slurm script and the package share."""
+"""What the tests of the Helm chart, the Slurm script, the package and the wheel share."""
 
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -26,6 +27,19 @@ SHORT = [
     "logging.heatmap_episodes=2",
 ]
 
+C_LIBRARY = re.compile(r"(ld-linux-x86-64|lib(c|dl|m|pthread|resolv|rt|util|nss_\w+))\.so\.\d")
+
+# Its actuator is one of MuJoCo's plugins.
+ARM = """<mujoco>
+  <extension><plugin plugin="mujoco.pid"/></extension>
+  <worldbody>
+    <body><joint name="elbow" axis="0 1 0"/><geom size=".1" pos=".3 0 0"/></body>
+  </worldbody>
+  <actuator>
+    <plugin joint="elbow" plugin="mujoco.pid" ctrlrange="-1 1"><config key="kp" value="9"/></plugin>
+  </actuator>
+</mujoco>"""
+
 
 def roam():
     return Path(os.environ["ROAM_BUILD_DIR"]) / "roam"
@@ -40,6 +54,21 @@ def run(*command, check=True, timeout=300, **options):
     done = subprocess.run(words, capture_output=True, text=True, timeout=timeout, **options)
     assert not check or done.returncode == 0, f"{words}:\n{done.stdout}\n{done.stderr}"
     return done
+
+
+def without(folders, *command, variables=None, **options):
+    """Runs a command in a mount namespace where `folders` are empty."""
+    script = 'while [ "$1" != -- ]; do mount -t tmpfs none "$1"; shift; done; shift; exec "$@"'
+    apart = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh"]
+    environment = {"PATH": os.defpath} | (variables or {})
+    return run(*apart, *folders, "--", *command, env=environment, **options)
+
+
+def newest_glibc(files):
+    """The latest version of the C library that any of these ELF files asks for."""
+    environment = Path((roam().parent / ".configured").read_text().split()[-1])
+    listed = run(environment / "bin/x86_64-conda-linux-gnu-readelf", "--version-info", *files)
+    return max((2, int(minor)) for minor in re.findall(r"Name: GLIBC_2\.(\d+)", listed.stdout))
 
 
 def wait_for(what, condition, seconds=180, pause=0.1):

@@ -9,24 +9,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from cluster_support import ROOT, SHORT, TINY, policy, run, sets
+from cluster_support import ARM, C_LIBRARY, ROOT, SHORT, TINY, policy, run, sets, without
 
 pytestmark = pytest.mark.package
 
 HOUR = 3600
 SLOPE = ["train", "slope", "--epochs=2", *sets(TINY)]
-C_LIBRARY = re.compile(r"(ld-linux-x86-64|lib(c|dl|m|pthread|resolv|rt|util|nss_\w+))\.so\.\d")
-
-# Its actuator is one of MuJoCo's plugins.
-ARM = """<mujoco>
-  <extension><plugin plugin="mujoco.pid"/></extension>
-  <worldbody>
-    <body><joint name="elbow" axis="0 1 0"/><geom size=".1" pos=".3 0 0"/></body>
-  </worldbody>
-  <actuator>
-    <plugin joint="elbow" plugin="mujoco.pid" ctrlrange="-1 1"><config key="kp" value="9"/></plugin>
-  </actuator>
-</mujoco>"""
 
 
 @pytest.fixture(scope="module")
@@ -67,13 +55,6 @@ def package(top, clone):
     run("tar", "-xf", archive, "-C", place)
     (folder,) = place.iterdir()
     return folder
-
-
-def without(folders, *command, **options):
-    """Runs a command in a mount namespace where `folders` are empty."""
-    script = 'while [ "$1" != -- ]; do mount -t tmpfs none "$1"; shift; done; shift; exec "$@"'
-    apart = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh"]
-    return run(*apart, *folders, "--", *command, env={"PATH": os.defpath}, **options)
 
 
 def test_a_clone_trains_and_stays_clean(clone, expected):
