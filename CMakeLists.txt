@@ -20,7 +20,7 @@ if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
 
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC)
 install(DIRECTORY configs proto/roam DESTINATION ${CMAKE_INSTALL_DATADIR}/roam)
 # Optional, since the image is built without it.

@@ -56,13 +56,14 @@ if ! roam=$(type -P "${ROAM:-roam}"); then
   exit 2
 fi
 cpus=${SLURM_CPUS_PER_TASK:-1}
-component=()
+start_tasks=(srun)
 if ((${SLURM_HET_SIZE:-1} > 2)); then
   say "expected at most two components: the learner's, and the tasks'"
   exit 2
 elif ((${SLURM_HET_SIZE:-1} == 2)); then
   cpus=${SLURM_CPUS_PER_TASK_HET_GROUP_1:-1}
-  component=(--het-group=1)
+  # That variable names the learner's GPU, which the tasks have not been given.
+  start_tasks=(env -u CUDA_VISIBLE_DEVICES srun --het-group=1)
 fi
 read -ra envserver <<<"${ROAM_ENVSERVER:-}"
 if ((${#envserver[@]} == 0)); then
@@ -100,7 +101,7 @@ if [[ -n $port ]]; then
   address=${ROAM_LEARNER_HOST:-$HOSTNAME}:$port
   say "to watch: roam status --learner $address --token-file ${token_file@Q}"
   # sbatch copies only this file to the node, so the functions travel as text.
-  srun "${component[@]}" --export=ALL --cpus-per-task="$cpus" --kill-on-bad-exit=0 --wait=0 \
+  "${start_tasks[@]}" --export=ALL --cpus-per-task="$cpus" --kill-on-bad-exit=0 --wait=0 \
     bash -c "$(declare -f say alive pair); pair \"\$@\"" pair "$roam" "$address" "${envserver[@]}" &
   tasks=$!
   while [[ -z $stopping ]] && alive "$learner" && alive "$tasks"; do sleep 1 || true; done

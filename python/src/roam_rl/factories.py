@@ -17,7 +17,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import gymnasium
@@ -78,7 +78,7 @@ def _is_importable(value: Any) -> bool:
 def _registrations_named_in(pickled: bytes) -> list[EnvSpec]:
     """A server has not run the imports and `register` calls that a `gymnasium.make` relies on."""
     return [
-        dataclasses.replace(spec, entry_point=load_env_creator(str(spec.entry_point)))
+        dataclasses.replace(spec, entry_point=cast(Any, load_env_creator(str(spec.entry_point))))
         if str(spec.entry_point).startswith("__main__:")
         else spec
         for name, spec in sorted(gymnasium.registry.items())
@@ -129,10 +129,9 @@ def __getattr__(name: str) -> Function:
             f"{path.parent}; pass the same function to roam_rl.train to put it there"
         )
     try:
-        function: Function
         function, registrations = pickle.loads(path.read_bytes())
     except Exception as error:  # Loading runs the imports of the user's code.
         raise UsageError(f"cannot load {path}: {error!r}") from None
     for spec in registrations:
         gymnasium.registry.setdefault(spec.id, spec)
-    return function
+    return cast(Function, function)

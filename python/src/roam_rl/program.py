@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from roam_rl.errors import InstallationError
 
@@ -90,13 +90,13 @@ def _check_libraries(program: Program, wanted: str) -> None:
         )
 
 
-def main() -> int:
+def main() -> NoReturn:
     """The wheel's `roam` command. The program takes this process's place, and so its signals."""
     try:
         program = find_program()
     except InstallationError as error:
         print(f"roam: error: {error}", file=sys.stderr)
-        return 2
+        sys.exit(2)
     # Python ignores these two, which the program would inherit.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
