@@ -23,6 +23,7 @@ namespace {
 constexpr double kFrobeniusTolerance = 1e-4;
 // A baseline may pass it: epsilon-greedy leaves an action only xi / actions.
 constexpr const char* kOptimum = "Optimum with floor xi";
+constexpr const char* kUpperBound = "Upper bound";
 
 struct Metric {
   const char* key;
@@ -134,7 +135,8 @@ void PrintSummary(const std::vector<Chart>& charts, Json summary, bool json) {
       if (error) absl::StrAppendFormat(&rows.back().back(), " +- %.4f", *error);
     }
   }
-  rows.push_back({kOptimum, absl::StrFormat("%.4f", summary["optimum"].get<double>())});
+  const Series& ceiling = charts[0].series.back();
+  rows.push_back({ceiling.name, absl::StrFormat("%.4f", ceiling.runs[0].back())});
   std::cout << (json ? summary.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"
                      : FormatColumns(rows));
 }
@@ -177,12 +179,16 @@ absl::Status RunLearn(const TabularCommand& command, const FiniteMdp& mdp,
   ThreadPool pool(command.threads.value_or(UsableCores()));
   ROAM_ASSIGN_OR_RETURN(const Experiment experiment, RunExperiment(mdp, options, pool));
   std::vector<Chart> charts = ChartsOf(options, experiment);
-  charts[0].series.push_back(
-      {.name = kOptimum, .runs = {Vector(experiment.samples.size(), best.objective)}});
+  const double ceiling = best.optimal ? best.objective : best.upper_bound.value_or(0);
+  charts[0].series.push_back({.name = best.optimal ? kOptimum : kUpperBound,
+                              .runs = {Vector(experiment.samples.size(), ceiling)}});
   ROAM_RETURN_IF_ERROR(WriteCurves(folder, name, settings, charts));
   Log("final values, with standard errors over the runs. For the curves: ",
       ShellCommand({"roam", "report", folder}));
-  PrintSummary(charts, {{"folder", folder}, {"goal", experiment.goal}, {"optimum", best.objective}},
+  PrintSummary(charts,
+               {{"folder", folder},
+                {"goal", experiment.goal},
+                {best.optimal ? "optimum" : "upper_bound", ceiling}},
                command.json);
   return absl::OkStatus();
 }

@@ -86,12 +86,14 @@ Json Describe(const FiniteMdp& mdp, const SolveOptions& options, const Solution&
                  {"zeta", options.zeta},
                  {"gamma", options.gamma ? Json(*options.gamma) : Json()},
                  {"objective", solution.objective},
+                 {"optimal", solution.optimal},
                  {"entropy", entropy},
                  {"normalised_entropy", mdp.states() > 1 ? entropy / std::log(mdp.states()) : 1},
                  {"state_action_entropy", Entropy(PairDistribution(distribution, solution.policy))},
                  {"least_visited_state", least},
                  {"min_probability", distribution[least]}};
   const char* gap = options.method == Method::kDual ? "duality_gap" : "frank_wolfe_gap";
+  if (solution.upper_bound) report["upper_bound"] = *solution.upper_bound;
   if (solution.gap) report[gap] = *solution.gap;
   if (solution.iterations) report["iterations"] = *solution.iterations;
   return report;
@@ -110,6 +112,10 @@ void PrintSolution(const Json& report, const Solution& solution, const Vector& d
       {"least-visited state", absl::StrCat(number("least_visited_state", 9), ", with probability ",
                                            number("min_probability", 4))},
       {"spectral gap", measured_mixing ? number("spectral_gap", 4) : "not computed; see --mixing"}};
+  if (!solution.optimal) {
+    rows.insert(rows.begin() + 1,
+                {"upper bound", number("upper_bound", 9) + ", which this policy does not attain"});
+  }
   if (measured_mixing) {
     rows.push_back({"mixing time", report["mixing_time"].is_null()
                                        ? "never, or over 2^32 steps"
@@ -152,6 +158,9 @@ absl::Status RunSolve(const TabularCommand& command, const FiniteMdp& mdp,
   }
   if (options.method == Method::kMaxEnt && solution.gap > options.maxent_tolerance) {
     Warn("MaxEnt has not converged; raise --iterations, or use --method dual");
+  } else if (!solution.optimal) {
+    Warn("this policy may not be the best: the upper bound is that of a mixture of policies, ",
+         "whose runs end in different parts of the MDP. With --gamma, one policy is optimal");
   }
   ROAM_ASSIGN_OR_RETURN(const Vector distribution,
                         StateDistribution(mdp, solution.policy, options.gamma));

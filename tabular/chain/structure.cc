@@ -89,8 +89,8 @@ std::vector<int> StartStates(const FiniteMdp& mdp) {
   return starts;
 }
 
-std::vector<int> StepsFromStart(const FiniteMdp& mdp) {
-  return StepsFrom(GraphOf(mdp), StartStates(mdp));
+std::vector<int> StepsFromStart(const FiniteMdp& mdp, const std::vector<bool>& allowed) {
+  return StepsFrom(GraphOf(mdp, allowed), StartStates(mdp));
 }
 
 std::vector<std::vector<int>> ClosedClasses(const FiniteMdp& chain) {

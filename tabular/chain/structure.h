@@ -18,7 +18,7 @@ Graph GraphOf(const FiniteMdp& mdp, const std::vector<bool>& allowed = {});
 std::vector<int> StartStates(const FiniteMdp& mdp);
 
 // The fewest steps from the start to each state; -1 if there is no way.
-std::vector<int> StepsFromStart(const FiniteMdp& mdp);
+std::vector<int> StepsFromStart(const FiniteMdp& mdp, const std::vector<bool>& allowed = {});
 
 // The sets of states that a chain never leaves and within which it reaches all.
 std::vector<std::vector<int>> ClosedClasses(const FiniteMdp& chain);
@@ -29,7 +29,7 @@ int Period(const FiniteMdp& chain, int state);
 // The maximal sets of pairs that some policy can repeat for ever. Only they carry stationary mass.
 struct EndComponents {
   std::vector<bool> allowed;   // By pair.
-  std::vector<int> component;  // By state; only for states with an allowed action.
+  std::vector<int> component;  // By state. One without an allowed action is alone in its own.
 };
 EndComponents FindEndComponents(const FiniteMdp& mdp);
 

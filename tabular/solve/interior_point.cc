@@ -75,9 +75,7 @@ class InteriorPoint {
     Vector slack(n);
     const double damping = objective_.tie_weight > 0 ? objective_.tie_weight : kDamping;
     for (size_t i = 0; i < n; ++i) slack[i] = x_[i] / (z_[i] + damping);
-    Vector curvature = masses_;
-    for (double& mass : curvature) mass = objective_.entropy_weight / mass;
-    if (!system_.Factorise(std::move(slack), curvature)) return false;
+    if (!system_.Factorise(std::move(slack), curvatures_)) return false;
 
     const Direction predictor = Towards(Vector(n));
     const double reach = Reach(x_, predictor.dx, Reach(z_, predictor.dz, 1));
@@ -134,15 +132,26 @@ class InteriorPoint {
     const auto& [weight, rewards, tie_weight] = objective_;
     solution_.x = x_;
     solution_.advantages = problem_.TransposeTimes(y_);
-    solution_.value = tie_weight * Entropy(x_);
-    masses_.clear();
+    solution_.value = 0;
+    curvatures_.clear();
     dual_residual_.resize(x_.size());
     Vector best_of_state;
+    double transit_gain = 0;
     for (const FlowProblem::Block& block : problem_.blocks) {
-      const auto own = x_.begin() + block.first;
-      const double mass = masses_.emplace_back(std::accumulate(own, own + block.size(), 0.0));
+      if (block.transit()) {
+        curvatures_.push_back(0);
+        for (int i = block.first; i < block.first + block.size(); ++i) {
+          dual_residual_[i] = -solution_.advantages[i] - z_[i];
+          // At the optimum no transit has an advantage. Until then, it loosens the bound.
+          transit_gain += std::max(1.0, x_[i]) * std::max(0.0, solution_.advantages[i]);
+        }
+        continue;
+      }
+      const auto own = std::span(x_).subspan(block.first, block.size());
+      const double mass = std::accumulate(own.begin(), own.end(), 0.0);
+      curvatures_.push_back(weight / mass);
       const double reward = rewards.empty() ? 0 : rewards[block.state];
-      solution_.value += mass * (reward - weight * std::log(mass));
+      solution_.value += mass * (reward - weight * std::log(mass)) + tie_weight * Entropy(own);
       for (int i = block.first; i < block.first + block.size(); ++i) {
         dual_residual_[i] = weight * (std::log(mass) + 1) + tie_weight * (std::log(x_[i]) + 1) -
                             reward - solution_.advantages[i] - z_[i];
@@ -151,7 +160,8 @@ class InteriorPoint {
       best_of_state.push_back(reward + SoftMaximum(advantages, tie_weight));
     }
     // Every feasible x is a distribution, and over those the Lagrangian has this maximum.
-    solution_.bound = SoftMaximum(best_of_state, weight + tie_weight) - Dot(problem_.b, y_);
+    solution_.bound =
+        SoftMaximum(best_of_state, weight + tie_weight) - Dot(problem_.b, y_) + transit_gain;
 
     primal_residual_ = problem_.Times(x_);
     imbalance_ = 0;
@@ -168,7 +178,7 @@ class InteriorPoint {
   Vector y_;
   Vector z_;
 
-  Vector masses_;  // By block.
+  Vector curvatures_;  // By block.
   Vector primal_residual_;
   Vector dual_residual_;
   double imbalance_ = 0;

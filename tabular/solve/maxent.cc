@@ -17,6 +17,8 @@ constexpr double kLongRunGamma = 1 - 1e-7;
 // The first member keeps this weight. The others may keep to cycles that share no state, and then
 // no single policy would match their mixture.
 constexpr double kUniformWeight = 1e-6;
+// More than the first member's least weight can cost.
+constexpr double kClearGain = 1e-4;
 constexpr int kMaxExchanges = 100;
 
 Vector MixtureDistribution(const std::vector<Member>& mixture) {
@@ -123,6 +125,13 @@ absl::StatusOr<MaxEntOptimum> SolveMaxEnt(const FiniteMdp& mdp, const MaxEntOpti
     Reweigh(found.mixture, found.gap / 10);
   }
   found.policy = EquivalentPolicy(found.mixture);
+  ROAM_ASSIGN_OR_RETURN(visited, StateDistribution(mdp, found.policy, options.gamma));
+  found.policy_entropy = Entropy(visited);
+  for (const Member& member : found.mixture) {
+    if (Entropy(member.distribution) <= found.policy_entropy + kClearGain) continue;
+    found.policy = member.policy;
+    found.policy_entropy = Entropy(member.distribution);
+  }
   return found;
 }
 

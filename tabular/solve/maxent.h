@@ -29,7 +29,10 @@ struct MaxEntOptimum {
   double gap = 0;      // The most that the last plan promised to add.
   int iterations = 0;
   std::vector<Member> mixture;
-  Policy policy;  // A single policy with the mixture's state-action distribution.
+  // A single policy with the mixture's state-action distribution. If the members end in different
+  // parts of the MDP there may be none, and then it is the best of that attempt and the members.
+  Policy policy;
+  double policy_entropy = 0;
 };
 
 // The gradient of the entropy, -(ln d + 1), with `smoothing` added to d.

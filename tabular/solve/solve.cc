@@ -51,6 +51,8 @@ absl::StatusOr<Solution> Solve(const FiniteMdp& mdp, const SolveOptions& options
                           SolveDual(mdp, {.xi = xi, .gamma = options.gamma, .stop = options.stop}));
     return Solution{.objective = dual.objective,
                     .policy = std::move(dual.policy),
+                    .optimal = dual.optimal,
+                    .upper_bound = dual.objective + dual.gap,
                     .gap = dual.gap,
                     .iterations = dual.iterations};
   }
@@ -61,8 +63,11 @@ absl::StatusOr<Solution> Solve(const FiniteMdp& mdp, const SolveOptions& options
                                             .iterations = options.iterations,
                                             .tolerance = options.maxent_tolerance,
                                             .stop = options.stop}));
-    return Solution{.objective = found.entropy,
+    const double bound = found.entropy + found.gap;
+    return Solution{.objective = found.policy_entropy,
                     .policy = std::move(found.policy),
+                    .optimal = bound - found.policy_entropy <= options.maxent_tolerance + kAttained,
+                    .upper_bound = bound,
                     .gap = found.gap,
                     .iterations = found.iterations,
                     .mixture = std::move(found.mixture)};

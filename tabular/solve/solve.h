@@ -32,9 +32,11 @@ struct SolveOptions {
 };
 
 struct Solution {
-  double objective = 0;
+  double objective = 0;  // What the policy attains.
   Policy policy;
+  bool optimal = true;  // Within the method's tolerance.
   // For the dual and MaxEnt.
+  std::optional<double> upper_bound = {};
   std::optional<double> gap = {};
   std::optional<int> iterations = {};
   std::vector<Member> mixture = {};

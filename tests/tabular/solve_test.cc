@@ -141,12 +141,10 @@ TEST(Dual, NoPolicyHasMoreEntropy) {
     const double xi = round % 5 < 3 ? 0 : rng.Uniform() / mdp.actions();
     const auto gamma = round % 2 == 0 ? std::nullopt : std::optional(rng.Uniform(0, 0.999));
     const DualOptimum dual = Must(SolveDual(mdp, {.xi = xi, .gamma = gamma}));
-    EXPECT_LT(dual.gap, 1e-8);
-
-    // It is attained: from the start, or with several closed classes from its own distribution.
-    FiniteMdp restarted = mdp;
-    if (!gamma) Must(restarted.SetInitial(dual.distribution));
-    EXPECT_NEAR(EntropyOf(restarted, dual.policy, gamma), dual.objective, kExact);
+    EXPECT_NEAR(EntropyOf(mdp, dual.policy, gamma), dual.objective, kExact);
+    EXPECT_NEAR(Entropy(dual.distribution), dual.objective + dual.gap, 1e-8);
+    EXPECT_EQ(dual.gap < 1e-8, dual.optimal);
+    EXPECT_TRUE(dual.optimal || (!gamma && xi == 0));
 
     std::vector<Policy> rivals = {
         Must(Solve(mdp, {.method = kColumnSum, .xi = xi})).policy,
@@ -161,8 +159,77 @@ TEST(Dual, NoPolicyHasMoreEntropy) {
       rivals.push_back(nearby);
     }
     for (const Policy& rival : rivals)
-      EXPECT_LE(EntropyOf(mdp, rival, gamma), dual.objective + 1e-8);
+      EXPECT_LE(EntropyOf(mdp, rival, gamma), dual.objective + dual.gap + 1e-8);
   }
+}
+
+// State 0 may wait, or fall into one of two pits. A mixture could spread over all three.
+TEST(Solve, CallsAFigureThatItsPolicyDoesNotAttainABound) {
+  std::vector<MdpEntry> entries = {{0, 0, 0, 1}, {0, 1, 1, 0.5}, {0, 1, 2, 0.5}};
+  for (const int pit : {1, 2}) entries.insert(entries.end(), {{pit, 0, pit, 1}, {pit, 1, pit, 1}});
+  const FiniteMdp mdp = Must(FiniteMdp::Make(3, 2, entries));
+  for (const Method method : {kDual, kMaxEnt}) {
+    const Solution solution = Must(Solve(mdp, {.method = method}));
+    EXPECT_NEAR(solution.objective, std::log(2), kExact);
+    EXPECT_NEAR(EntropyOf(mdp, solution.policy), std::log(2), kExact);
+    EXPECT_NEAR(solution.upper_bound.value_or(0), std::log(3), 2e-4);
+    EXPECT_FALSE(solution.optimal);
+  }
+}
+
+// The start leads to a pit or to a ring of three states. State 5 is out of reach.
+TEST(Dual, SharesTheRunsAmongTheEndingsThatTheStartCanReach) {
+  std::vector<MdpEntry> entries = {{0, 0, 1, 1}, {0, 1, 2, 1}};
+  for (const auto& [state, next] : {std::pair(1, 1), {2, 3}, {3, 4}, {4, 2}, {5, 5}}) {
+    entries.insert(entries.end(), {{state, 0, next, 1}, {state, 1, next, 1}});
+  }
+  const DualOptimum dual = Must(SolveDual(Must(FiniteMdp::Make(6, 2, entries)), {}));
+  EXPECT_TRUE(dual.optimal);
+  EXPECT_NEAR(dual.objective, std::log(4), kExact);
+  EXPECT_NEAR(dual.policy[0][0], 0.25, kExact);
+}
+
+// A corridor of three states, each with a door to two pits.
+TEST(Dual, CrossesAnEndComponentToLeaveByEachOfItsDoors) {
+  std::vector<MdpEntry> entries;
+  for (int state = 0; state < 3; ++state) {
+    entries.insert(entries.end(), {{state, 0, std::max(state - 1, 0), 1},
+                                   {state, 1, std::min(state + 1, 2), 1},
+                                   {state, 2, state, 0.9},
+                                   {state, 2, 3 + 2 * state, 0.05},
+                                   {state, 2, 4 + 2 * state, 0.05}});
+  }
+  for (int pair = 9; pair < 27; ++pair) entries.push_back({pair / 3, pair % 3, pair / 3, 1});
+  const FiniteMdp mdp = Must(FiniteMdp::Make(9, 3, entries));
+  const DualOptimum dual = Must(SolveDual(mdp, {}));
+  EXPECT_NEAR(EntropyOf(mdp, dual.policy), std::log(6), kExact);
+  EXPECT_NEAR(dual.objective + dual.gap, std::log(9), kExact);
+}
+
+// MaxEnt's mixture comes from planning alone, so it is a second opinion on the bound.
+TEST(Dual, AttainsWhatItReportsOnMdpsWithPits) {
+  Rng rng(4);
+  int bounds = 0;
+  for (int round = 0; round < 100; ++round) {
+    SCOPED_TRACE(round);
+    const int states = 4 + Below(12, rng);
+    const int first_pit = states - 1 - Below(3, rng);
+    const FiniteMdp random = RandomMdp(states, 3, 1 + round % 3, rng);
+    std::vector<MdpEntry> entries;
+    for (int pair = 0; pair < random.pairs(); ++pair) {
+      for (const auto& [next, share] : random.Successors(pair / 3, pair % 3)) {
+        entries.push_back({pair / 3, pair % 3, pair / 3 < first_pit ? next : pair / 3, share});
+      }
+    }
+    const FiniteMdp mdp = Must(FiniteMdp::Make(states, 3, entries));
+    const DualOptimum dual = Must(SolveDual(mdp, {}));
+    EXPECT_NEAR(EntropyOf(mdp, dual.policy), dual.objective, kExact);
+    EXPECT_GE(dual.objective, EntropyOf(mdp, RandomPolicy(mdp, rng)) - kExact);
+    const MaxEntOptimum mixed = Must(SolveMaxEnt(mdp, {}));
+    EXPECT_NEAR(dual.objective + dual.gap, mixed.entropy, mixed.gap + 1e-5);
+    bounds += dual.optimal ? 0 : 1;
+  }
+  EXPECT_GT(bounds, 10);
 }
 
 // Every state far along has a mass that double precision cannot tell from zero.

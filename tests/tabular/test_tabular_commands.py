@@ -56,6 +56,20 @@ def test_solve_warns_of_a_reducible_chain(tmp_path: Path) -> None:
     assert roam("tabular", "solve", RIVER).stderr == ""
 
 
+def test_a_bound_is_never_called_the_optimum(tmp_path: Path) -> None:
+    # State 0 may wait, or fall into one of three pits.
+    pits = [[row, row] for row in np.eye(4).tolist()[1:]]
+    path = tmp_path / "pits.json"
+    path.write_text(json.dumps([[[1, 0, 0, 0], [0, *[1 / 3] * 3]], *pits]))
+    report = answer("solve", path)
+    assert [report[key] for key in ("objective", "entropy")] == pytest.approx([np.log(3)] * 2)
+    assert (report["optimal"], report["upper_bound"]) == (False, pytest.approx(np.log(4)))
+    assert "upper bound" in roam("tabular", "solve", path).stdout
+    summary = answer("learn", path, *LEARN[2:], "--xi", 0, "--out", tmp_path / "curves")
+    assert ("optimum" in summary, summary["upper_bound"]) == (False, pytest.approx(np.log(4)))
+    assert answer("solve", RIVER)["optimal"]
+
+
 def test_the_dual_solves_ten_thousand_states() -> None:
     report = answer("solve", "windy-grid")
     assert report["duality_gap"] < 1e-8
@@ -134,6 +148,14 @@ def test_learn_replaces_only_its_own_curves(tmp_path: Path) -> None:
     assert "holds other files" in refusal(*LEARN, "--out", tmp_path)
     assert "not a folder" in refusal(*LEARN, "--out", folder / "curves.json")
     assert (folder / "curves.json").read_bytes() == before
+
+
+@pytest.mark.parametrize("text", ["my notes", '{"format": 1, "charts": []}', '{"settings": {}}'])
+def test_a_users_own_curves_are_never_replaced(tmp_path: Path, text: str) -> None:
+    (tmp_path / "curves.json").write_text(text)
+    for words in (LEARN, ("trial", "explore")):
+        assert "choose another folder" in refusal(*words, "--out", tmp_path)
+    assert (tmp_path / "curves.json").read_text() == text
 
 
 def test_learn_stops_at_ctrl_c_and_writes_nothing(tmp_path: Path) -> None:
