@@ -6,10 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <thread>
-#include <vector>
 
 #include <elf.h>
 #include <link.h>
@@ -17,23 +15,10 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/floats.h"
+#include "core/base/system/control_groups.h"
 
 namespace roam {
 namespace {
-
-// This process's control group and its ancestors, each of which may set a limit.
-std::vector<std::filesystem::path> ControlGroups() {
-  const std::filesystem::path root = "/sys/fs/cgroup";
-  std::vector groups = {root};
-  std::ifstream membership("/proc/self/cgroup");
-  for (std::string line; std::getline(membership, line);) {
-    if (!line.starts_with("0::/")) continue;
-    for (const auto& part : std::filesystem::path(line.substr(4))) {
-      groups.push_back(groups.back() / part);
-    }
-  }
-  return groups;
-}
 
 // A dl_iterate_phdr() callback. The first object that it sees is the executable.
 int ReadBuildIdNote(dl_phdr_info* object, size_t /*size*/, void* result) {
@@ -58,27 +43,15 @@ int ReadBuildIdNote(dl_phdr_info* object, size_t /*size*/, void* result) {
 
 int UsableCores() {
   cpu_set_t allowed;
-  int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                      ? CPU_COUNT(&allowed)
-                      : std::thread::hardware_concurrency();
-  for (const auto& group : ControlGroups()) {
-    int64_t quota = 0;
-    int64_t period = 0;
-    if (std::ifstream(group / "cpu.max") >> quota >> period && period > 0) {
-      cores = std::min(cores, CeilDiv(quota, period));
-    }
-  }
-  return static_cast<int>(std::max<int64_t>(cores, 1));
+  const int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                            ? CPU_COUNT(&allowed)
+                            : std::thread::hardware_concurrency();
+  return static_cast<int>(std::clamp<int64_t>(cores, 1, ReadControlGroupLimits().cores));
 }
 
 int64_t UsableMemoryBytes() {
-  int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
-  for (const auto& group : ControlGroups()) {
-    for (const char* file : {"memory.max", "memory/memory.limit_in_bytes"}) {
-      if (int64_t limit = 0; std::ifstream(group / file) >> limit) bytes = std::min(bytes, limit);
-    }
-  }
-  return bytes;
+  return std::min<int64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE),
+                           ReadControlGroupLimits().memory_bytes);
 }
 
 // getrusage() would count the peak of the process that started this one, too.
