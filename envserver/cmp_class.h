@@ -16,6 +16,7 @@ struct CmpClass {
 };
 
 // Reads the keys of an entry that are particular to a domain, into `parameters` and `walls`.
+// Every bin gets a copy of both, so the walls of a large map are for the domain to add afterwards.
 using CmpEntryReader = std::function<void(Settings entry, CmpSpec& cmp)>;
 
 // Reads `cmps`: each entry's name, weight and bins. An entry with ranged parameters becomes one CMP

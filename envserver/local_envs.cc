@@ -96,6 +96,7 @@ absl::StatusOr<std::shared_ptr<const DescribedDomain>> LocalEnvs::Load(
   if (const absl::Status valid = described->spec.Validate(); !valid.ok()) {
     return KeyError("env", valid.message());
   }
+  described->spec.ShareWalls();
   last_settings_ = settings;
   last_domain_ = std::move(described);
   return last_domain_;

@@ -24,7 +24,7 @@ class Film {
     views_.clear();
     for (const int cmp : options_.cmps) {
       if (run_.spec.heatmap)
-        views_.emplace_back(*run_.spec.heatmap, run_.spec.cmps[cmp].walls, options_.size);
+        views_.emplace_back(*run_.spec.heatmap, run_.spec.WallsOf(cmp), options_.size);
     }
     const RolloutPlan plan{.seed = options_.seed,
                            .stage = Stage::kEvaluation,

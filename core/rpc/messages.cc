@@ -67,6 +67,7 @@ void Write(const CmpSpec& cmp, v1::Cmp* message) {
     Write(wall.horizontal, added->mutable_horizontal());
     Write(wall.vertical, added->mutable_vertical());
   }
+  if (cmp.walls_of) message->set_walls_of(*cmp.walls_of);
 }
 
 CmpSpec Read(const v1::Cmp& message) {
@@ -77,6 +78,7 @@ CmpSpec Read(const v1::Cmp& message) {
   for (const auto& wall : message.walls()) {
     cmp.walls.push_back({.horizontal = Read(wall.horizontal()), .vertical = Read(wall.vertical())});
   }
+  if (message.has_walls_of()) cmp.walls_of = message.walls_of();
   return cmp;
 }
 
@@ -166,6 +168,7 @@ absl::StatusOr<EnvSpec> FromProto(const v1::EnvSpec& message) {
   spec.model_hash = message.model_hash();
   spec.server_build = message.server_build();
   ROAM_RETURN_IF_ERROR(InContext("the spec is invalid", spec.Validate()));
+  spec.ShareWalls();
   return spec;
 }
 

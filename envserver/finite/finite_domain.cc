@@ -46,8 +46,9 @@ void LayOut(const std::vector<StateCell>& cells, EnvSpec& spec) {
     if (used[cell]) continue;
     const int row = cell / columns;
     const int column = cell % columns;
-    for (CmpSpec& cmp : spec.cmps) cmp.walls.push_back({Span(column, column), Span(row, row)});
+    spec.cmps[0].walls.push_back({Span(column, column), Span(row, row)});
   }
+  for (CmpSpec& cmp : std::span(spec.cmps).subspan(1)) cmp.walls_of = 0;
 }
 
 class FiniteSimulation final : public Simulation {

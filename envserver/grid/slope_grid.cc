@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <utility>
 
@@ -26,10 +27,14 @@ std::vector<std::string> FourRooms() {
           "##.####.##", "....##....", "..........", "....##....", "....##...."};
 }
 
-// What one entry of `cmps` holds besides its parameters.
-struct Terrain {
+struct Layout {
   CellMap map;
   std::vector<Box> starts;
+};
+
+// What one entry of `cmps` holds besides its parameters.
+struct Terrain {
+  std::shared_ptr<const Layout> layout;  // One for all entries without a map of their own.
   double slope_noise = 0;
   bool slope_everywhere = true;
 };
@@ -55,7 +60,7 @@ class SlopeGridSimulation final : public Simulation {
     terrain_ = terrains_[draw.cmp];
     strength_ = draw.parameters[kStrength];
     downhill_ = Heading(draw.parameters[kDirection]);
-    position_ = DrawFreePoint(terrain_->map, terrain_->starts, rng);
+    position_ = DrawFreePoint(terrain_->layout->map, terrain_->layout->starts, rng);
   }
 
   StepOutcome Step(std::span<const float> action, Rng& rng) override {
@@ -67,7 +72,7 @@ class SlopeGridSimulation final : public Simulation {
     Point target = {position_[0] + move[0], position_[1] + move[1]};
     if (!InsideSquare(target)) target = DeflectAtBorder(position_, move);
     target = Rounded(target);
-    position_ = terrain_->map.InWall(target) ? Bounce(move, rng) : target;
+    position_ = terrain_->layout->map.InWall(target) ? Bounce(move, rng) : target;
     return OutcomeOf(terrain_ == goal_.terrain && InGoal(position_, goal_.centre));
   }
 
@@ -79,7 +84,7 @@ class SlopeGridSimulation final : public Simulation {
   Point Bounce(Point move, Rng& rng) const {
     const Point back = Rounded({position_[0] - Sign(move[0]) * rng.Uniform(0, max_bounce_),
                                 position_[1] - Sign(move[1]) * rng.Uniform(0, max_bounce_)});
-    return InsideSquare(back) && !terrain_->map.InWall(back) ? back : position_;
+    return InsideSquare(back) && !terrain_->layout->map.InWall(back) ? back : position_;
   }
 
   const std::vector<const Terrain*>& terrains_;
@@ -91,14 +96,17 @@ class SlopeGridSimulation final : public Simulation {
   Point position_{};
 };
 
-CellMap ReadMap(Settings settings, const std::vector<std::string>& fallback,
-                const std::optional<CellMap>& inherited) {
-  std::vector<std::string> rows = settings.Lines("map", fallback);
-  if (rows.empty() && inherited) return *inherited;
+std::shared_ptr<const Layout> MakeLayout(Settings settings, std::vector<std::string> rows,
+                                         const Box& start_box) {
   absl::StatusOr<CellMap> map = CellMap::Parse(std::move(rows));
-  if (map.ok()) return *std::move(map);
-  settings.Reject("map", map.status().message());
-  return *CellMap::Parse({"."});
+  if (!map.ok()) {
+    settings.Reject("map", map.status().message());
+    map = CellMap::Parse({"."});
+  }
+  Layout layout{.map = *std::move(map), .starts = {}};
+  layout.starts = layout.map.StartCells();
+  if (layout.starts.empty()) layout.starts = layout.map.FreeParts(start_box);
+  return std::make_shared<const Layout>(std::move(layout));
 }
 
 Interval ReadDirection(Settings slope) {
@@ -114,17 +122,18 @@ Interval ReadDirection(Settings slope) {
 class SlopeGrid final : public Domain {
  public:
   explicit SlopeGrid(Settings env) {
-    const CellMap shared_map = ReadMap(env, FourRooms(), std::nullopt);
+    std::vector<std::string> shared_rows = env.Lines("map", FourRooms());
     Settings start = env.Section("start");
     const Box start_box{.x = start.Range("x", kThesisStart, Between(-1, 1)),
                         .y = start.Range("y", kThesisStart, Between(-1, 1))};
+    const auto shared = MakeLayout(env, std::move(shared_rows), start_box);
     double smallest_cell = kThesisMaxStep;
 
     class_ = ReadCmpClass(env, [&](Settings entry, CmpSpec& cmp) {
-      Terrain terrain{.map = ReadMap(entry, {}, shared_map), .starts = {}};
-      terrain.starts = terrain.map.StartCells();
-      if (terrain.starts.empty()) terrain.starts = terrain.map.FreeParts(start_box);
-      if (terrain.starts.empty()) {
+      std::vector<std::string> rows = entry.Lines("map", {});
+      Terrain terrain{.layout =
+                          rows.empty() ? shared : MakeLayout(entry, std::move(rows), start_box)};
+      if (terrain.layout->starts.empty()) {
         const std::string problem = absl::StrCat(
             "the start of CMP '", cmp.name, "', x in [", start_box.x.low, ", ", start_box.x.high,
             "] and y in [", start_box.y.low, ", ", start_box.y.high,
@@ -139,8 +148,7 @@ class SlopeGrid final : public Domain {
       terrain.slope_noise = slope.Number("noise", 0.01, Between(0, 1));
       terrain.slope_everywhere =
           slope.Choice("region", "everywhere", {"everywhere", "upper-half"}) == "everywhere";
-      cmp.walls = terrain.map.Walls();
-      smallest_cell = std::min(smallest_cell, terrain.map.cell_size());
+      smallest_cell = std::min(smallest_cell, terrain.layout->map.cell_size());
       goals_.Add(static_cast<int>(terrains_.size()), cmp.name, kRandomGoals);
       terrains_.push_back(std::move(terrain));
     });
@@ -157,6 +165,15 @@ class SlopeGrid final : public Domain {
     spec.action = Space::Cube(2, static_cast<float>(max_step_));
     spec.features = {"x", "y"};
     spec.cmps = class_.cmps;
+    std::map<const Layout*, int> owners;
+    for (int cmp = 0; cmp < std::ssize(spec.cmps); ++cmp) {
+      const Layout& layout = *terrain_of_cmp_[cmp]->layout;
+      if (const auto [owner, first] = owners.try_emplace(&layout, cmp); first) {
+        spec.cmps[cmp].walls = layout.map.Walls();
+      } else {
+        spec.cmps[cmp].walls_of = owner->second;
+      }
+    }
     spec.heatmap = {.horizontal = {.feature = 1, .range = kSide, .bins = heatmap_bins_},
                     .vertical = {.feature = 0, .range = kSide, .bins = heatmap_bins_},
                     .vertical_points_down = true};
@@ -170,7 +187,7 @@ class SlopeGrid final : public Domain {
     Goal goal;
     if (const std::optional<EntryGoals::Goal> found = goals_.Find(task)) {
       const Terrain& terrain = terrains_[found->entry];
-      goal = {.terrain = &terrain, .centre = RandomGoal(terrain.map, found->number)};
+      goal = {.terrain = &terrain, .centre = RandomGoal(terrain.layout->map, found->number)};
     }
     return std::make_unique<SlopeGridSimulation>(terrain_of_cmp_, max_step_, goal);
   }

@@ -95,7 +95,7 @@ class Figure {
       canvas_.Fill(X(column / columns), Y(row / rows), X((column + 1) / columns),
                    Y((row + 1) / rows), share > 0 ? Colour(Level(share)) : kNeverColour);
     });
-    for (const auto& [horizontal, vertical] : spec_.cmps[panel.cmp].walls) {
+    for (const auto& [horizontal, vertical] : spec_.WallsOf(panel.cmp)) {
       canvas_.Fill(X(Fraction(grid_.horizontal, horizontal.low)),
                    Y(Fraction(grid_.vertical, vertical.low)),
                    X(Fraction(grid_.horizontal, horizontal.high)),

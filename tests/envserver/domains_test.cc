@@ -105,7 +105,7 @@ TEST(SlopeGrid, KeepsTheAgentOutOfEveryWallFromTheStartOn) {
     const int cmp =
         plan.DrawCmp(world.spec, static_cast<int>(step / plan.horizon / plan.group_size)).cmp;
     const auto state = Rows(batch.observations, 2, step);
-    for (const Wall& wall : world.spec.cmps[cmp].walls) {
+    for (const Wall& wall : world.spec.WallsOf(cmp)) {
       ASSERT_FALSE(wall.vertical.Contains(state[0]) && wall.horizontal.Contains(state[1])) << step;
     }
   }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <set>
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "core/base/formats/bytes.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -57,6 +59,11 @@ absl::Status ValidateCmps(const std::vector<CmpSpec>& cmps) {
         !std::ranges::all_of(cmp.walls, IsProper, &Wall::vertical)) {
       return BadInput("CMP ", name, " has a parameter or wall whose range is empty or not finite");
     }
+    if (const std::optional<int> owner = cmp.walls_of;
+        owner && (*owner < 0 || *owner >= &cmp - cmps.data() || cmps[*owner].walls_of ||
+                  !cmp.walls.empty())) {
+      return BadInput("CMP ", name, " must have its own walls, or those that an earlier CMP lists");
+    }
   }
   if (!std::isfinite(total_weight) || total_weight <= 0) {
     return BadInput("the CMPs' weights must have a positive, finite sum");
@@ -103,6 +110,24 @@ std::vector<int> SpreadOfCmps(const EnvSpec& spec, int most) {
   std::vector<int> cmps(shown);
   for (int64_t i = 0; i < shown; ++i) cmps[i] = static_cast<int>(i * std::ssize(spec.cmps) / shown);
   return cmps;
+}
+
+void EnvSpec::ShareWalls() {
+  std::map<std::string_view, int> owners;
+  for (int index = 0; index < std::ssize(cmps); ++index) {
+    CmpSpec& cmp = cmps[index];
+    if (cmp.walls_of) {
+      // That CMP may have none, or have given its own up since.
+      if (const CmpSpec& owner = cmps[*cmp.walls_of]; owner.walls.empty()) {
+        cmp.walls_of = owner.walls_of;
+      }
+    } else if (!cmp.walls.empty()) {
+      const auto [owner, first] = owners.try_emplace(AsBytes(cmp.walls), index);
+      if (first) continue;
+      cmp.walls = std::vector<Wall>();
+      cmp.walls_of = owner->second;
+    }
+  }
 }
 
 absl::StatusOr<std::vector<int>> EnvSpec::FindFeatures(

@@ -41,6 +41,8 @@ struct CmpSpec {
   double weight = 1;  // Relative chance of being drawn. At 0 it is only evaluated.
   std::vector<CmpParameter> parameters = {};
   std::vector<Wall> walls = {};
+  // In place of walls of its own: an earlier CMP that has them. Read both through WallsOf().
+  std::optional<int> walls_of = {};
   bool operator==(const CmpSpec&) const = default;
 };
 
@@ -100,6 +102,13 @@ struct EnvSpec {
   bool can_render = false;
 
   int feature_width() const { return static_cast<int>(features.size()); }
+
+  const std::vector<Wall>& WallsOf(int cmp) const {
+    return cmps[cmps[cmp].walls_of.value_or(cmp)].walls;
+  }
+  // Leaves each set of walls with the first CMP that has it, so that specs that mean the same are
+  // equal. The spec must be valid.
+  void ShareWalls();
 
   // By name or index. InvalidArgument on an unknown or repeated one.
   absl::StatusOr<std::vector<int>> FindFeatures(const std::vector<std::string>& names) const;

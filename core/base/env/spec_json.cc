@@ -1,6 +1,7 @@
 #include "core/base/env/spec_json.h"
 
 #include <limits>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -13,7 +14,6 @@ namespace roam {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Interval, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CmpParameter, name, range)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wall, horizontal, vertical)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CmpSpec, name, weight, parameters, walls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatmapAxis, feature, range, bins)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatmapSpec, horizontal, vertical, vertical_points_down)
 NLOHMANN_JSON_SERIALIZE_ENUM(Estimator, {{Estimator::kKnn, "knn"},
@@ -46,12 +46,33 @@ Space SpaceFromJson(const Json& json) {
           .high = bounds("high", kInfinity)};
 }
 
+Json CmpToJson(const CmpSpec& cmp) {
+  return {
+      {"name", cmp.name},
+      {"weight", cmp.weight},
+      {"parameters", cmp.parameters},
+      {cmp.walls_of ? "walls_of" : "walls", cmp.walls_of ? Json(*cmp.walls_of) : Json(cmp.walls)}};
+}
+
+CmpSpec CmpFromJson(const Json& json) {
+  CmpSpec cmp{.name = json.at("name"), .weight = json.at("weight")};
+  json.at("parameters").get_to(cmp.parameters);
+  if (json.contains("walls_of")) {
+    cmp.walls_of = json.at("walls_of").get<int>();
+  } else {
+    json.at("walls").get_to(cmp.walls);
+  }
+  return cmp;
+}
+
 Json ToJson(const EnvSpec& spec) {
+  Json cmps = Json::array();
+  for (const CmpSpec& cmp : spec.cmps) cmps.push_back(CmpToJson(cmp));
   return {{"settings", ParseJson(spec.settings).value_or(nullptr)},
           {"observation", SpaceToJson(spec.observation)},
           {"action", SpaceToJson(spec.action)},
           {"features", spec.features},
-          {"cmps", spec.cmps},
+          {"cmps", std::move(cmps)},
           {"heatmap", spec.heatmap ? Json(*spec.heatmap) : Json()},
           {"evaluation", spec.evaluation},
           {"tasks", spec.tasks},
@@ -72,7 +93,7 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
     spec.observation = SpaceFromJson(json.at("observation"));
     spec.action = SpaceFromJson(json.at("action"));
     json.at("features").get_to(spec.features);
-    json.at("cmps").get_to(spec.cmps);
+    for (const Json& cmp : json.at("cmps")) spec.cmps.push_back(CmpFromJson(cmp));
     if (!json.at("heatmap").is_null()) spec.heatmap = json.at("heatmap").get<HeatmapSpec>();
     json.at("evaluation").get_to(spec.evaluation);
     json.at("tasks").get_to(spec.tasks);
@@ -83,6 +104,7 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
     return BadInput("not an environment spec: ", error.what());
   }
   ROAM_RETURN_IF_ERROR(spec.Validate());
+  spec.ShareWalls();
   return spec;
 }
 
