@@ -35,7 +35,8 @@ absl::Status WhyItEnded(Child& server, const std::stop_token& stop) {
 absl::StatusOr<std::vector<Address>> StartPython(const EnvSite& site,
                                                  const EnvAccess::Options& options,
                                                  const std::string& token, EnvAccess& access) {
-  const Child::Command command = site.ServerCommand(1, SecurityVariables(token));
+  Child::Command command = site.ServerCommand(1, SecurityVariables(token));
+  command.cleans_up = true;
   const int count = std::min(options.streams, options.pool->threads());
   Log("starting ", Counted(count, "env server"), ": ", ShellCommand(command.words));
   for (int i = 0; i < count; ++i) {
@@ -76,6 +77,11 @@ absl::StatusOr<EnvAccess> EnvAccess::Open(const EnvSite& site, const Options& op
   ROAM_RETURN_IF_ERROR(pool->AwaitAll());
   access.envs = std::move(pool);
   return access;
+}
+
+EnvAccess::~EnvAccess() {
+  envs.reset();
+  std::ranges::for_each(servers, &Child::AskToStop);
 }
 
 absl::Status EnvAccess::Explain(const absl::Status& status) const {

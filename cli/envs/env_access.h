@@ -23,6 +23,12 @@ struct EnvAccess {
 
   static absl::StatusOr<EnvAccess> Open(const EnvSite& site, const Options& options);
 
+  EnvAccess() = default;
+  EnvAccess(EnvAccess&&) = default;
+  EnvAccess& operator=(EnvAccess&&) = default;
+  // Waits for the servers to close their environments.
+  ~EnvAccess();
+
   // The same status, or one that also says how a server that was started has died.
   absl::Status Explain(const absl::Status& status) const;
 

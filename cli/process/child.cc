@@ -9,16 +9,34 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <set>
 #include <system_error>
 #include <tuple>
+#include <utility>
 
+#include "absl/base/no_destructor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
+#include "core/base/system/wait.h"
 
 namespace roam {
 namespace {
 
 constexpr int kCannotExecute = 127;
 constexpr int kPollMilliseconds = 100;
+constexpr double kExitPollSeconds = 0.002;
+constexpr double kSecondsToStop = 30;
+
+// Those of the children that have not been reaped, whose ids no other process can have.
+struct Groups {
+  absl::Mutex mutex;
+  std::set<pid_t> ids ABSL_GUARDED_BY(mutex);
+};
+
+Groups& LiveGroups() {
+  static absl::NoDestructor<Groups> groups;
+  return *groups;
+}
 
 absl::Status CannotStart() {
   return absl::ResourceExhaustedError(
@@ -68,7 +86,7 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(Command command) {
   const pid_t id = fork();
   if (id < 0) return CannotStart();
   if (id == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PDEATHSIG, command.cleans_up ? SIGTERM : SIGKILL);
     setpgid(0, 0);
     pthread_sigmask(SIG_SETMASK, &none, nullptr);
     dup2(write_end.number(), STDOUT_FILENO);
@@ -77,13 +95,35 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(Command command) {
     if (getppid() == parent) execvpe(command.program.c_str(), argv.data(), envp.data());
     _exit(kCannotExecute);
   }
+  // Here too, so that the group exists whichever process runs first.
+  setpgid(id, id);
+  Groups& groups = LiveGroups();
+  const absl::MutexLock lock(groups.mutex);
+  groups.ids.insert(id);
   return std::unique_ptr<Child>(new Child(id, std::move(read_end)));
 }
 
 Child::~Child() {
-  if (exit_code_) return;
-  kill(id_, SIGKILL);
-  waitpid(id_, nullptr, 0);
+  AskToStop();
+  for (WaitTimer waited; !ExitCode(); Pause(kExitPollSeconds, {})) {
+    if (waited.Seconds() > kSecondsToStop) Kill();
+  }
+}
+
+void Child::AskToStop() {
+  if (ExitCode() || std::exchange(asked_to_stop_, true)) return;
+  kill(id_, SIGTERM);
+  kill(-id_, SIGCONT);
+}
+
+void Child::Kill() {
+  if (!ExitCode()) kill(-id_, SIGKILL);
+}
+
+void Child::KillAll() {
+  Groups& groups = LiveGroups();
+  const absl::MutexLock lock(groups.mutex);
+  for (const pid_t id : groups.ids) kill(-id, SIGKILL);
 }
 
 std::optional<std::string> Child::ReadLine(const std::stop_token& stop) {
@@ -100,12 +140,25 @@ std::optional<std::string> Child::ReadLine(const std::stop_token& stop) {
 }
 
 std::optional<int> Child::ExitCode() {
-  int status = 0;
-  if (exit_code_ || waitpid(id_, &status, WNOHANG | WUNTRACED | WCONTINUED) != id_)
-    return exit_code_;
-  stopped_ = WIFSTOPPED(status) ? std::optional(Stopwatch()) : std::nullopt;
-  if (WIFEXITED(status)) exit_code_ = WEXITSTATUS(status);
-  if (WIFSIGNALED(status)) exit_code_ = 128 + WTERMSIG(status);
+  if (exit_code_) return exit_code_;
+  siginfo_t event{};
+  if (waitid(P_PID, id_, &event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0) {
+    event.si_code = CLD_EXITED;  // With SIGCHLD ignored, the kernel has reaped it.
+    event.si_status = EXIT_FAILURE;
+  } else if (event.si_pid == 0) {
+    stopped_.reset();
+    return std::nullopt;
+  } else if (event.si_code == CLD_STOPPED) {
+    if (!stopped_) stopped_.emplace();
+    return std::nullopt;
+  } else {
+    kill(-id_, SIGKILL);
+  }
+  Groups& groups = LiveGroups();
+  const absl::MutexLock lock(groups.mutex);
+  groups.ids.erase(id_);
+  waitpid(id_, nullptr, WNOHANG);
+  exit_code_ = event.si_status + (event.si_code == CLD_EXITED ? 0 : 128);
   return exit_code_;
 }
 

@@ -1,9 +1,11 @@
 #include "cli/process/local_actors.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/stopwatch.h"
@@ -35,7 +37,9 @@ class Pair {
     if (actor_ != nullptr || envserver_ != nullptr) return absl::OkStatus();
     age_.Lap();
     if (!options_.envservers.empty()) return absl::OkStatus();
-    ROAM_ASSIGN_OR_RETURN(envserver_, Child::Start(options_.start_envserver));
+    Child::Command command = options_.start_envserver;
+    command.cleans_up = true;
+    ROAM_ASSIGN_OR_RETURN(envserver_, Child::Start(command));
     return absl::OkStatus();
   }
 
@@ -62,9 +66,16 @@ class Pair {
       return absl::InternalError(absl::StrCat(death, ", ", early_deaths_, " times in a row"));
     }
     Warn(death, "; starting another");
-    actor_.reset();
+    AskToStop();
     envserver_.reset();
     return absl::OkStatus();
+  }
+
+  // An actor has nothing to close, and its server would wait for its stream.
+  void AskToStop() {
+    if (actor_ != nullptr) actor_->Kill();
+    actor_.reset();
+    if (envserver_ != nullptr) envserver_->AskToStop();
   }
 
  private:
@@ -80,6 +91,7 @@ absl::Status Supervise(const LocalActors::Options& options, const std::stop_toke
   std::vector<Pair> pairs;
   pairs.reserve(options.count);
   for (int i = 0; i < options.count; ++i) pairs.emplace_back(options, i);
+  const absl::Cleanup side_by_side = [&] { std::ranges::for_each(pairs, &Pair::AskToStop); };
   while (true) {
     // All servers first, so that they load side by side.
     for (Pair& pair : pairs) ROAM_RETURN_IF_ERROR(pair.StartEnvServer());

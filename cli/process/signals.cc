@@ -6,6 +6,8 @@
 #include <csignal>
 #include <ctime>
 
+#include "cli/process/child.h"
+
 namespace roam {
 namespace {
 
@@ -42,7 +44,9 @@ void StopSignals::Watch(const std::stop_token& done) {
 
   const timespec grace{.tv_sec = kGraceSeconds, .tv_nsec = 0};
   sigtimedwait(&set, nullptr, &grace);
-  if (!done.stop_requested()) _exit(ExitCode());
+  if (done.stop_requested()) return;
+  Child::KillAll();
+  _exit(ExitCode());
 }
 
 }  // namespace roam

@@ -7,7 +7,7 @@
 namespace roam {
 
 // Turns SIGINT and SIGTERM into a stop request. A second signal, or work that has not stopped after
-// a few seconds, ends the process at once; the run folder is safe against that.
+// a few seconds, ends the process and its children at once; the run folder is safe against that.
 //
 // Create it before any other thread, because threads inherit the signals that it blocks.
 class StopSignals {

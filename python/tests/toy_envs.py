@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -126,6 +127,28 @@ class Forking(Walk):
         worker.terminate()
         worker.join()
         self.note(f"worker:{worker.exitcode}")
+
+
+class Simulated(Walk):
+    """Has a process of its own, which only close() ends. A file can hold up each end."""
+
+    def __init__(self, **arguments):
+        self.simulator = subprocess.Popen(["sleep", "600"], stderr=subprocess.DEVNULL)
+        super().__init__(**arguments)
+        self.note(f"pid:{self.simulator.pid}")
+        self.wait_at_gate("make")
+
+    def wait_at_gate(self, name):
+        if (gate := Path(self.log).with_name(name)).exists():
+            self.note("waiting")
+        while gate.exists():
+            time.sleep(0.01)
+
+    def close(self):
+        self.wait_at_gate("close")
+        self.simulator.kill()
+        self.simulator.wait()
+        super().close()
 
 
 SPACES = {

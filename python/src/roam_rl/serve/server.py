@@ -42,7 +42,7 @@ def serve(
     source: Source, options: Options, signals: StopSignals, announce: Callable[[Address], None]
 ) -> None:
     """Serves until a signal raises Stop. Raises OSError if it cannot listen."""
-    main_thread, stock, metrics = MainThread(), Stock(source), Metrics()
+    main_thread, stock, metrics = MainThread(), Stock(source, signals), Metrics()
     service, health_service = (
         EnvironmentService(stock, main_thread, metrics),
         health.HealthServicer(),
@@ -67,7 +67,7 @@ def serve(
 
     try:
         server.start()
-        signals.drain = drain
+        signals.drain, signals.post = drain, main_thread.post
         watchdog.start(main_thread, options.hang_seconds)
         log.info("serving %s on %s", source.id, address)
         announce(address)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from roam_rl.serve.errors import USER_ERRORS, raised
+from roam_rl.serve.signals import StopSignals
 from roam_rl.serve.source import Env, Source
 
 log = logging.getLogger(__name__)
@@ -13,16 +14,21 @@ _MOST_SPARE = 256
 
 
 class Stock:
-    """Knows every live environment, so that stopping the server closes them all."""
+    """Knows every live environment, so that stopping the server closes them all.
 
-    def __init__(self, source: Source) -> None:
+    A signal interrupts neither making nor closing, which would leave a simulator behind.
+    """
+
+    def __init__(self, source: Source, signals: StopSignals) -> None:
         self.source = source
+        self._signals = signals
         self._live: dict[int, Env] = {}
         self._spare: list[tuple[str, Env]] = []  # Oldest first, by their keyword arguments.
 
     def make(self, kwargs: Mapping[str, Any]) -> Env:
-        env = self.source.make(kwargs)
-        self._live[id(env)] = env
+        with self._signals.shield():
+            env = self.source.make(kwargs)
+            self._live[id(env)] = env
         return env
 
     def take_spare(self, kwargs: Mapping[str, Any]) -> Env | None:
@@ -38,11 +44,12 @@ class Stock:
             self.close(self._spare.pop(0)[1])
 
     def close(self, env: Env) -> None:
-        self._live.pop(id(env), None)
-        try:
-            env.close()
-        except USER_ERRORS as error:  # The episodes that it gave are sound.
-            log.warning("%s", raised("close()", error))
+        with self._signals.shield():
+            self._live.pop(id(env), None)
+            try:
+                env.close()
+            except USER_ERRORS as error:  # The episodes that it gave are sound.
+                log.warning("%s", raised("close()", error))
 
     def close_all(self) -> None:
         self._spare.clear()
