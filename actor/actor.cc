@@ -10,7 +10,6 @@
 #include "core/base/system/log.h"
 #include "core/base/system/stopwatch.h"
 #include "core/base/system/wait.h"
-#include "core/rpc/connection.h"
 
 namespace roam {
 namespace {
@@ -63,8 +62,8 @@ absl::Status RunActor(const ActorOptions& options, Metrics& metrics, const std::
                    .stop = abort.get_token(),
                    .on_round_trip = [&](double seconds) { own.rpc_seconds.Observe(seconds); },
                    .on_error = [&] { own.envserver_errors.Increment(); }});
-  ActorState actor{.learner = Dial(options.learner, options.security),
-                   .token = options.security.token,
+  ActorState actor{.learner = options.learner,
+                   .security = options.security,
                    .envs = envs,
                    .metrics = own,
                    .leave = stop,

@@ -21,15 +21,14 @@ absl::StatusOr<Trajectories> EmbeddedSource::Collect(const RolloutPlan& plan,
   Trajectories batch(spec_, plan.trajectories, plan.horizon, plan.next_observations);
   ROAM_RETURN_IF_ERROR(pool_.ForEach(plan.shards(), [&](int64_t index) -> absl::Status {
     const int shard = static_cast<int>(index);
-    ROAM_ASSIGN_OR_RETURN(
-        const std::unique_ptr<BatchedEnv> env,
-        envs_.Open(
-            {.settings = env_settings_, .slots = plan.SizeOfShard(shard), .task = plan.task}));
-
-    ROAM_ASSIGN_OR_RETURN(const Trajectories part,
-                          RollOutShard(plan, shard, *policy, *env, unless_stopped));
-    batch.Place(plan.FirstOfShard(shard), part);
-    return absl::OkStatus();
+    const EnvRequest request{
+        .settings = env_settings_, .slots = plan.SizeOfShard(shard), .task = plan.task};
+    return PlayThrough(envs_, request, [&](BatchedEnv& env) -> absl::Status {
+      ROAM_ASSIGN_OR_RETURN(const Trajectories part,
+                            RollOutShard(plan, shard, *policy, env, unless_stopped));
+      batch.Place(plan.FirstOfShard(shard), part);
+      return absl::OkStatus();
+    });
   }));
   return batch;
 }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include <grpcpp/channel.h>
@@ -12,6 +13,7 @@
 #include "core/base/formats/bytes.h"
 #include "core/base/status.h"
 #include "core/base/system/stopwatch.h"
+#include "core/base/system/wait_timer.h"
 #include "core/base/text.h"
 #include "core/rpc/messages.h"
 #include "core/rpc/security.h"
@@ -21,11 +23,33 @@
 namespace roam {
 namespace {
 
-using WallClock = std::chrono::system_clock;
+// Waits for the next of a call's operations, and cancels the call once `waited` passes `seconds`.
+// Nothing in that case, and otherwise whether the operation worked.
+std::optional<bool> AwaitOne(grpc::CompletionQueue& queue, grpc::ClientContext& context,
+                             WaitTimer& waited, double seconds) {
+  constexpr auto kPoll = std::chrono::milliseconds(100);
+  void* tag = nullptr;
+  bool ok = false;
+  while (queue.AsyncNext(&tag, &ok, std::chrono::system_clock::now() + kPoll) ==
+         grpc::CompletionQueue::TIMEOUT) {
+    if (waited.Seconds() < seconds) continue;
+    context.TryCancel();
+    queue.Next(&tag, &ok);
+    return std::nullopt;
+  }
+  return ok;
+}
 
-WallClock::time_point After(double seconds) {
-  return WallClock::now() +
-         std::chrono::duration_cast<WallClock::duration>(std::chrono::duration<double>(seconds));
+void Drain(grpc::CompletionQueue& queue) {
+  queue.Shutdown();
+  void* tag = nullptr;
+  for (bool ok = false; queue.Next(&tag, &ok);) {
+  }
+}
+
+absl::Status NoAnswer(double seconds) {
+  return absl::DeadlineExceededError(
+      absl::StrCat("no answer within ", seconds, " s (learner.step_deadline_seconds)"));
 }
 
 // Names the server, except in an error about the user's settings.
@@ -55,10 +79,7 @@ class RemoteEnv final : public BatchedEnv {
       Await(1, kGoodbyeSeconds);
       Finish(kGoodbyeSeconds).IgnoreError();
     }
-    queue_.Shutdown();
-    void* tag = nullptr;
-    for (bool ok = false; queue_.Next(&tag, &ok);) {
-    }
+    Drain(queue_);
   }
   RemoteEnv(const RemoteEnv&) = delete;
   RemoteEnv& operator=(const RemoteEnv&) = delete;
@@ -79,6 +100,7 @@ class RemoteEnv final : public BatchedEnv {
       return FromServer(options_.name, absl::InternalError(absl::StrCat("it should have refused: ",
                                                                         fits.message())));
     }
+    if (options_.on_spec) options_.on_spec(response_.accepts_pings());
     spec_ = *std::move(spec);
     states_ = SlotStates(spec_, wanted.slots);
     cmps_.resize(wanted.slots);
@@ -158,17 +180,12 @@ class RemoteEnv final : public BatchedEnv {
 
   // Waits for operations to complete, and cancels the stream if they are late. True if all worked.
   bool Await(int operations, double seconds) {
-    const WallClock::time_point deadline = After(seconds);
+    WaitTimer waited;
     bool all_ok = true;
     for (int i = 0; i < operations; ++i) {
-      void* tag = nullptr;
-      bool ok = false;
-      if (queue_.AsyncNext(&tag, &ok, deadline) == grpc::CompletionQueue::TIMEOUT) {
-        late_ = true;
-        context_.TryCancel();
-        queue_.Next(&tag, &ok);
-      }
-      all_ok = all_ok && ok && !late_;
+      const std::optional<bool> ok = AwaitOne(queue_, context_, waited, seconds);
+      late_ = late_ || !ok.has_value();
+      all_ok = all_ok && ok.value_or(false) && !late_;
     }
     return all_ok;
   }
@@ -180,10 +197,7 @@ class RemoteEnv final : public BatchedEnv {
     Await(1, seconds);
     absl::Status error = UnlessShutDown(FromGrpc(status, context_), options_.stop);
     if (late_ && !missed_deadline) error = absl::InternalError("it sent an unreadable message");
-    if (missed_deadline) {
-      error = absl::DeadlineExceededError(absl::StrCat(
-          "no answer within ", options_.deadline_seconds, " s (learner.step_deadline_seconds)"));
-    }
+    if (missed_deadline) error = NoAnswer(options_.deadline_seconds);
     if (error.ok()) error = absl::UnavailableError("it closed the stream");
     ending_ = FromServer(options_.name, error);
     return ending_;
@@ -205,19 +219,26 @@ class RemoteEnv final : public BatchedEnv {
 }  // namespace
 
 absl::StatusOr<EnvSpec> RemoteEnvs::Describe(const std::string& settings) {
+  grpc::CompletionQueue queue;
   grpc::ClientContext context;
   AttachToken(options_.token, context);
-  context.set_deadline(After(options_.deadline_seconds));
   const std::stop_callback cancel_on_stop(options_.stop, [&] { context.TryCancel(); });
   v1::DescribeRequest request;
   request.set_settings_json(settings);
   v1::DescribeResponse response;
-  const grpc::Status status =
-      v1::EnvironmentService::NewStub(options_.channel)->Describe(&context, request, &response);
+  grpc::Status status;
+  const auto call =
+      v1::EnvironmentService::NewStub(options_.channel)->AsyncDescribe(&context, request, &queue);
+  call->Finish(&response, &status, this);
+  WaitTimer waited;
+  const bool late = !AwaitOne(queue, context, waited, options_.deadline_seconds).has_value();
+  Drain(queue);
+  if (late) return FromServer(options_.name, NoAnswer(options_.deadline_seconds));
   ROAM_RETURN_IF_ERROR(
       FromServer(options_.name, UnlessShutDown(FromGrpc(status, context), options_.stop)));
   absl::StatusOr<EnvSpec> spec = FromProto(response.spec());
   ROAM_RETURN_IF_ERROR(FromServer(options_.name, spec.status()));
+  if (options_.on_spec) options_.on_spec(response.accepts_pings());
   return spec;
 }
 

@@ -17,7 +17,8 @@ namespace roam {
 // own, which any error ends.
 //
 // Calls fail with Unavailable if no server can be reached, DeadlineExceeded if one takes longer
-// than the deadline to answer, and Cancelled once `stop` is requested.
+// than the deadline to answer, and Cancelled once `stop` is requested. Time in which this process
+// stood still does not count towards the deadline.
 class RemoteEnvs final : public EnvProvider {
  public:
   struct Options {
@@ -28,6 +29,7 @@ class RemoteEnvs final : public EnvProvider {
     std::stop_token stop = {};
     std::function<void(double seconds)> on_round_trip = {};
     std::function<void()> on_error = {};  // Of a stream that had been opened.
+    std::function<void(bool accepts_pings)> on_spec = {};
   };
 
   explicit RemoteEnvs(Options options) : options_(std::move(options)) {}

@@ -167,4 +167,18 @@ absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard,
   return ShardRollout(plan, shard, policy, env).Run(on_step);
 }
 
+absl::Status PlayThrough(EnvProvider& envs, const EnvRequest& request,
+                         const std::function<absl::Status(BatchedEnv&)>& play) {
+  constexpr int kMaxLosses = 10;
+  absl::Status played;
+  for (int losses = 0; losses < kMaxLosses; ++losses) {
+    const absl::StatusOr<std::unique_ptr<BatchedEnv>> env = envs.Open(request);
+    // If the server is gone for good, how it went says more.
+    if (!env.ok()) return losses > 0 && absl::IsUnavailable(env.status()) ? played : env.status();
+    played = play(**env);
+    if (!absl::IsUnavailable(played)) break;
+  }
+  return played;
+}
+
 }  // namespace roam

@@ -21,4 +21,9 @@ absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard,
                                           const Behaviour& policy, BatchedEnv& env,
                                           const StepListener& on_step);
 
+// Opens environments and calls `play`, and does both again if the connection is lost meanwhile, as
+// it is when this process is suspended. `play` must start from scratch each time.
+absl::Status PlayThrough(EnvProvider& envs, const EnvRequest& request,
+                         const std::function<absl::Status(BatchedEnv&)>& play);
+
 }  // namespace roam

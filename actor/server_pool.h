@@ -19,7 +19,8 @@ namespace roam {
 //
 // A call goes to a server that is connected and has not just failed; among those, to one with the
 // fewest streams; and among those, to the one whose turn it is. If that one cannot be reached, or
-// its spec is not the one last described, the next gets the call.
+// its spec is not the one last described, the next gets the call. A server is pinged once it has
+// said that it accepts that.
 class ServerPool final : public EnvProvider {
  public:
   struct Options {
@@ -29,6 +30,9 @@ class ServerPool final : public EnvProvider {
     std::stop_token stop = {};
     std::function<void(double seconds)> on_round_trip = {};
     std::function<void()> on_error = {};
+    // Whether a call that reaches no server is made once more, for a caller that has no way to come
+    // back later. Servers drop the connections of a client that was suspended.
+    bool reconnect = false;
   };
 
   explicit ServerPool(Options options)
@@ -45,7 +49,7 @@ class ServerPool final : public EnvProvider {
   absl::StatusOr<std::unique_ptr<BatchedEnv>> Open(const EnvRequest& request) override;
 
  private:
-  struct Server;
+  class Server;
   using Servers = std::vector<std::shared_ptr<Server>>;
 
   void LookUp() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -53,7 +57,10 @@ class ServerPool final : public EnvProvider {
   std::shared_ptr<Server> Best(const std::vector<std::string>& tried)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   RemoteEnvs ClientOf(const std::shared_ptr<Server>& server) const;
+  bool Answers(size_t address);
   // Calls `attempt` until one server's answer is final.
+  absl::Status TryEach(const std::function<absl::Status(RemoteEnvs&)>& attempt);
+  // The same, and a second time if `reconnect` asks for it.
   absl::Status TryInTurn(const std::function<absl::Status(RemoteEnvs&)>& attempt);
 
   Options options_;

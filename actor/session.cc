@@ -29,14 +29,16 @@ absl::Status StreamEnded() { return absl::UnavailableError("the learner closed t
 class Session {
  public:
   explicit Session(ActorState& actor) : actor_(actor), metrics_(actor.metrics) {
-    AttachToken(actor.token, context_);
+    AttachToken(actor.security.token, context_);
   }
 
   bool welcomed() const { return !welcome_.run_id().empty(); }
 
   absl::Status Run() {
     const std::stop_callback cancel_on_stop(actor_.abort, [this] { context_.TryCancel(); });
-    stream_ = v1::LearnerService::NewStub(actor_.learner)->Work(&context_);
+    // Looked up for every session, since a learner that starts again may have moved.
+    ROAM_ASSIGN_OR_RETURN(const auto channel, DialName(actor_.learner, actor_.security));
+    stream_ = v1::LearnerService::NewStub(channel)->Work(&context_);
     const absl::Status own_error = Catching("the actor", [this] { return Converse(); });
     if (!own_error.ok()) {
       v1::WorkRequest request;

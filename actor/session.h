@@ -1,9 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 #include <stop_token>
-#include <string>
 
 #include "absl/status/status.h"
 #include "actor/server_pool.h"
@@ -27,8 +25,8 @@ struct ActorMetrics {
 
 // What an actor's sessions share.
 struct ActorState {
-  std::shared_ptr<grpc::Channel> learner;
-  std::string token;
+  Address learner;
+  Security security;
   ServerPool& envs;
   ActorMetrics& metrics;
   std::stop_token leave;  // Asks to go after the shard in hand.

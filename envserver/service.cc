@@ -45,6 +45,7 @@ class EnvService final : public v1::EnvironmentService::Service {
     return Reply(*context, [&]() -> absl::Status {
       ROAM_ASSIGN_OR_RETURN(const EnvSpec spec, envs_.Describe(request->settings_json()));
       *response->mutable_spec() = ToProto(spec);
+      response->set_accepts_pings(true);
       return absl::OkStatus();
     });
   }
@@ -94,6 +95,7 @@ class EnvService final : public v1::EnvironmentService::Service {
                                              .task = request.open().task(),
                                              .render = request.open().render()}));
       *response.mutable_spec() = ToProto(env->spec());
+      response.set_accepts_pings(true);
       return response;
     }
     if (request.has_render()) {

@@ -88,12 +88,14 @@ void PrintText(const Report& report) {
 absl::Status Run(const StatusCommand& command) {
   ROAM_ASSIGN_OR_RETURN(const Address learner, PeerAddress("--learner", command.learner));
   ROAM_ASSIGN_OR_RETURN(const Security security, LoadSecurity(command.security, {.dials = true}));
+  const auto channel = DialName(learner, security);
+  ROAM_RETURN_IF_ERROR(InContext("learner " + learner.ToString(), channel.status()));
   grpc::ClientContext context;
   AttachToken(security.token, context);
   context.set_deadline(std::chrono::system_clock::now() + kPatience);
   Report report;
   const grpc::Status status =
-      v1::LearnerService::NewStub(Dial(learner, security))->GetStatus(&context, {}, &report);
+      v1::LearnerService::NewStub(*channel)->GetStatus(&context, {}, &report);
   ROAM_RETURN_IF_ERROR(InContext("learner " + learner.ToString(), FromGrpc(status, context)));
   (command.json ? PrintStatusJson : PrintText)(report);
   return absl::OkStatus();

@@ -62,7 +62,8 @@ absl::StatusOr<EnvAccess> EnvAccess::Open(const EnvSite& site, const Options& op
   ServerPool::Options remote{.addresses = site.servers,
                              .security = site.security,
                              .deadline_seconds = options.deadline_seconds,
-                             .stop = options.stop};
+                             .stop = options.stop,
+                             .reconnect = true};
   if (!site.python_arguments.empty()) {
     // Other users of this machine can reach loopback too.
     remote.security = {.token = RandomToken()};

@@ -92,16 +92,20 @@ class Film {
 absl::StatusOr<std::string> FilmEpisodes(const OpenedRun& run, const FilmOptions& options,
                                          const std::stop_token& stop) {
   ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Behaviour> policy, MakeBehaviour(run.policy));
-  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<BatchedEnv> env,
-                        run.access.envs->Open({.settings = run.config.env_settings,
-                                               .slots = static_cast<int>(options.cmps.size()),
-                                               .task = options.task.of_environment,
-                                               .render = !options.top_down}));
-  Film film(run, options, *env);
-  for (int episode = 0; episode < options.episodes; ++episode) {
-    ROAM_RETURN_IF_ERROR(film.AddEpisode(*policy, episode, stop));
-  }
-  return std::move(film).Finish();
+  const EnvRequest request{.settings = run.config.env_settings,
+                           .slots = static_cast<int>(options.cmps.size()),
+                           .task = options.task.of_environment,
+                           .render = !options.top_down};
+  std::string gif;
+  ROAM_RETURN_IF_ERROR(PlayThrough(*run.access.envs, request, [&](BatchedEnv& env) -> absl::Status {
+    Film film(run, options, env);
+    for (int episode = 0; episode < options.episodes; ++episode) {
+      ROAM_RETURN_IF_ERROR(film.AddEpisode(*policy, episode, stop));
+    }
+    ROAM_ASSIGN_OR_RETURN(gif, std::move(film).Finish());
+    return absl::OkStatus();
+  }));
+  return gif;
 }
 
 }  // namespace roam

@@ -1,7 +1,9 @@
 #include "core/rpc/connection.h"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <limits>
 #include <utility>
 
 #include <grpcpp/create_channel.h>
@@ -11,6 +13,8 @@
 #include <openssl/crypto.h>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 
 namespace roam {
 namespace {
@@ -45,26 +49,59 @@ std::shared_ptr<grpc::ServerCredentials> ServerCredentials(const Security& secur
   return grpc::SslServerCredentials(options);
 }
 
-}  // namespace
+// Names never reach gRPC, whose own resolver knows nothing of nsswitch.conf, and so of a cluster's
+// NIS, LDAP or mDNS. A target lists addresses of one family, so among others IPv4 ones are mapped.
+std::string TargetOf(const std::vector<Address>& ips) {
+  const auto is_v6 = [](const Address& ip) { return ip.host.starts_with('['); };
+  const bool v6 = std::ranges::any_of(ips, is_v6);
+  const auto format = [&](std::string* out, const Address& ip) {
+    *out += v6 && !is_v6(ip) ? absl::StrCat("[::ffff:", ip.host, "]:", ip.port)
+                             : absl::StrReplaceAll(ip.ToString(), {{"%", "%25"}});
+  };
+  return absl::StrCat(v6 ? "ipv6:" : "ipv4:", absl::StrJoin(ips, ",", format));
+}
 
-std::shared_ptr<grpc::Channel> Dial(const Address& address, const Security& security) {
+std::shared_ptr<grpc::Channel> Connect(const Address& named, const std::vector<Address>& ips,
+                                       const Security& security, Pings pings) {
   KeepOpenSslAtExit();
   grpc::ChannelArguments arguments;
-  for (const auto& [name, value] : kKeepalive) arguments.SetInt(name, value);
+  if (pings == Pings::kOn) {
+    for (const auto& [name, value] : kKeepalive) arguments.SetInt(name, value);
+  } else {
+    // gRPC still pings to size its window, and a server with one thread may answer after its step.
+    arguments.SetInt("grpc.http2.ping_timeout_ms", std::numeric_limits<int>::max());
+  }
+  // A new channel gets a new connection.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   // Despite its name, how long a frozen peer may leave a new connection unanswered.
   arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 10000);
-  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 2000);
   // A proxy set for downloads must not capture traffic between roam's own processes.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // A status travels as metadata, and may hold a traceback.
   arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, 64 << 10);
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  if (!security.authority.empty() && !security.server_name.empty())
-    arguments.SetSslTargetNameOverride(security.server_name);
-  return grpc::CreateCustomChannel("dns:///" + address.ToString(), ClientCredentials(security),
-                                   arguments);
+  if (security.authority.empty()) {
+    arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, named.ToString());
+  } else {
+    arguments.SetSslTargetNameOverride(security.server_name.empty() ? named.host
+                                                                    : security.server_name);
+  }
+  return grpc::CreateCustomChannel(TargetOf(ips), ClientCredentials(security), arguments);
+}
+
+}  // namespace
+
+std::shared_ptr<grpc::Channel> Dial(const Address& ip, const Security& security, Pings pings) {
+  return Connect(ip, {ip}, security, pings);
+}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> DialName(const Address& address,
+                                                        const Security& security) {
+  const std::vector<Address> ips = address.Resolve();
+  if (ips.empty()) return absl::UnavailableError("no host has that name");
+  return Connect(address, ips, security, Pings::kOn);
 }
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Address address, grpc::Service& service,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "absl/status/statusor.h"
@@ -17,8 +18,18 @@ namespace roam {
 inline constexpr int kProtocolVersion = 1;
 inline constexpr int kMaxMessageBytes = 256 << 20;
 
-// A channel that pings its peer and reconnects within seconds. Each call attaches the token itself.
-std::shared_ptr<grpc::Channel> Dial(const Address& address, const Security& security = {});
+// Pings find a frozen or cut-off peer within 12 s, but a server with gRPC's default options drops a
+// client that sends them.
+enum class Pings : uint8_t { kOn, kOff };
+
+// A channel to an IP address, which reconnects within seconds. Each call attaches the token itself.
+std::shared_ptr<grpc::Channel> Dial(const Address& ip, const Security& security = {},
+                                    Pings pings = Pings::kOn);
+
+// The same, with pings, to the first that answers of the addresses that a name has now. Blocks.
+// Unavailable if it has none.
+absl::StatusOr<std::shared_ptr<grpc::Channel>> DialName(const Address& address,
+                                                        const Security& security);
 
 // A running gRPC server with the standard health service. Destroying it refuses new calls, gives
 // open ones `grace_seconds` to finish, then cancels them and waits.

@@ -24,7 +24,7 @@ void ActorTable::Entry::Update(const ActorInfo& info) {
 void ActorTable::Entry::ExpectWithin(std::optional<double> seconds) {
   const absl::MutexLock lock(table_.mutex_);
   row_->patience_seconds = seconds;
-  row_->waited.Lap();
+  row_->waited.Restart();
 }
 
 bool ActorTable::Entry::Expired() const {

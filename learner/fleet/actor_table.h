@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
-#include "core/base/system/stopwatch.h"
+#include "core/base/system/wait_timer.h"
 
 namespace roam {
 
@@ -30,7 +30,7 @@ class ActorTable {
     ActorInfo info;
     std::function<void()> cancel;
     std::optional<double> patience_seconds = std::nullopt;
-    Stopwatch waited = {};
+    WaitTimer waited = {};
     bool expired = false;
   };
 

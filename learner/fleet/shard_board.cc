@@ -92,7 +92,7 @@ void ShardBoard::ReportProgress(Lease* lease, int steps) {
   const absl::MutexLock lock(mutex_);
   if (steps <= lease->steps_) return;
   lease->steps_ = steps;
-  lease->silence_.Lap();
+  lease->silence_.Restart();
 }
 
 ShardBoard::Shard* ShardBoard::Release(Lease* lease) {

@@ -14,6 +14,7 @@
 #include "core/base/rollout/plan.h"
 #include "core/base/rollout/trajectories.h"
 #include "core/base/system/stopwatch.h"
+#include "core/base/system/wait_timer.h"
 
 namespace roam {
 
@@ -60,7 +61,7 @@ class ShardBoard {
     bool revoked_ = false;
     int steps_ = 0;
     Stopwatch age_;
-    Stopwatch silence_;
+    WaitTimer silence_;
     std::function<void()> revoke_;
   };
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include <grpcpp/channel.h>
 #include <openssl/crypto.h>
 
 #include "core/rpc/chunks.h"
@@ -36,6 +37,15 @@ TEST(Dial, LeavesOpenSslUsableWhileTheProcessExits) {
     std::exit(2);  // NOLINT(concurrency-mt-unsafe): exiting beside gRPC's threads is the subject.
   };
   EXPECT_EXIT(dial_and_exit(), testing::ExitedWithCode(0), "");
+}
+
+// Only the system's resolver knows the second. To gRPC's own it is a name for the DNS.
+TEST(Dial, FindsANameAsEnvServersAreFound) {
+  const TestEnvServer server;
+  for (const char* host : {"localhost", "127.1"}) {
+    const auto channel = Must(DialName({.host = host, .port = server.address().port}, {}));
+    EXPECT_TRUE(Eventually([&] { return channel->GetState(true) == GRPC_CHANNEL_READY; })) << host;
+  }
 }
 
 TEST(Chunks, CarryAPayloadBeyondGrpcsLimitAndNoMoreThanExpected) {

@@ -176,6 +176,13 @@ def freeze_mid_stream(actor, envserver):
     wait_until(caught, "a stream that stays open")
 
 
+def set_trap(trap, seconds):
+    """Returns once a step has begun to sleep."""
+    trap.with_suffix(".new").write_text(str(seconds))
+    trap.with_suffix(".new").rename(trap)
+    wait_until(lambda: not trap.exists(), "a step to spring the trap")
+
+
 def freezing_case(victim, learner, actor, envserver):
     """The process to freeze, the one that must notice, and the pattern of its words."""
     return {

@@ -103,7 +103,8 @@ class FakeActor:
 class FakeEnvServer:
     """Passes calls on to a real server. Each function put in `slips` spoils one step's answer.
 
-    A slip takes the response, and changes it or returns the bytes to send in its place.
+    A slip takes the response, and changes it or returns the bytes to send in its place. It
+    has gRPC's default options, and so does not invite pings.
     """
 
     def __init__(self, real):
@@ -120,9 +121,7 @@ class FakeEnvServer:
             ),
         }
         handler = grpc.method_handlers_generic_handler("roam.v1.EnvironmentService", methods)
-        self._server = grpc.server(
-            ThreadPoolExecutor(8), [handler], options=[("grpc.http2.max_ping_strikes", 0)]
-        )
+        self._server = grpc.server(ThreadPoolExecutor(8), [handler])
         self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
         self._server.start()
 
@@ -132,10 +131,12 @@ class FakeEnvServer:
         self._channel.close()
 
     def _describe(self, request, context):
-        return self._real.Describe(request).SerializeToString()
+        spec = self._real.Describe(request).spec
+        return environment_pb2.DescribeResponse(spec=spec).SerializeToString()
 
     def _simulate(self, requests, context):
         for index, response in enumerate(self._real.Simulate(requests)):
+            response.ClearField("accepts_pings")
             # After the Open, the Reset and one Step.
             slip = self.slips.get() if index == 3 and not self.slips.empty() else lambda _: None
             yield slip(response) or response.SerializeToString()

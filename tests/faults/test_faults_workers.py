@@ -1,9 +1,10 @@
 """Actors and env servers die, freeze, crawl and hang, and the run comes out the same."""
 
 import os
+import re
 import signal
 
-from fault_cluster import await_lease, freeze_mid_stream, freezing_case, settings
+from fault_cluster import await_lease, freezing_case, set_trap, settings
 from fault_process import wait_until
 
 
@@ -21,21 +22,25 @@ def test_an_actor_is_killed_with_a_shard_and_others_come_later(cluster):
     assert learner.metric("roam_learner_repeated_leases_total") >= 1
 
 
-def test_a_late_env_server_gets_load_and_takes_over_from_a_killed_one(make_cluster):
-    cluster = make_cluster(epochs=40)
-    first, late_address = cluster.envserver(), cluster.reserve_address()
+def test_a_late_env_server_gets_load_and_takes_over_from_a_killed_one(make_cluster, tmp_path):
+    """The run gets its end only after the faults, so that it cannot outrun them."""
+    cluster = make_cluster("gymnasium", epochs=100_000)
+    first = cluster.python_envserver(variables={"TRAP": tmp_path / "trap"})
+    late_address = cluster.reserve_address()
     learner, actor = cluster.learner(), cluster.actor(first, late_address)
     cluster.advance()
     with first.slowed():
-        late = cluster.envserver(address=late_address)
+        late = cluster.python_envserver(address=late_address)
         late.await_metric("roam_envserver_steps_total", 1)
-    freeze_mid_stream(actor, first)
-    cluster.assert_mid_run()
+    set_trap(tmp_path / "trap", 600)
+    logged = len(actor.log)
     first.kill()
-    actor.thaw()
+    actor.await_log(re.escape(f"env server {first.address}: "), after=logged)
+    cluster.advance()
 
-    cluster.finish(learner, actor)
-    assert f"env server {first.address}: " in actor.log
+    assert learner.terminate() == 143
+    cluster.epochs = cluster.epochs_logged() + 2
+    cluster.finish(cluster.learner("--epochs", cluster.epochs), actor)
 
 
 def test_a_slow_actor_is_kept_and_a_straggler_overtaken(cluster):
@@ -69,13 +74,6 @@ def test_a_frozen_peer_of_each_kind_is_named_and_may_come_back(make_cluster):
         frozen.thaw()
     for cluster, learner, actor, *_ in cases:
         cluster.finish(learner, actor)
-
-
-def set_trap(trap, seconds):
-    """Returns once a step has begun to sleep."""
-    trap.with_suffix(".new").write_text(str(seconds))
-    trap.with_suffix(".new").rename(trap)
-    wait_until(lambda: not trap.exists(), "a step to spring the trap")
 
 
 def test_a_step_hangs_and_its_actor_moves_to_another_server(make_cluster, tmp_path):

@@ -54,7 +54,7 @@ class EnvironmentService:
     def _describe(self, request: bytes, context: grpc.ServicerContext) -> bytes:
         def answer() -> DescribeResponse:
             settings = _parse(DescribeRequest, request).settings_json
-            return DescribeResponse(spec=self._domain(settings).spec)
+            return DescribeResponse(spec=self._domain(settings).spec, accepts_pings=True)
 
         self._count_while_open(context)
         return self._reply(context, answer)
@@ -109,7 +109,7 @@ class _Stream:
         if self._batch is None:
             domain = self._domain(request.open.settings_json)
             self._batch = Batch(domain, self._stock, request.open)
-            return SimulateResponse(spec=domain.spec)
+            return SimulateResponse(spec=domain.spec, accepts_pings=True)
         if kind == "step":
             start = time.perf_counter()
             states = self._batch.step(request.step.actions)

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _SECONDS_WITHOUT_CLIENT = 5
 _POLL_SECONDS = 0.25
+_LONGEST_GAP_SECONDS = 1
 
 
 def start(main_thread: MainThread, hang_seconds: float) -> None:
@@ -25,10 +26,13 @@ def start(main_thread: MainThread, hang_seconds: float) -> None:
 
 
 def _watch(main_thread: MainThread, hang_seconds: float) -> None:
-    watched, started_at, wanted_at = None, 0.0, 0.0
+    watched, started_at, wanted_at, now = None, 0.0, 0.0, 0.0
     while True:
+        before = time.monotonic()
         time.sleep(_POLL_SECONDS)
-        call, now = main_thread.current, time.monotonic()
+        # Time in which the whole process was suspended is no fault of the environment's.
+        now += min(time.monotonic() - before, _LONGEST_GAP_SECONDS)
+        call = main_thread.current
         if call is not watched:
             watched, started_at, wanted_at = call, now, now
         if call is None or call.is_wanted():
