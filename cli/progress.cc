@@ -17,6 +17,9 @@ namespace roam {
 namespace {
 
 constexpr size_t kMostCmpsShown = 10;
+// In bytes. They keep an epoch's line below 220.
+constexpr size_t kLongestEntropies = 120;
+constexpr size_t kLongestName = 100;
 constexpr int kBarWidth = 16;
 constexpr int kUsualTerminalWidth = 80;
 
@@ -24,6 +27,22 @@ int TerminalWidth() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
                                                                          : kUsualTerminalWidth;
+}
+
+// The start and the end of a long name, cut between characters.
+std::string Shortened(const std::string& name) {
+  if (name.size() <= kLongestName) return name;
+  const auto boundary = [&](size_t place) {
+    while (place > 0 && (static_cast<unsigned char>(name[place]) & 0xC0U) == 0x80U) --place;
+    return place;
+  };
+  return absl::StrCat(name.substr(0, boundary(kLongestName / 2)), "...",
+                      name.substr(boundary(name.size() - kLongestName / 2)));
+}
+
+std::string Coincidences(const EpochReport& report) {
+  const double share = report.CoincidentShare();
+  return share > 0 ? absl::StrFormat("  coincident %.3g%%", 100 * share) : "";
 }
 
 }  // namespace
@@ -47,10 +66,10 @@ void ProgressDisplay::OnEpoch(const EpochReport& report) {
   epochs_saved_ = report.epoch;
   const std::string left = FormatDuration(report.seconds_left);
   const std::optional<ReturnScore>& returns = report.update.returns;
-  const std::string score =
-      returns ? absl::StrFormat("return %.3f  episodes %d", returns->average_return(),
-                                returns->episodes)
-              : absl::StrFormat("CVaR %.2f%s", report.update.cvar, Entropies(report));
+  const std::string score = returns ? absl::StrFormat("return %.3f  episodes %d",
+                                                      returns->average_return(), returns->episodes)
+                                    : absl::StrFormat("CVaR %.2f%s%s", report.update.cvar,
+                                                      Coincidences(report), Entropies(report));
   if (isatty(STDERR_FILENO) != 0) {
     DrawBar(report.epoch, absl::StrFormat("%s left  %s", left, score));
     return;
@@ -61,7 +80,7 @@ void ProgressDisplay::OnEpoch(const EpochReport& report) {
                                score, report.update.kl);
 }
 
-// Of a large class, the worst CMPs.
+// Of a large class, as many of the worst CMPs as fit.
 std::string ProgressDisplay::Entropies(const EpochReport& report) const {
   const std::map<int, double> by_cmp = report.EntropyByCmp();
   std::vector<std::pair<int, double>> shown(by_cmp.begin(), by_cmp.end());
@@ -69,7 +88,10 @@ std::string ProgressDisplay::Entropies(const EpochReport& report) const {
   shown.resize(std::min(shown.size(), kMostCmpsShown));
   std::string text;
   for (const auto& [cmp, entropy] : shown) {
-    absl::StrAppendFormat(&text, "  %s %.2f", Printable(spec_->cmps[cmp].name), entropy);
+    const std::string entry =
+        absl::StrFormat("  %s %.2f", Shortened(Printable(spec_->cmps[cmp].name)), entropy);
+    if (!text.empty() && text.size() + entry.size() > kLongestEntropies) break;
+    text += entry;
   }
   return text;
 }

@@ -68,7 +68,7 @@ class Film {
                             options_.top_down ? views_[slot].Draw() : env_.Render(slot, size));
       canvas.Paste(picture, corner, size);
       canvas.Text(corner.x, corner.y - kCaption + 4, Canvas::kLeft,
-                  run_.spec.cmps[options_.cmps[slot]].name.substr(0, size / Canvas::kSmall));
+                  FitText(run_.spec.cmps[options_.cmps[slot]].name, size)[0]);
     }
     canvas.Text(kMargin, height - kCaption + 3, Canvas::kLeft, footer);
     if (gif_.empty()) {

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
+#include <utility>
+#include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/base/image/canvas.h"
@@ -14,7 +18,9 @@ namespace {
 constexpr int kMaxColumns = 5;
 // In pixels.
 constexpr int kPlot = 280;
-constexpr int kLeftMargin = 56;
+constexpr int kLine = static_cast<int>(Font::kSmall);
+constexpr int kGap = 5;
+constexpr int kLeastMargin = 56;
 constexpr int kCaption = 48;
 constexpr int kAxis = 36;
 constexpr int kTitle = 36;
@@ -36,6 +42,27 @@ int Colour(double level) {
   return Rgb(channel(0), channel(1), channel(2));
 }
 
+// For an axis's start, middle and end, with the digits that it takes to tell them apart.
+std::array<std::string, 3> TickLabels(const Interval& range) {
+  std::array<std::string, 3> labels;
+  for (int digits = 3; digits <= std::numeric_limits<double>::max_digits10; ++digits) {
+    labels = {absl::StrFormat("%.*g", digits, range.low),
+              absl::StrFormat("%.*g", digits, range.middle()),
+              absl::StrFormat("%.*g", digits, range.high)};
+    if (labels[0] != labels[1] && labels[1] != labels[2]) break;
+  }
+  return labels;
+}
+
+// Room for the vertical axis's ticks and, left of them, its name.
+int LeftMargin(const HeatmapSpec& grid) {
+  int margin = kLeastMargin;
+  for (const std::string& label : TickLabels(grid.vertical.range)) {
+    margin = std::max(margin, TextWidth(label) + kLine + 4 * kGap);
+  }
+  return margin;
+}
+
 class Figure {
  public:
   Figure(const EnvSpec& spec, const HeatmapSpec& grid, std::span<const HeatmapPanel> panels)
@@ -44,7 +71,8 @@ class Figure {
         panels_(panels),
         rows_(static_cast<int>(CeilDiv(std::ssize(panels), kMaxColumns))),
         columns_(static_cast<int>(CeilDiv(std::ssize(panels), rows_))),
-        canvas_(columns_ * (kLeftMargin + kPlot) + kLegend,
+        margin_(LeftMargin(grid)),
+        canvas_(columns_ * (margin_ + kPlot) + kLegend,
                 kTitle + rows_ * (kCaption + kPlot + kAxis)) {
     for (const HeatmapPanel& panel : panels) {
       ForEachBin([&](int column, int row) {
@@ -54,15 +82,18 @@ class Figure {
   }
 
   absl::StatusOr<std::string> Draw(const std::string& title) {
-    canvas_.Text(kLeftMargin, kTitle / 3, Canvas::kLeft, title, Canvas::kLarge);
+    const int width = columns_ * (margin_ + kPlot);
+    canvas_.Text(margin_, kTitle / 3, Canvas::kLeft,
+                 FitText(title, width - margin_ + kLegend - kGap, 1, Font::kLarge)[0],
+                 Font::kLarge);
     for (int i = 0; i < std::ssize(panels_); ++i) {
-      left_ = kLeftMargin + i % columns_ * (kLeftMargin + kPlot);
+      left_ = margin_ + i % columns_ * (margin_ + kPlot);
       top_ = kTitle + kCaption + i / columns_ * (kCaption + kPlot + kAxis);
       DrawCells(panels_[i]);
       DrawCaption(panels_[i]);
       DrawAxes();
     }
-    DrawLegend(columns_ * (kLeftMargin + kPlot) + 28, kTitle + kCaption);
+    DrawLegend(width + 28, kTitle + kCaption);
     return canvas_.ToPng();
   }
 
@@ -105,25 +136,38 @@ class Figure {
 
   void DrawCaption(const HeatmapPanel& panel) {
     const std::string& name = spec_.cmps[panel.cmp].name;
-    const Canvas::Font font =
-        std::ssize(name) * Canvas::kLarge <= kPlot ? Canvas::kLarge : Canvas::kSmall;
-    canvas_.Text(X(0.5), top_ - 36, Canvas::kCentre,
-                 name.substr(0, (kPlot + kLeftMargin) / font - 1), font);
+    if (TextWidth(name, Font::kLarge) <= kPlot) {
+      canvas_.Text(X(0.5), top_ - 36, Canvas::kCentre, name, Font::kLarge);
+    } else {
+      constexpr int kWidth = kPlot + 4 * kGap;
+      std::vector<std::string> lines = FitText(name, kWidth, 2);
+      // What was left out may be all that tells two names apart.
+      if (absl::StrContains(lines.back(), "\u2026")) {
+        lines = FitText(absl::StrCat("CMP ", panel.cmp, ": ", name), kWidth, 2);
+      }
+      int y = top_ - 19 - kLine * static_cast<int>(lines.size());
+      for (const std::string& line : lines) {
+        canvas_.Text(X(0.5), std::exchange(y, y + kLine), Canvas::kCentre, line);
+      }
+    }
     canvas_.Text(X(0.5), top_ - 17, Canvas::kCentre,
                  absl::StrFormat("discretised entropy %.2f", panel.visitation.MeanEntropy()));
   }
 
   void DrawAxes() {
-    for (const double fraction : {0.0, 0.5, 1.0}) {
-      const auto label = [&](const Interval& range) {
-        return absl::StrFormat("%.3g", std::lerp(range.low, range.high, fraction));
-      };
-      canvas_.Text(X(fraction), top_ + kPlot + 5, Canvas::kCentre, label(grid_.horizontal.range));
-      canvas_.Text(left_ - 5, Y(fraction) - 7, Canvas::kRight, label(grid_.vertical.range));
+    const std::array<std::string, 3> across = TickLabels(grid_.horizontal.range);
+    const std::array<std::string, 3> upward = TickLabels(grid_.vertical.range);
+    // The ticks at the ends keep within the plot's sides, clear of the other axis's.
+    for (const Canvas::Align tick : {Canvas::kLeft, Canvas::kCentre, Canvas::kRight}) {
+      const double fraction = static_cast<int>(tick) / 2.0;
+      canvas_.Text(X(fraction), top_ + kPlot + kGap, tick, across[tick]);
+      canvas_.Text(left_ - kGap, std::clamp(Y(fraction) - kLine / 2, top_, top_ + kPlot - kLine),
+                   Canvas::kRight, upward[tick]);
     }
-    canvas_.Text(X(0.5), top_ + kPlot + 19, Canvas::kCentre,
-                 spec_.features[grid_.horizontal.feature]);
-    canvas_.TextUpward(left_ - 40, Y(0.5), spec_.features[grid_.vertical.feature]);
+    canvas_.Text(X(0.5), top_ + kPlot + kGap + kLine + 1, Canvas::kCentre,
+                 FitText(spec_.features[grid_.horizontal.feature], kPlot)[0]);
+    canvas_.TextUpward(left_ - margin_ + 2 * kGap, Y(0.5),
+                       FitText(spec_.features[grid_.vertical.feature], kPlot)[0]);
   }
 
   void DrawLegend(int left, int top) {
@@ -152,6 +196,7 @@ class Figure {
   std::span<const HeatmapPanel> panels_;
   int rows_;
   int columns_;
+  int margin_;
   Canvas canvas_;
   double largest_share_ = 0;
   int left_ = 0;

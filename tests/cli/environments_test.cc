@@ -177,5 +177,20 @@ TEST_F(EnvironmentsTest, RenderWritesARepeatableAnimationOfEveryKindOfDomain) {
               "ends in .gif");
 }
 
+TEST_F(EnvironmentsTest, AnEpochsLineStaysShortWhateverTheNames) {
+  for (const std::string& name : {std::string("hill"), std::string(150, 'h')}) {
+    const Outcome outcome =
+        RunToEnd(Tiny("slope", temp_ / name,
+                      {"--set", "rollout.trajectories=60", "--set",
+                       "env.cmps=[{name: " + name +
+                           ", bins: 7, slope: {strength: [0, 0.1], direction: [0, 360]}}]"}));
+    ASSERT_EQ(outcome.code, 0) << outcome.errors;
+    const size_t start = outcome.errors.find("epoch 1/2");
+    const std::string line = outcome.errors.substr(start, outcome.errors.find('\n', start) - start);
+    EXPECT_THAT(line, HasSubstr(" direction="));
+    EXPECT_LT(line.size(), 220) << line;
+  }
+}
+
 }  // namespace
 }  // namespace roam

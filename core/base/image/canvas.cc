@@ -4,10 +4,6 @@
 #include <new>
 
 #include <gd.h>
-#include <gdfontl.h>
-#include <gdfonts.h>
-
-#include "absl/strings/ascii.h"
 
 namespace roam {
 namespace {
@@ -33,15 +29,6 @@ absl::StatusOr<std::string> Encoded(const Encode& encode) {
   if (data == nullptr) return absl::InternalError("could not encode a picture");
   return std::string(static_cast<const char*>(data.get()), size);
 }
-
-// Returns the length that is left.
-int MakeDrawable(std::string& text) {
-  std::erase_if(text, [](unsigned char c) { return (c & 0xC0U) == 0x80U; });
-  std::ranges::replace_if(text, [](char c) { return !absl::ascii_isprint(c); }, '?');
-  return static_cast<int>(text.size());
-}
-
-unsigned char* Bytes(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
 }  // namespace
 
@@ -85,16 +72,14 @@ void Canvas::Paste(const Picture& picture, Pixel top_left, int side) {
       0, 0, width, height, picture.width, picture.height);
 }
 
-void Canvas::Text(int x, int y, Align align, std::string text, Font font) {
-  const int length = MakeDrawable(text);
-  gdImageString(image_.get(), font == kLarge ? gdFontGetLarge() : gdFontGetSmall(),
-                x - length * font * align / 2, y, Bytes(text), kInk);
+void Canvas::Text(int x, int y, Align align, std::string_view text, Font font) {
+  DrawText(image_.get(), x - TextWidth(text, font) * align / 2, y, text, font, kInk,
+           /*upward=*/false);
 }
 
-void Canvas::TextUpward(int x, int centre_y, std::string text) {
-  const int length = MakeDrawable(text);
-  gdImageStringUp(image_.get(), gdFontGetSmall(), x, centre_y + length * kSmall / 2, Bytes(text),
-                  kInk);
+void Canvas::TextUpward(int x, int centre_y, std::string_view text) {
+  DrawText(image_.get(), x, centre_y + TextWidth(text) / 2, text, Font::kSmall, kInk,
+           /*upward=*/true);
 }
 
 Picture Canvas::ToPicture() const {

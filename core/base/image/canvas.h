@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/base/image/lettering.h"
 #include "core/base/image/picture.h"
-
-struct gdImageStruct;  // NOLINT(readability-identifier-naming): libgd's.
 
 namespace roam {
 
@@ -27,8 +27,6 @@ class Canvas {
  public:
   // How much of a text lies left of its anchor, in halves.
   enum Align : uint8_t { kLeft = 0, kCentre = 1, kRight = 2 };
-  // The width of a character.
-  enum Font : uint8_t { kSmall = 6, kLarge = 8 };
 
   Canvas(int width, int height);
 
@@ -40,9 +38,9 @@ class Canvas {
   // Scales the picture to fit the square, and centres it there.
   void Paste(const Picture& picture, Pixel top_left, int side);
 
-  // The fonts have no Unicode: each other character becomes a '?'.
-  void Text(int x, int y, Align align, std::string text, Font font = kSmall);
-  void TextUpward(int x, int centre_y, std::string text);
+  // `y` is the top of the line, and for upward text `x` is.
+  void Text(int x, int y, Align align, std::string_view text, Font font = Font::kSmall);
+  void TextUpward(int x, int centre_y, std::string_view text);
 
   Picture ToPicture() const;
   absl::StatusOr<std::string> ToPng() const;
