@@ -1,7 +1,7 @@
 #include "core/base/json.h"
 
 #include <algorithm>
-#include <stdexcept>
+#include <exception>
 
 #include <nlohmann/json.hpp>
 
@@ -9,13 +9,28 @@
 
 namespace roam {
 
+// nlohmann's own way to watch the depth, a callback, takes quadratic time on a list of objects.
+bool IsNestedTooDeeply(std::string_view json) {
+  int depth = 0;
+  bool in_text = false;
+  for (size_t i = 0; i < json.size() && depth <= kMaxNesting + 1; ++i) {
+    if (json[i] == '"') {
+      in_text = !in_text;
+    } else if (in_text) {
+      if (json[i] == '\\') ++i;
+    } else if (json[i] == '[' || json[i] == '{') {
+      ++depth;
+    } else if (json[i] == ']' || json[i] == '}') {
+      depth = std::max(depth - 1, 0);
+    }
+  }
+  return depth > kMaxNesting + 1;
+}
+
 absl::StatusOr<Json> ParseJson(std::string_view text) {
-  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-    if (depth > kMaxNesting) throw std::length_error("nested too deeply");
-    return true;
-  };
+  if (IsNestedTooDeeply(text)) return BadInput("not valid JSON: nested too deeply");
   try {
-    return Json::parse(text, limit_depth);
+    return Json::parse(text);
   } catch (const Json::parse_error& error) {
     const std::string_view before = text.substr(0, error.byte - 1);
     return BadInput("not valid JSON at byte ", error.byte, ", on line ",

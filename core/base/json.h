@@ -14,6 +14,9 @@ using Json = nlohmann::ordered_json;
 // The deepest nesting that any of roam's readers accepts.
 inline constexpr int kMaxNesting = 32;
 
+// Allocates nothing, so it can come before any parser.
+bool IsNestedTooDeeply(std::string_view json);
+
 // InvalidArgument on bad syntax or nesting beyond kMaxNesting.
 absl::StatusOr<Json> ParseJson(std::string_view text);
 

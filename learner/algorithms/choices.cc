@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/config/key_error.h"
+#include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
@@ -80,7 +81,7 @@ absl::StatusOr<EntropyMeasure> ChooseMeasure(const RunConfig& config, const EnvS
                         spec.observation, config.seed);
 }
 
-absl::Status CheckMethod(const RunConfig& config, int dim) {
+absl::Status CheckMethod(const RunConfig& config, const EnvSpec& spec, int dim) {
   const AlgorithmConfig& algorithm = config.algorithm;
   const bool maxent = algorithm.method == Method::kMaxEnt;
   if (config.policy.normalise && (algorithm.mepol() || maxent)) {
@@ -90,6 +91,12 @@ absl::Status CheckMethod(const RunConfig& config, int dim) {
   if (maxent && algorithm.components > dim) {
     return KeyError("algorithm.components", absl::StrCat("expected at most the ", dim,
                                                          " features, got ", algorithm.components));
+  }
+  if (const int64_t most = MostMembers(config.policy.ArchitectureFor(spec));
+      MixtureSize(config) > most) {
+    return KeyError("epochs", absl::StrCat("the mixture would have ", MixtureSize(config),
+                                           " policies, and a file holds at most ", most,
+                                           "; lower this or raise algorithm.member_epochs"));
   }
   return absl::OkStatus();
 }
@@ -137,8 +144,8 @@ Compute ComputeFor(const RunConfig& config, Device device, ThreadPool& pool) {
 absl::StatusOr<Choices> CheckAndChoose(const RunConfig& config, const EnvSpec& spec, int threads) {
   ROAM_ASSIGN_OR_RETURN(const ParticleSpace features, ChooseFeatures(config.algorithm, spec));
   ROAM_ASSIGN_OR_RETURN(EntropyMeasure measure, ChooseMeasure(config, spec, features));
-  ROAM_RETURN_IF_ERROR(CheckMethod(config, features.dim()));
   ROAM_RETURN_IF_ERROR(CheckPolicy(config.policy, spec));
+  ROAM_RETURN_IF_ERROR(CheckMethod(config, spec, features.dim()));
   ROAM_RETURN_IF_ERROR(
       CheckMemory(config, spec, measure.options.space.dim(), threads, UsableMemoryBytes()));
   ROAM_ASSIGN_OR_RETURN(const Device device, DeviceFor(config));

@@ -17,6 +17,8 @@ namespace {
 constexpr double kLibraryBytes = 150e6;
 // The policy, its candidate, the moments, and their copies on the way to a checkpoint.
 constexpr double kParameterCopies = 16;
+// Likewise for a mixture, whose file may take a quarter of the memory when it is read back.
+constexpr double kMixtureCopies = 6;
 
 struct Cost {
   const char* key;
@@ -76,7 +78,14 @@ void AddRewardCosts(const RunConfig& config, const EnvSpec& spec, double steps,
       {.key = "algorithm.replay_size",
        .what = "the remembered states",
        .bytes = kParameterCopies * sizeof(float) * algorithm.replay_size * spec.feature_width()});
-  if (algorithm.method == Method::kMaxEnt) return;
+  if (algorithm.method == Method::kMaxEnt) {
+    costs.push_back({.key = "epochs",
+                     .what = "the mixture's policies",
+                     .bytes = kMixtureCopies * sizeof(float) *
+                              static_cast<double>(architecture.ParameterCount()) *
+                              static_cast<double>(MixtureSize(config))});
+    return;
+  }
   costs.push_back(
       {.key = "algorithm.replay_k",
        .what = "the distances to them",
@@ -84,6 +93,11 @@ void AddRewardCosts(const RunConfig& config, const EnvSpec& spec, double steps,
 }
 
 }  // namespace
+
+int64_t MixtureSize(const RunConfig& config) {
+  if (config.algorithm.method != Method::kMaxEnt) return 1;
+  return 1 + config.epochs / (int64_t{config.algorithm.member_epochs} + 1);
+}
 
 absl::Status CheckMemory(const RunConfig& config, const EnvSpec& spec, int dim, int threads,
                          int64_t usable_bytes) {

@@ -8,6 +8,9 @@
 
 namespace roam {
 
+// The policies in the run's result: 1 but for MaxEnt.
+int64_t MixtureSize(const RunConfig& config);
+
 // A KeyError(), blaming the setting that costs most, if the learner would need more than
 // `usable_bytes`. `dim` is the dimension of the particles.
 absl::Status CheckMemory(const RunConfig& config, const EnvSpec& spec, int dim, int threads,

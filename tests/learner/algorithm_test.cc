@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/base/policy/policy_file.h"
 #include "core/nn/policy.h"
 #include "learner/algorithms/memory.h"
 #include "learner/entropy/risk.h"
@@ -91,6 +92,7 @@ std::vector<AlgorithmCase> RewardCases() {
   const std::string apt = "algorithm={name: apt, alpha: 1, replay_size: 300}";
   const std::string exit = "finetune={task: exit, steps: 100}";
   return {{"AlphaPpo", kSmallSlope, {ppo}},
+          {"AlphaTrpo", kSmallSlope, {ppo, "algorithm.optimiser=trpo", "policy.output_scale=1"}},
           {"AlphaPpoGru", kCorridorConfig, {ppo, "policy={memory: gru, gru: 5}"}},
           {"AlphaPpoImages", kSmallMiniGrid, {ppo}},
           {"AlphaPpoCounts", kCorridorConfig, {ppo, "algorithm.estimator=counts"}},
@@ -211,6 +213,17 @@ TEST(CheckAlgorithm, BlamesTheKeyThatDoesNotFit) {
                          "policy.traces"));
   EXPECT_TRUE(IsBadInput(check("device=cuda:99"), "device: cannot use 'cuda:99': "));
   EXPECT_TRUE(IsBadInput(check("device=gpu"), "'gpu': expected auto, cpu, cuda or cuda:N"));
+}
+
+TEST(CheckAlgorithm, RefusesAMixtureThatNoFileCouldHold) {
+  const auto check = [](int64_t members) {
+    const World world(kSmallSlope, {"algorithm={name: maxent, member_epochs: 1}",
+                                    absl::StrCat("epochs=", 2 * (members - 1))});
+    return CheckAlgorithm(world.config, world.spec, 2);
+  };
+  const int64_t most = MostMembers(World(kSmallSlope).FreshPolicy().architecture);
+  EXPECT_TRUE(check(most).ok());
+  EXPECT_TRUE(IsBadInput(check(most + 1), "epochs: the mixture would have"));
 }
 
 TEST(CheckMemory, AllowsSlopeIn800MbAndBlamesWhatIsTooLarge) {

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <istream>
 #include <optional>
-#include <sstream>
+#include <streambuf>
 #include <vector>
 
 #include <yaml-cpp/emitter.h>
@@ -43,10 +44,43 @@ struct Refusal : YAML::ParserException {
   using ParserException::ParserException;
 };
 
+// Hands the text to yaml-cpp, and ends it early if that reads too far ahead of its events. Until it
+// knows whether a bracket begins a key, it keeps every token, at up to 250 bytes a character.
+class BoundedInput final : public std::streambuf {
+ public:
+  explicit BoundedInput(std::string_view text) : text_(text) {
+    setg(text_.data(), text_.data(), text_.data());
+  }
+
+  void OnEvent() { marks_ahead_ = 0; }
+  bool cut_short() const { return cut_short_; }
+
+ private:
+  static constexpr int64_t kMaxMarksAhead = 500'000;
+  static constexpr int64_t kChunkBytes = 4096;
+  static constexpr std::string_view kMarks = "[]{},:?-&*!'\"\n";  // Each token needs one.
+
+  int_type underflow() override {
+    const int64_t size = std::min(kChunkBytes, std::ssize(text_) - (egptr() - eback()));
+    if (size > 0 && marks_ahead_ > kMaxMarksAhead) cut_short_ = true;
+    if (size == 0 || cut_short_) return traits_type::eof();
+    setg(eback(), egptr(), egptr() + size);
+    marks_ahead_ +=
+        std::count_if(gptr(), egptr(), [](char c) { return absl::StrContains(kMarks, c); });
+    return traits_type::to_int_type(*gptr());
+  }
+
+  std::string text_;
+  int64_t marks_ahead_ = 0;
+  bool cut_short_ = false;
+};
+
 // Builds the tree from parser events, which show what yaml-cpp's own tree hides: duplicate keys,
 // and the true size of aliases. Throws Refusal.
 class TreeBuilder final : public YAML::EventHandler {
  public:
+  explicit TreeBuilder(BoundedInput& input) : input_(input) {}
+
   ParsedYaml Take() && { return std::move(result_); }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
@@ -138,6 +172,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void Spend(const YAML::Mark& mark, int64_t bytes) {
+    input_.OnEvent();
     spent_bytes_ += bytes;
     if (spent_bytes_ > kMaxExpandedBytes) {
       Fail(mark, "the file is too large once its aliases and nested values are expanded");
@@ -197,6 +232,7 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
+  BoundedInput& input_;
   ParsedYaml result_;
   std::vector<OpenNode> open_;
   std::map<YAML::anchor_t, Node> anchors_;
@@ -238,22 +274,36 @@ void Emit(const Json& value, YAML::Emitter& out) {
 }  // namespace
 
 absl::StatusOr<ParsedYaml> ParseYaml(std::string_view text, std::string_view source) {
-  std::istringstream stream{std::string(text)};
+  BoundedInput input(text);
+  std::istream stream(&input);
+  // Any other error may then be of the cut's making.
+  const auto too_long = [&] {
+    return BadInput(
+        source,
+        ": nested too deeply, or too many entries within one pair of brackets; expected at most ",
+        kMaxNesting, " levels, and a long list or section as indented lines");
+  };
   try {
     YAML::Parser parser(stream);
-    TreeBuilder builder;
+    TreeBuilder builder(input);
     parser.HandleNextDocument(builder);
-    if (TreeBuilder next;
+    if (TreeBuilder next(input);
         parser.HandleNextDocument(next) && !std::move(next).Take().root.is_null()) {
       return BadInput(source, ": expected one YAML document, but a second follows '---'");
     }
+    if (input.cut_short()) return too_long();
     return std::move(builder).Take();
   } catch (const Refusal& error) {
+    if (input.cut_short()) return too_long();
     return BadInput(source, ":", error.mark.line + 1, ": ", error.msg);
   } catch (const YAML::Exception& error) {
-    const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
-    const std::string_view line =
-        lines[std::clamp<int64_t>(error.mark.line, 0, std::ssize(lines) - 1)];
+    if (input.cut_short()) return too_long();
+    std::string_view line;
+    int number = 0;
+    for (const std::string_view each : absl::StrSplit(text, '\n')) {
+      line = each;
+      if (number++ >= error.mark.line) break;
+    }
     return BadInput(source, ":", error.mark.line + 1, ": not valid YAML (", error.msg, ") in ",
                     Quoted(line));
   }

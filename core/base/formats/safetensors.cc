@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/json.h"
 #include "core/base/status.h"
@@ -15,10 +16,12 @@ namespace {
 
 constexpr std::string_view kMetadataKey = "__metadata__";
 constexpr size_t kLengthBytes = sizeof(uint64_t);
-constexpr size_t kMaxHeaderBytes = 1'000'000;
+
+// A mixture has thousands of tensors, and Json searches an object's keys one by one.
+using SortedJson = nlohmann::json;
 
 // `unclaimed` counts the bytes of `data` that no tensor has taken yet.
-absl::StatusOr<NamedTensor> DecodeTensor(const Json& entry, std::string_view data,
+absl::StatusOr<NamedTensor> DecodeTensor(const SortedJson& entry, std::string_view data,
                                          uint64_t& unclaimed) {
   if (entry.at("dtype") != "F32") return BadInput("expected F32, got ", entry.at("dtype").dump());
   NamedTensor tensor{.shape = entry.at("shape"), .values = {}};
@@ -50,15 +53,16 @@ absl::StatusOr<int64_t> TensorFile::Count(const std::string& key) const {
 }
 
 std::string EncodeSafetensors(const TensorFile& file) {
-  Json header = {{kMetadataKey, file.metadata}};
+  std::string text = absl::StrCat("{\"", kMetadataKey, "\":", Json(file.metadata).dump());
   std::string data;
   for (const auto& [name, tensor] : file.tensors) {
     const size_t begin = data.size();
     data += AsBytes(tensor.values);
-    header[name] = {
-        {"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {begin, data.size()}}};
+    absl::StrAppend(&text, ",", Json(name).dump(), R"(:{"dtype":"F32","shape":[)",
+                    absl::StrJoin(tensor.shape, ","), R"(],"data_offsets":[)", begin, ",",
+                    data.size(), "]}");
   }
-  std::string text = header.dump();
+  text += '}';
   text.append((kLengthBytes - text.size() % kLengthBytes) % kLengthBytes, ' ');
   return absl::StrCat(AsBytes(std::array<uint64_t, 1>{text.size()}), text, data);
 }
@@ -67,17 +71,20 @@ absl::StatusOr<TensorFile> DecodeSafetensors(std::string_view bytes) {
   if (bytes.size() < kLengthBytes) return BadInput("not a safetensors file: it is too short");
   const auto header_size = Load<uint64_t>(bytes);
   bytes.remove_prefix(kLengthBytes);
-  if (header_size > std::min(bytes.size(), kMaxHeaderBytes)) {
+  if (header_size > std::min<uint64_t>(bytes.size(), kMaxSafetensorsHeaderBytes)) {
     return BadInput("not a safetensors file, or one that is cut short");
   }
-  const absl::StatusOr<Json> header = ParseJson(bytes.substr(0, header_size));
-  if (!header.ok() || !header->is_object()) return BadInput("its safetensors header is damaged");
+  const std::string_view text = bytes.substr(0, header_size);
+  const SortedJson header = IsNestedTooDeeply(text)
+                                ? SortedJson()
+                                : SortedJson::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!header.is_object()) return BadInput("its safetensors header is damaged");
   const std::string_view data = bytes.substr(header_size);
 
   TensorFile file;
   uint64_t unclaimed = data.size();
   try {
-    for (const auto& [name, entry] : header->items()) {
+    for (const auto& [name, entry] : header.items()) {
       if (name == kMetadataKey) {
         entry.get_to(file.metadata);
         continue;

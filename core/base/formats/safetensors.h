@@ -26,10 +26,13 @@ struct TensorFile {
   bool operator==(const TensorFile&) const = default;
 };
 
+// The format's own limit, which Python's reader enforces too.
+inline constexpr int64_t kMaxSafetensorsHeaderBytes = 100'000'000;
+
 // Equal files give equal bytes.
 std::string EncodeSafetensors(const TensorFile& file);
 
-// InvalidArgument on anything malformed. Allocates no more than the size of `bytes`.
+// InvalidArgument on anything malformed. The tensors take no more memory than `bytes` does.
 absl::StatusOr<TensorFile> DecodeSafetensors(std::string_view bytes);
 
 }  // namespace roam

@@ -112,6 +112,14 @@ absl::StatusOr<PolicyWeights> DecodePolicy(std::string_view bytes) {
   return GetPolicy("", file);
 }
 
+int64_t MostMembers(const PolicyArchitecture& architecture) {
+  // With the longest name, shape and offsets. The rest of the header is left to a checkpoint.
+  constexpr int64_t kBytesPerTensor = 160;
+  constexpr int64_t kRoom = kMaxSafetensorsHeaderBytes / 4 * 3;
+  return std::min<int64_t>(kMaxMembers,
+                           kRoom / (kBytesPerTensor * std::ssize(architecture.Layout())));
+}
+
 void PutPolicy(const PolicyWeights& weights, std::string_view prefix, TensorFile& file) {
   const PolicyArchitecture& architecture = weights.architecture;
   Json json = ArchitectureToJson(architecture);

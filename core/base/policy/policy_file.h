@@ -16,7 +16,10 @@ std::string EncodePolicy(const PolicyWeights& weights);
 // InvalidArgument if the bytes are damaged or do not match the architecture that they state.
 absl::StatusOr<PolicyWeights> DecodePolicy(std::string_view bytes);
 
-// The same as part of a larger file, with every name led by `prefix`.
+// The most members that a mixture of this architecture may have, for its files to stay readable.
+int64_t MostMembers(const PolicyArchitecture& architecture);
+
+// A policy as part of a larger file, with every name led by `prefix`.
 void PutPolicy(const PolicyWeights& weights, std::string_view prefix, TensorFile& file);
 absl::StatusOr<PolicyWeights> GetPolicy(std::string_view prefix, const TensorFile& file);
 
