@@ -1,6 +1,7 @@
 # Five algorithms on MiniGrid: the same 64x64 network without memory, and 0.9 million steps
 config: minigrid-small.yaml
 seeds: 1..3
+set: {algorithm.minibatches: 8}  # For the variants that read it.
 variants:
   - {name: mepol, set: {algorithm.name: mepol}}
   - name: maxent

@@ -1,6 +1,7 @@
 #include "absl/strings/str_replace.h"
 #include "core/base/config/document.h"
 #include "core/base/config/presets.h"
+#include "core/base/config/unread_keys.h"
 #include "core/base/config/yaml.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
@@ -56,6 +57,49 @@ TEST(Config, RefusesAnOversizedFile) {
   const TempFolder folder;
   WriteFile(folder / "big.yaml", std::string(9'000'000, '#'));
   EXPECT_TRUE(IsBadInput(Document::Load(folder / "big.yaml"), "too large; expected at most 8 MB"));
+}
+
+TEST(Config, ReadsALongListButNotOneThatYamlCppWouldHoldAsTokens) {
+  std::string numbers;
+  for (int i = 0; i < 600'000; ++i) numbers += "1,";
+  EXPECT_EQ(Must(ParseYaml("a: [" + numbers + "]", "")).root["a"].size(), 600'000);
+  EXPECT_TRUE(IsBadInput(ParseYaml("[" + numbers + "]", ""), "too many entries within one pair"));
+}
+
+TEST(Config, RefusesAKeyThatItsChoicesNeverRead) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"extends: slope\nalgorithm: {clip: 0.1}", "test.yaml:2: algorithm.clip: has no effect"},
+      {"algorithm: {optimiser: ppo}", "read only when algorithm.name is alpha-ppo, maxent"},
+      {"format: 1\nalgorithm: {critic: {passes: 2}}", "algorithm.critic: has no effect"},
+      {"extends: slope-fast\nalgorithm: {max_steps: 2}", "algorithm.max_steps: has no effect"},
+      {"algorithm: {name: alpha-ppo, kl_threshold: 1}", "when algorithm.optimiser is trpo"},
+      {"algorithm: {name: maxent, learning_rate: 1}", "when algorithm.optimiser is ppo"},
+      {"algorithm: {name: maxent, replay_k: 1}", "when algorithm.name is re3 or apt"},
+      {"algorithm: {name: apt, bandwidth: 1}", "when algorithm.name is maxent"},
+      {"finetune: {clip: 0.1}", "when finetune.optimiser is ppo"},
+      {"policy: {memory: gru, window: 2}", "when policy.memory is window"}};
+  for (const auto& [yaml, message] : cases) EXPECT_TRUE(IsBadInput(ParseConfig(yaml), message));
+  EXPECT_TRUE(IsBadInput(
+      ParseConfig("extends: slope", {"algorithm.clip=0.1", "algorithm.name=alpha-mepol"}),
+      "--set: algorithm.clip: has no effect"));
+  EXPECT_TRUE(IsBadInput(ParseConfig("algorithm: {clip: 0.1}", {"algorithm.name=maxent"}),
+                         "test.yaml:1: algorithm.clip: has no effect"));
+}
+
+TEST(Config, APresetOrAFileCanBeTheStartForAnotherAlgorithm) {
+  Must(ParseConfig("extends: ant-fast\nalgorithm: {name: mepol}"));
+  Must(ParseConfig("algorithm: {max_steps: 2}", {"algorithm.name=alpha-ppo"}));
+  Must(ParseConfig("algorithm: {clip: 0.1}", {"algorithm.name=alpha-ppo"}));
+  // Beside TRPO, these two still decide the critic's rate and its batches.
+  Must(ParseConfig("algorithm: {name: re3, optimiser: trpo, learning_rate: 1, minibatches: 2}"));
+}
+
+TEST(Config, OneThatListsEveryKeyAsStoredOnesDidStillOpens) {
+  const std::string stored =
+      Contents(SourcePath("tests/data/sweep-format-1/pretrain/car/seed-0/config.yaml"));
+  ASSERT_THAT(stored, HasSubstr("bandwidth:"));
+  Must(ParseConfig(stored));
+  EXPECT_TRUE(IsBadInput(ParseConfig(stored, {"algorithm.bandwidth=1"}), "has no effect"));
 }
 
 TEST(Config, ReadsFilesAsPeopleSaveThem) {
@@ -121,10 +165,11 @@ TEST(Config, MepolIsOneGroupAndTheWholeTail) {
 TEST(Config, EveryPresetComesBackFromItsOwnYaml) {
   for (const std::string& name : PresetNames()) {
     const World world("extends: " + name);
-    Json complete = Json::parse(world.config.resolved);
+    Must(ReadRunConfig(Must(Document::Load(name))));
+    Json complete = ResolvedWithoutUnreadKeys(world.config);
     complete["env"] = Json::parse(world.spec.settings);
     const World again(ToYaml(complete));
-    EXPECT_EQ(Json::parse(again.config.resolved), complete) << name;
+    EXPECT_EQ(ResolvedWithoutUnreadKeys(again.config), complete) << name;
     EXPECT_EQ(again.spec, world.spec) << name;
   }
 }

@@ -15,11 +15,13 @@ double Return(Learner& learner) {
 
 // Walking to the middle and staying there earns 5.5 from one start and 6 from the other.
 TEST(Finetune, SolvesADenseRewardTask) {
-  const char* finetune = "finetune={task: exit, steps: 600, discount: 0.8, learning_rate: 1e-3}";
-  for (const char* choice : {"policy.memory=none", "policy.memory=gru", "policy.memory=window",
-                             "finetune.optimiser=ppo"}) {
-    Learner learner(kCorridorConfig, {"env.dense=true", "policy.gru=4", "policy.output_scale=0.01",
-                                      finetune, choice});
+  const char* finetune = "finetune={task: exit, steps: 600, discount: 0.8}";
+  for (const auto& [choice, detail] : {std::pair("policy.memory=none", "seed=0"),
+                                       {"policy.memory=gru", "policy.gru=4"},
+                                       {"policy.memory=window", "policy.window=4"},
+                                       {"finetune.optimiser=ppo", "finetune.learning_rate=1e-3"}}) {
+    Learner learner(kCorridorConfig,
+                    {"env.dense=true", "policy.output_scale=0.01", finetune, choice, detail});
     EXPECT_LT(Return(learner), 3) << choice;
     learner.Train(60);
     EXPECT_NEAR(Return(learner), 5.75, 0.15) << choice;

@@ -120,9 +120,14 @@ class RelativeTest : public testing::TestWithParam<std::string> {};
 
 // Over all episodes, because a mixture's members may each keep to a place of their own.
 TEST_P(RelativeTest, SpreadsMountainCarOut) {
-  Learner learner(Contents(SourcePath("examples/studies/mountain-car-small.yaml")),
-                  {"algorithm.name=" + GetParam(), "algorithm.member_epochs=9",
-                   "algorithm.density_batches=1", "algorithm.replay_size=512"});
+  std::vector<std::string> keys = {"algorithm.name=" + GetParam(), "algorithm.replay_size=512",
+                                   "algorithm.discount=0.99", "algorithm.gae_lambda=0.95"};
+  if (GetParam() == "maxent") {
+    keys.insert(keys.end(), {"algorithm.member_epochs=9", "algorithm.density_batches=1"});
+  } else {
+    keys.emplace_back("algorithm.minibatches=4");
+  }
+  Learner learner(Contents(SourcePath("examples/studies/mountain-car-small.yaml")), keys);
   const auto pooled = [&] {
     return Must(Evaluate(learner.Job(), 0, {})).pooled_discrete_entropy.value_or(0);
   };

@@ -1,5 +1,6 @@
 #include "core/base/config/document.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <vector>
 
@@ -18,6 +19,10 @@ namespace {
 
 absl::StatusOr<Document> LoadPreset(const Preset& preset) {
   return Document::Parse(preset.text, absl::StrCat("preset ", preset.name));
+}
+
+bool IsWithin(const std::string& key, const std::string& section) {
+  return key == section || key.starts_with(section + ".") || key.starts_with(section + "[");
 }
 
 // Sections merge, and anything else replaces what was there.
@@ -57,6 +62,7 @@ absl::StatusOr<Document> Document::Parse(std::string_view text, const std::strin
     return BadInput(source, ":1: expected 'key: value' settings, such as 'extends: slope'");
   }
   Document document;
+  auto own_text = std::make_shared<const Json>(parsed.root);
   if (parsed.root.contains("extends")) {
     const Json& value = parsed.root["extends"];
     const std::string name = value.is_string() ? value.get<std::string>() : value.dump();
@@ -72,11 +78,20 @@ absl::StatusOr<Document> Document::Parse(std::string_view text, const std::strin
     LayOver(parsed.root, merged);
     parsed.root = std::move(merged);
   }
-  document.root_ = std::make_shared<const Json>(std::move(parsed.root));
+  document.root_ = document.loaded_ = std::make_shared<const Json>(std::move(parsed.root));
+  document.own_text_ = std::move(own_text);
   document.source_ = source;
   for (const auto& [key, line] : parsed.lines) {
     document.origins_[key] = absl::StrCat(source, ":", line);
   }
+  return document;
+}
+
+Document Document::Of(Json root, const std::string& source) {
+  Document document;
+  document.root_ = document.loaded_ = document.own_text_ =
+      std::make_shared<const Json>(std::move(root));
+  document.source_ = source;
   return document;
 }
 
@@ -114,11 +129,16 @@ absl::Status Document::Set(std::string_view assignment, const std::string& origi
   }
   *node = std::move(value.root);
   root_ = std::make_shared<const Json>(std::move(root));
-  std::erase_if(origins_, [&](const auto& entry) {
-    return entry.first.starts_with(key + ".") || entry.first.starts_with(key + "[");
-  });
+  std::erase_if(origins_, [&](const auto& entry) { return IsWithin(entry.first, key); });
   origins_[key] = origin;
+  assigned_.insert(key);
   return absl::OkStatus();
+}
+
+bool Document::Assigned(const std::string& key) const {
+  return std::ranges::any_of(assigned_, [&](const std::string& assigned) {
+    return IsWithin(key, assigned) || IsWithin(assigned, key);
+  });
 }
 
 absl::Status Document::Locate(const absl::Status& status) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,9 @@ class Document {
   // A top-level `extends: PRESET` lays the text over that preset: sections merge, lists replace.
   static absl::StatusOr<Document> Parse(std::string_view text, const std::string& source);
 
+  // A tree that roam wrote itself.
+  static Document Of(Json root, const std::string& source);
+
   // Applies "KEY=VALUE", where KEY is like `env.cmps[0].weight` or `env.cmps.0.weight` and VALUE is
   // YAML. Errors about that value will be led by `origin`.
   absl::Status Set(std::string_view assignment, const std::string& origin);
@@ -31,12 +35,20 @@ class Document {
   absl::Status Locate(const absl::Status& status) const;
 
   const Json& root() const { return *root_; }
+  // The root before any Set(), and the part of that which is the text's own, not its preset's.
+  const Json& loaded() const { return *loaded_; }
+  const Json& own_text() const { return *own_text_; }
+  // Whether Set() gave this key, a section that holds it, or a key within it.
+  bool Assigned(const std::string& key) const;
   const std::string& source() const { return source_; }
 
  private:
   Document() = default;
 
   std::shared_ptr<const Json> root_;
+  std::shared_ptr<const Json> loaded_;
+  std::shared_ptr<const Json> own_text_;
+  std::set<std::string> assigned_;
   std::string source_;
   std::map<std::string, std::string> origins_;
 };

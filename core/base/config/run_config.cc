@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "core/base/config/document.h"
 #include "core/base/config/settings.h"
+#include "core/base/config/unread_keys.h"
 #include "core/base/policy/convolution_settings.h"
 #include "core/base/policy/memory_settings.h"
 #include "core/base/rollout/plan.h"
@@ -137,7 +138,17 @@ PolicyArchitecture PolicyConfig::ArchitectureFor(const EnvSpec& spec) const {
   return architecture;
 }
 
-absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
+RunConfig ReadChoices(const Json& root) {
+  SettingsReader reader(root, "");
+  Settings settings = reader.Root();
+  RunConfig config;
+  config.algorithm = ReadAlgorithm(settings.Section("algorithm"));
+  config.policy = ReadPolicy(settings.Section("policy"), config.algorithm);
+  config.finetune = ReadFinetune(settings, /*usual_horizon=*/1);
+  return config;
+}
+
+absl::StatusOr<RunConfig> ReadRunConfigWithUnreadKeys(const Document& document) {
   SettingsReader reader(document.root(), "");
   Settings settings = reader.Root();
   if (const int format = settings.Integer("format", kRunFormat, AtLeast(1)); format > kRunFormat) {
@@ -183,6 +194,12 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
 
   ROAM_RETURN_IF_ERROR(document.Locate(reader.Finish()));
   config.resolved = reader.resolved().dump();
+  return config;
+}
+
+absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
+  ROAM_ASSIGN_OR_RETURN(RunConfig config, ReadRunConfigWithUnreadKeys(document));
+  ROAM_RETURN_IF_ERROR(document.Locate(CheckUnreadKeys(document, config)));
   return config;
 }
 

@@ -28,7 +28,7 @@ MemoryPlan ReadTraces(Settings traces) {
 
 }  // namespace
 
-// Every kind's keys are read, so that changing `memory` alone is never an error.
+// Every kind's keys are known, so that a preset's stay valid when `memory` changes.
 MemoryPlan ReadMemoryPlan(Settings policy, MemoryKind usual) {
   const std::vector<std::string> names = KindNames();
   const std::string name = policy.Choice("memory", names[static_cast<size_t>(usual)], names);
