@@ -43,8 +43,11 @@ absl::StatusOr<Checkpoint> Load(const std::filesystem::path& path) {
   if (checksum != Checksum(EncodeSafetensors(file))) return BadInput("its checksum is wrong");
   ROAM_ASSIGN_OR_RETURN(const int64_t epoch, file.Count("epoch"));
   ROAM_ASSIGN_OR_RETURN(const int64_t env_steps, file.Count("env_steps"));
-  return Checkpoint{
-      .epoch = static_cast<int>(epoch), .env_steps = env_steps, .algorithm = std::move(file)};
+  std::string settings = std::move(file.metadata["settings"]);
+  return Checkpoint{.epoch = static_cast<int>(epoch),
+                    .env_steps = env_steps,
+                    .algorithm = std::move(file),
+                    .settings = std::move(settings)};
 }
 
 }  // namespace
@@ -54,6 +57,7 @@ absl::Status SaveCheckpoint(const std::filesystem::path& folder, Checkpoint chec
   file.metadata["roam_format"] = absl::StrCat(kRunFormat);
   file.metadata["epoch"] = absl::StrCat(checkpoint.epoch);
   file.metadata["env_steps"] = absl::StrCat(checkpoint.env_steps);
+  file.metadata["settings"] = std::move(checkpoint.settings);
   const uint32_t checksum = Checksum(EncodeSafetensors(file));
   file.metadata["crc32c"] = absl::StrCat(checksum);
 

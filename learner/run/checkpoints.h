@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "core/base/formats/safetensors.h"
@@ -14,6 +15,8 @@ struct Checkpoint {
   int epoch = 0;
   int64_t env_steps = 0;
   TensorFile algorithm;
+  // As JSON, the settings that the run cannot change. Empty in a checkpoint of release 0.1.
+  std::string settings = {};
 };
 
 // Writes atomically, then removes all but the newest `keep` up to this one.

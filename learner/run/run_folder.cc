@@ -1,23 +1,22 @@
 #include "learner/run/run_folder.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
-#include "core/base/config/difference.h"
+#include "absl/strings/str_split.h"
 #include "core/base/config/document.h"
 #include "core/base/config/key_error.h"
+#include "core/base/config/unread_keys.h"
 #include "core/base/config/yaml.h"
 #include "core/base/env/spec_json.h"
 #include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
+#include "core/base/system/folder_lock.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
+#include "learner/run/fixed_settings.h"
 
 namespace roam {
 namespace {
@@ -31,6 +30,7 @@ constexpr const char* kPolicyFile = "policy.safetensors";
 constexpr const char* kHeatmapFile = "heatmap.png";
 constexpr const char* kCheckpointFolder = "checkpoints";
 constexpr const char* kEventFile = "tensorboard/events.out.tfevents.roam";
+constexpr const char* kRival = "learner";
 
 bool Exists(const fs::path& path) {
   std::error_code ignored;
@@ -43,35 +43,6 @@ absl::StatusOr<T> ReadAs(const fs::path& path, absl::StatusOr<T> (*decode)(std::
   absl::StatusOr<T> value = decode(bytes);
   ROAM_RETURN_IF_ERROR(InContext(path.string(), value.status()));
   return value;
-}
-
-// The environment's defaults are known only to its server, which returns them in the spec.
-Json CompleteConfig(const RunConfig& config, const EnvSpec& spec) {
-  Json json = Json::parse(config.resolved);
-  json["env"] = Json::parse(spec.settings);
-  return json;
-}
-
-// The settings that a run cannot change and stay the same run.
-Json WhatDecides(const RunConfig& config, const EnvSpec& spec) {
-  Json json = CompleteConfig(config, spec);
-  Json deciding = {
-      {"finetune", Json::object()}};  // First, since the task says most of a difference.
-  if (config.finetuning()) {
-    deciding["finetune"] = json["finetune"];
-    deciding["finetune"].erase("iterations");
-    if (const TaskEntry* entry = config.finetune.entry();
-        entry != nullptr && !entry->features.empty()) {
-      deciding["tasks"] = json["tasks"][entry - config.finetune.tasks.data()];
-      deciding["tasks"].erase("iterations");
-    }
-    deciding["rollout"]["shard_size"] = config.rollout.shard_size;
-    if (config.finetune.init.empty()) deciding["policy"] = json["policy"];
-  } else {
-    for (const char* key : {"algorithm", "rollout", "policy"}) deciding[key] = json[key];
-  }
-  for (const char* key : {"format", "seed", "env"}) deciding[key] = json[key];
-  return deciding;
 }
 
 // With aliases and defaults written out, a config can outgrow what roam is willing to read.
@@ -103,7 +74,7 @@ absl::StatusOr<StoredRun> ReadRun(const fs::path& folder) {
   }
   ROAM_ASSIGN_OR_RETURN(const Document document, Document::Load(folder / kConfigFile));
   StoredRun run;
-  ROAM_ASSIGN_OR_RETURN(run.config, ReadRunConfig(document));
+  ROAM_ASSIGN_OR_RETURN(run.config, ReadRunConfigWithUnreadKeys(document));
   ROAM_ASSIGN_OR_RETURN(run.spec, ReadAs(folder / kSpecFile, SpecFromJson));
   return run;
 }
@@ -114,68 +85,104 @@ absl::StatusOr<PolicyWeights> ReadPolicy(const fs::path& folder) {
 
 absl::StatusOr<RunFolder> RunFolder::Claim(const fs::path& path) {
   RunFolder folder(path);
-  if (Exists(path)) ROAM_RETURN_IF_ERROR(folder.LockAndRead());
+  if (!Exists(path)) return folder;
+  std::error_code error;
+  if (const fs::directory_iterator probe(path, error); error) {
+    return BadInput("cannot use ", path.string(), " as the run folder: ", error.message());
+  }
+  ROAM_ASSIGN_OR_RETURN(folder.lock_, LockFolderIfUsed(path, kRival));
+  ROAM_RETURN_IF_ERROR(folder.Read());
   return folder;
 }
 
-absl::Status RunFolder::LockAndRead() {
-  lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock_.is_open()) {
-    return BadInput("cannot use ", path_.string(),
-                    " as the run folder: ", std::generic_category().message(errno));
-  }
-  if (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno == EWOULDBLOCK) return BadInput(path_.string(), " is in use by another learner");
-    Warn("the file system of ", path_.string(), " has no locks; start only one learner on it");
-  }
-  if (Exists(path_ / kConfigFile)) {
-    ROAM_ASSIGN_OR_RETURN(stored_, ReadRun(path_));
-    // A start that failed before its first checkpoint has nothing to protect.
-    if (!EpochsDone() && !Exists(path_ / kPolicyFile)) stored_.reset();
-  } else if (!IsVacant(path_)) {
+absl::Status RunFolder::Read() {
+  if (!Exists(path_ / kConfigFile)) {
+    if (IsVacant(path_)) return absl::OkStatus();
     return BadInput(path_.string(), " holds files but no run; give --out a new or empty folder");
   }
+  ROAM_ASSIGN_OR_RETURN(stored_, ReadRun(path_));
+  fixed_ = stored_->config;
+  fixed_.env_settings = stored_->spec.settings;
+  // A start that failed before its first checkpoint has nothing to protect.
+  if (!EpochsDone() && !Exists(path_ / kPolicyFile)) stored_.reset();
+  checkpoint_ = LoadNewestCheckpoint(path_ / kCheckpointFolder);
+  if (const Checkpoint* newest = Newest(); newest != nullptr && !newest->settings.empty()) {
+    ROAM_ASSIGN_OR_RETURN(fixed_, DecodeFixedSettings(newest->settings));
+  }
   return absl::OkStatus();
+}
+
+const Checkpoint* RunFolder::Newest() const {
+  if (!checkpoint_.ok()) return nullptr;
+  const std::optional<Checkpoint>& found = *checkpoint_;
+  return found ? &*found : nullptr;
 }
 
 std::optional<int> RunFolder::EpochsDone() const {
   return NewestCheckpointEpoch(path_ / kCheckpointFolder);
 }
 
-absl::Status RunFolder::CheckSameRun(const RunConfig& config, const EnvSpec& spec) const {
+// Resuming needs nothing of the pre-trained run, so that may have moved, or be gone.
+bool RunFolder::BeganFrom(const fs::path& init, const fs::path& init_in_config) const {
+  if (init == fixed_.finetune.init) return true;
+  const absl::StatusOr<PolicyWeights> policy = ReadPolicy(init);
+  const Checkpoint* newest = Newest();
+  if (policy.ok() && newest != nullptr && newest->algorithm.metadata.contains(kStartChecksumKey)) {
+    return newest->algorithm.metadata.at(kStartChecksumKey) == StartChecksum(*policy);
+  }
+  std::error_code ignored;
+  return init == fs::weakly_canonical(fs::absolute(path_ / init_in_config), ignored);
+}
+
+absl::Status RunFolder::CheckSameSettings(const RunConfig& config, const EnvSpec& spec) const {
   if (!stored_) return absl::OkStatus();
-  const std::optional<Difference> difference =
-      FirstDifference(WhatDecides(stored_->config, stored_->spec), WhatDecides(config, spec), {});
-  if (difference) {
+  const std::string different = absl::StrCat(path_.string(), " holds a different run");
+  if (const auto difference = FixedDifference(fixed_, config, spec)) {
     return KeyError(difference->key,
-                    absl::StrCat(path_.string(), " holds a different run, in which this is ",
-                                 difference->before, ", not ", difference->after,
-                                 "; use --out to start another"));
+                    absl::StrCat(different, ", in which this is ", difference->before, ", not ",
+                                 difference->after, "; use --out to start another"));
   }
   if (const std::optional<std::string> other = SpecDifference(stored_->spec, spec)) {
-    return KeyError("env", absl::StrCat(path_.string(), " holds a different run: ", *other));
+    return KeyError("env", absl::StrCat(different, ": ", *other));
   }
   return absl::OkStatus();
+}
+
+absl::Status RunFolder::CheckSameRun(const RunConfig& config, const EnvSpec& spec) const {
+  ROAM_RETURN_IF_ERROR(CheckSameSettings(config, spec));
+  if (!stored_ || BeganFrom(config.finetune.init, stored_->config.finetune.init)) {
+    return absl::OkStatus();
+  }
+  return KeyError(
+      "finetune.init",
+      absl::StrCat(path_.string(), " holds a different run, which began from ",
+                   fixed_.finetune.init, " and not from the policy in ", config.finetune.init,
+                   "; to resume it, give ", (path_ / kConfigFile).string(),
+                   " as the config, or use --out to start another"));
 }
 
 absl::StatusOr<std::optional<Checkpoint>> RunFolder::Begin(const RunConfig& config,
                                                            const EnvSpec& spec) {
   Json complete = CompleteConfig(config, spec);
   ROAM_RETURN_IF_ERROR(CheckReadable(ToYaml(complete)));
+  ROAM_RETURN_IF_ERROR(CheckSameRun(config, spec));
   if (!lock_.is_open()) {
     if (std::error_code error; !fs::create_directories(path_, error) && error) {
       return BadInput("cannot create ", path_.string(), ": ", error.message());
     }
-    ROAM_RETURN_IF_ERROR(LockAndRead());
+    ROAM_ASSIGN_OR_RETURN(lock_, LockFolder(path_, kRival));
+    // Another learner may have come and gone since the claim.
+    ROAM_RETURN_IF_ERROR(Read());
+    ROAM_RETURN_IF_ERROR(CheckSameRun(config, spec));
   }
-  ROAM_RETURN_IF_ERROR(CheckSameRun(config, spec));
   if (stored_ && stored_->spec.server_build != spec.server_build) {
     Warn("this run began with ", stored_->spec.server_build, " and goes on with ",
          spec.server_build, ", so it may not repeat to the byte");
   }
   keep_checkpoints_ = config.logging.keep_checkpoints;
+  settings_ = EncodeFixedSettings(config, spec);
   ROAM_ASSIGN_OR_RETURN(std::optional<Checkpoint> checkpoint,
-                        LoadNewestCheckpoint(path_ / kCheckpointFolder));
+                        std::exchange(checkpoint_, std::optional<Checkpoint>()));
   if (!checkpoint && Exists(path_ / kPolicyFile)) {
     return BadInput(path_.string(),
                     " has a policy but no checkpoint, so the run cannot resume; "
@@ -197,8 +204,11 @@ absl::Status RunFolder::CutMetricsAfter(int epoch) {
   std::string kept;
   std::string events = EventEncoder::Header();
   int lines = 0;
-  std::ifstream file(path_ / kMetricsFile);
-  for (std::string line; std::getline(file, line);) {
+  std::string text;
+  if (Exists(path_ / kMetricsFile)) {
+    ROAM_ASSIGN_OR_RETURN(text, ReadFile(path_ / kMetricsFile, UsableMemoryBytes() / 2));
+  }
+  for (const std::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
     const Json json = ParseJson(line).value_or(nullptr);
     if (!json.contains("epoch")) continue;
     if (json["epoch"] == epoch + 2)
@@ -224,6 +234,7 @@ absl::Status RunFolder::Commit(std::string_view metrics_line, Checkpoint checkpo
                                const PolicyWeights& policy) {
   ROAM_RETURN_IF_ERROR(AppendToFile(path_ / kMetricsFile, metrics_line));
   ROAM_RETURN_IF_ERROR(AppendToFile(path_ / kEventFile, events_.Encode(metrics_line)));
+  checkpoint.settings = settings_;
   ROAM_RETURN_IF_ERROR(
       SaveCheckpoint(path_ / kCheckpointFolder, std::move(checkpoint), keep_checkpoints_));
   return WritePolicy(policy);

@@ -30,8 +30,8 @@ absl::StatusOr<PolicyWeights> ReadPolicy(const std::filesystem::path& folder);
 // Threads: one caller at a time.
 class RunFolder {
  public:
-  // Locks the folder if it exists, and writes nothing. InvalidArgument if another process holds it,
-  // or if it holds something other than a run.
+  // Writes nothing, so a folder without a lock file is not locked until Begin(). InvalidArgument if
+  // another process holds it, or if it holds something other than a run.
   static absl::StatusOr<RunFolder> Claim(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
@@ -40,7 +40,9 @@ class RunFolder {
   // By the newest checkpoint's name. Nothing if there is none.
   std::optional<int> EpochsDone() const;
 
-  // A KeyError() if the folder holds a different run.
+  // A KeyError() if the folder holds a different run. The second also asks whether a fine-tuning
+  // run began from the same policy. Call them before Begin().
+  absl::Status CheckSameSettings(const RunConfig& config, const EnvSpec& spec) const;
   absl::Status CheckSameRun(const RunConfig& config, const EnvSpec& spec) const;
 
   // Checks as above, writes the config, and returns the checkpoint to resume from, if any. Metrics
@@ -56,12 +58,18 @@ class RunFolder {
 
  private:
   explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
-  absl::Status LockAndRead();
+  absl::Status Read();
+  const Checkpoint* Newest() const;
+  bool BeganFrom(const std::filesystem::path& init,
+                 const std::filesystem::path& init_in_config) const;
   absl::Status CutMetricsAfter(int epoch);
 
   std::filesystem::path path_;
   Descriptor lock_;
   std::optional<StoredRun> stored_;
+  RunConfig fixed_;  // From the checkpoint, since config.yaml may have been edited.
+  absl::StatusOr<std::optional<Checkpoint>> checkpoint_ = std::optional<Checkpoint>();
+  std::string settings_;  // For the checkpoints to come.
   int keep_checkpoints_ = 1;
   EventEncoder events_;
 };

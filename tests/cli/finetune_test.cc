@@ -84,6 +84,33 @@ TEST_F(FinetuneTest, WarnsOnResumingIfItsStartHasChanged) {
   EXPECT_THAT(log(), HasSubstr("has changed"));
 }
 
+TEST_F(FinetuneTest, ResumesWhereverItsStartHasMovedButNotFromAnother) {
+  const auto tune = [&](const std::string& config, const std::string& iterations) {
+    Words words = Finetune("tuned", {"--iterations", iterations});
+    words[2] = temp_ / config;
+    return words;
+  };
+  Succeed(Finetune("undisturbed", {"--iterations", "3"}));
+  Succeed(tune("pre", "1"));
+  Train("other", {"--set", "policy.memory=traces", "--epochs", "1"});
+  ExpectError(tune("other", "2"), 2, "holds a different run, which began from");
+  fs::rename(temp_ / "pre", temp_ / "moved");
+  Succeed(tune("moved", "2"));
+  fs::remove_all(temp_ / "moved");
+  Succeed(Roam(
+      {"finetune", temp_ / "tuned/config.yaml", "--out", temp_ / "tuned", "--iterations", "3"}));
+  EXPECT_TRUE(Policy("tuned") == Policy("undisturbed"));
+}
+
+TEST_F(FinetuneTest, RefusesKeysThatOnlyPretrainingReads) {
+  ExpectError(
+      Finetune("tuned", {"--set", "algorithm.learning_rate=1"}), 2,
+      "algorithm.learning_rate: has no effect on this run; it is read only when pre-training");
+  ExpectError(Finetune("tuned", {"--set", "policy.log_std=0"}), 2, "a pre-trained policy brings");
+  Succeed(Roam({"finetune", temp_ / "pre", "--task", "gwn/goal-9", "--out", temp_ / "tuned",
+                "--iterations", "0", "--set", "finetune.optimiser=ppo"}));
+}
+
 TEST_F(FinetuneTest, NamesTheMismatchBeforeAnythingIsWritten) {
   ExpectError(Finetune("tuned", {}, "gwn/gaol-1"), 2, "unknown task 'gwn/gaol-1'");
   ExpectError(Roam({"finetune", temp_ / "pre", "--out", temp_ / "tuned"}), 2, "expected --task");

@@ -1,9 +1,13 @@
 #include "learner/run/run_folder.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <algorithm>
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/base/json.h"
 #include "learner/training/trainer.h"
@@ -62,7 +66,7 @@ class RunFolderTest : public testing::Test {
 TEST_F(RunFolderTest, HoldsTheDocumentedFiles) {
   using ::testing::Key;
   EXPECT_THAT(Files(whole_),
-              ElementsAre(Key("checkpoints/epoch-000002.safetensors"),
+              ElementsAre(Key(".lock"), Key("checkpoints/epoch-000002.safetensors"),
                           Key("checkpoints/epoch-000003.safetensors"),
                           Key("checkpoints/epoch-000004.safetensors"), Key("config.yaml"),
                           Key("heatmap.png"), Key("metrics.jsonl"), Key("policy.safetensors"),
@@ -145,6 +149,41 @@ TEST_F(RunFolderTest, RefusesWithoutTouchingAFile) {
   EXPECT_TRUE(Files(whole_) == before);
 }
 
+TEST_F(RunFolderTest, AnEditedConfigCannotChangeTheRun) {
+  Must(TrainInto(run_, {"epochs=2"}));
+  const std::string original = Contents(run_ / "config.yaml");
+  for (const auto& [from, to, message] : {std::tuple("alpha: 0.5", "alpha: 1", "algorithm.alpha: "),
+                                          {"seed: 0", "seed: 3", "seed: "},
+                                          {"weight: 0.8", "weight: 0.7", "env.cmps[0].weight: "}}) {
+    const std::string edited = absl::StrReplaceAll(original, {{from, to}});
+    WriteFile(run_ / "config.yaml", edited);
+    const auto before = Files(run_);
+    EXPECT_TRUE(IsBadInput(TrainInto(run_, {"epochs=4"}, edited), message));
+    EXPECT_TRUE(Files(run_) == before);
+  }
+  ExpectResumesToTheWholeRun();
+  EXPECT_THAT(Contents(run_ / "config.yaml"), HasSubstr("weight: 0.8"));
+}
+
+TEST_F(RunFolderTest, LocksARegularFileAsNfsNeeds) {
+  const Descriptor file(open((whole_ / ".lock").c_str(), O_RDWR | O_CLOEXEC));
+  ASSERT_TRUE(file.is_open());
+  {
+    const RunFolder held = Must(RunFolder::Claim(whole_));
+    EXPECT_NE(flock(file.number(), LOCK_EX | LOCK_NB), 0);
+  }
+  ASSERT_EQ(flock(file.number(), LOCK_EX | LOCK_NB), 0);
+  EXPECT_TRUE(IsBadInput(TrainInto(whole_), "in use by another learner"));
+}
+
+TEST_F(RunFolderTest, OfTwoLearnersThatClaimANewFolderOnlyOneBegins) {
+  const World world(kSmallSlope);
+  RunFolder first = Must(RunFolder::Claim(run_));
+  RunFolder second = Must(RunFolder::Claim(run_));
+  Must(first.Begin(world.config, world.spec));
+  EXPECT_TRUE(IsBadInput(second.Begin(world.config, world.spec), "in use by another learner"));
+}
+
 TEST_F(RunFolderTest, AStartThatFailedDoesNotBlockItsFolder) {
   EXPECT_TRUE(Fails(TrainInto(run_, {"policy.prefit.learning_rate=1e30"}),
                     absl::StatusCode::kInternal, "pre-fit diverged"));
@@ -172,6 +211,21 @@ TEST(RunFormat1, OpensAndResumes) {
   Must(TrainInto(temp.path(), {"epochs=3"}, yaml));
   EXPECT_EQ(Metrics(temp.path()).size(), 3);
   EXPECT_EQ(Metrics(temp.path())[1], Metrics(SourcePath("tests/data/run-format-1"))[1]);
+  const std::string edited = absl::StrReplaceAll(yaml, {{"k: 30", "k: 20"}});
+  WriteFile(temp / "config.yaml", edited);
+  EXPECT_TRUE(IsBadInput(TrainInto(temp.path(), {}, edited), "in which this is 30, not 20"));
+}
+
+TEST(RunFormat1, ResumesWithTheSettingsAndMomentsInItsCheckpoint) {
+  const TempFolder temp;
+  fs::copy(SourcePath("tests/data/run-format-1-settings"), temp.path(),
+           fs::copy_options::recursive);
+  const std::string yaml = Contents(temp / "config.yaml");
+  const std::string edited = absl::StrReplaceAll(yaml, {{"k: 6", "k: 7"}});
+  WriteFile(temp / "config.yaml", edited);
+  EXPECT_TRUE(IsBadInput(TrainInto(temp.path(), {}, edited), "in which this is 6, not 7"));
+  Must(TrainInto(temp.path(), {"epochs=3"}, yaml));
+  EXPECT_EQ(Metrics(temp.path()).size(), 3);
 }
 
 }  // namespace

@@ -1,0 +1,78 @@
+#include "learner/run/fixed_settings.h"
+
+#include <set>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/config/document.h"
+#include "core/base/config/unread_keys.h"
+#include "core/base/formats/bytes.h"
+#include "core/base/policy/policy_file.h"
+#include "core/base/status.h"
+
+namespace roam {
+namespace {
+
+Json WhatDecides(const RunConfig& config, const std::string& env_settings) {
+  Json json = ResolvedWithoutUnreadKeys(config);
+  // First, since the task says most of a difference.
+  Json deciding = {{"finetune", Json::object()}};
+  if (config.finetuning()) {
+    deciding["finetune"] = json["finetune"];
+    deciding["finetune"].erase("iterations");
+    if (const TaskEntry* entry = config.finetune.entry();
+        entry != nullptr && !entry->features.empty()) {
+      deciding["tasks"] = json["tasks"][entry - config.finetune.tasks.data()];
+      deciding["tasks"].erase("iterations");
+    }
+    deciding["rollout"]["shard_size"] = config.rollout.shard_size;
+    if (config.finetune.init.empty()) {
+      deciding["policy"] = json["policy"];
+      deciding["policy"].erase("prefit");
+    }
+  } else {
+    for (const char* key : {"algorithm", "rollout", "policy"}) deciding[key] = json[key];
+  }
+  for (const char* key : {"format", "seed"}) deciding[key] = json[key];
+  deciding["env"] = Json::parse(env_settings);
+  return deciding;
+}
+
+}  // namespace
+
+std::string StartChecksum(const PolicyWeights& policy) {
+  return absl::StrCat(Checksum(EncodePolicy(policy)));
+}
+
+// The environment's defaults are known only to its server, which returns them in the spec.
+Json CompleteConfig(const RunConfig& config, const EnvSpec& spec) {
+  Json json = ResolvedWithoutUnreadKeys(config);
+  json["env"] = Json::parse(spec.settings);
+  return json;
+}
+
+std::string EncodeFixedSettings(const RunConfig& config, const EnvSpec& spec) {
+  Json json = CompleteConfig(config, spec);
+  for (const char* key :
+       {"name", "epochs", "actors", "threads", "device", "env_folder", "learner", "logging"}) {
+    json.erase(key);
+  }
+  json["finetune"].erase("iterations");
+  return json.dump();
+}
+
+absl::StatusOr<RunConfig> DecodeFixedSettings(const std::string& text) {
+  ROAM_ASSIGN_OR_RETURN(Json json, ParseJson(text));
+  return ReadRunConfigWithUnreadKeys(Document::Of(std::move(json), "the checkpoint's settings"));
+}
+
+std::optional<Difference> FixedDifference(const RunConfig& before, const RunConfig& after,
+                                          const EnvSpec& spec) {
+  std::set<std::string> ignored;
+  if (!before.finetune.init.empty() && !after.finetune.init.empty()) ignored = {"finetune.init"};
+  return FirstDifference(WhatDecides(before, before.env_settings),
+                         WhatDecides(after, spec.settings), ignored);
+}
+
+}  // namespace roam
