@@ -4,7 +4,6 @@
 #include "core/base/status.h"
 #include "core/base/system/stopwatch.h"
 #include "learner/algorithms/reward_setup.h"
-#include "learner/optimise/normaliser.h"
 #include "learner/rewards/replay_reward.h"
 #include "learner/rewards/state_rewards.h"
 
@@ -67,7 +66,6 @@ class RewardDriven final : public Algorithm {
     const auto epoch = static_cast<int>(plan.epoch);
     ROAM_ASSIGN_OR_RETURN(const Improvement improvement,
                           setup_.optimiser().Improve(lesson, epoch, next.networks, stop));
-    UpdateNormaliser(batch, lesson.stretches, epoch, next.networks.actor.policy);
     state_ = std::move(next);
     report.SetImprovement(improvement);
     return report;

@@ -4,22 +4,18 @@
 #include <utility>
 
 #include "core/base/config/key_error.h"
-#include "core/base/formats/bytes.h"
-#include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
 #include "learner/algorithms/choices.h"
 #include "learner/algorithms/memory.h"
-#include "learner/optimise/normaliser.h"
 #include "learner/optimise/optimiser.h"
+#include "learner/run/fixed_settings.h"
 #include "learner/run/run_folder.h"
 
 namespace roam {
 namespace {
-
-constexpr const char* kStartKey = "start_checksum";
 
 absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const EnvSpec& spec) {
   ROAM_RETURN_IF_ERROR(ReadRun(folder).status());
@@ -31,10 +27,6 @@ absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const 
   ROAM_RETURN_IF_ERROR(
       InContext(folder, policy.architecture.CheckFit(spec.observation, spec.action)));
   return policy;
-}
-
-std::string ChecksumOf(const PolicyWeights& policy) {
-  return absl::StrCat(Checksum(EncodePolicy(policy)));
 }
 
 class Finetune final : public Algorithm {
@@ -51,7 +43,7 @@ class Finetune final : public Algorithm {
 
   absl::Status Initialise(const std::stop_token& /*stop*/) override {
     ROAM_ASSIGN_OR_RETURN(PolicyWeights policy, StartingPolicy(config_, spec_));
-    start_checksum_ = ChecksumOf(policy);
+    start_checksum_ = StartChecksum(policy);
     state_ = optimiser_.Start(std::move(policy), config_.seed);
     return absl::OkStatus();
   }
@@ -59,13 +51,13 @@ class Finetune final : public Algorithm {
   TensorFile Save() const override {
     TensorFile file;
     state_.Save(file);
-    file.metadata[kStartKey] = start_checksum_;
+    if (!start_checksum_.empty()) file.metadata[kStartChecksumKey] = start_checksum_;
     return file;
   }
 
   absl::Status Restore(const TensorFile& saved) override {
     ROAM_ASSIGN_OR_RETURN(state_, optimiser_.Restore(saved));
-    const auto found = saved.metadata.find(kStartKey);
+    const auto found = saved.metadata.find(kStartChecksumKey);
     start_checksum_ = found == saved.metadata.end() ? "" : found->second;
     WarnOfChangedStart();
     return absl::OkStatus();
@@ -94,14 +86,13 @@ class Finetune final : public Algorithm {
     const Lesson lesson{.plan = plan,
                         .batch = batch,
                         .stretches = WholeEpisodes(plan, batch, config_.finetune.steps),
-                        .rewards = batch.rewards};
+                        .rewards = batch.rewards,
+                        // A pre-trained policy keeps the normaliser that it learned with.
+                        .updates_normaliser = config_.finetune.init.empty()};
     const auto epoch = static_cast<int>(plan.epoch);
     ActorCritic next = state_;
     ROAM_ASSIGN_OR_RETURN(const Improvement improvement,
                           optimiser_.Improve(lesson, epoch, next, stop));
-    // A pre-trained policy keeps the normaliser that it learned with.
-    if (config_.finetune.init.empty())
-      UpdateNormaliser(batch, lesson.stretches, epoch, next.actor.policy);
     state_ = std::move(next);
 
     UpdateReport report;
@@ -116,7 +107,7 @@ class Finetune final : public Algorithm {
     const std::string& init = config_.finetune.init;
     if (init.empty() || start_checksum_.empty()) return;
     const absl::StatusOr<PolicyWeights> now = ReadPolicy(init);
-    if (!now.ok() || ChecksumOf(*now) == start_checksum_) return;
+    if (!now.ok() || StartChecksum(*now) == start_checksum_) return;
     Warn("the policy of ", init, " has changed since this run started from it. It goes on from ",
          "the old one; give another --out to start from the new one");
   }

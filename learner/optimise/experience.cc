@@ -36,7 +36,7 @@ absl::StatusOr<Experience> GatherExperience(const Lesson& lesson, const EnvSpec&
   const Trajectories& batch = lesson.batch;
   Experience experience =
       Allocate(lesson, policy.architecture.InputWidth(), critic.architecture.InputWidth());
-  InputTable& of_policy = experience.policy_inputs;
+  ROAM_RETURN_IF_ERROR(EncodeForPolicy(lesson, policy, pool, experience));
   InputTable& of_critic = experience.critic_inputs;
   ROAM_RETURN_IF_ERROR(pool.ForEach(std::ssize(lesson.stretches), [&](int64_t index) {
     const Stretch& stretch = lesson.stretches[index];
@@ -48,7 +48,6 @@ absl::StatusOr<Experience> GatherExperience(const Lesson& lesson, const EnvSpec&
 
     const std::vector<float> cmp =
         context.Describe(lesson.plan.DrawCmp(spec, stretch.trajectory / lesson.plan.group_size));
-    InputStream policy_stream(policy);
     InputStream critic_stream(critic);
     const auto tell_critic = [&](std::span<const float> observation, int t, int64_t row) {
       const std::span<float> inputs = Rows(of_critic.rows, of_critic.width, row);
@@ -57,20 +56,33 @@ absl::StatusOr<Experience> GatherExperience(const Lesson& lesson, const EnvSpec&
     };
     for (int t = 0; t < stretch.steps; ++t) {
       const int64_t row = stretch.first_row + t;
-      if (t > 0 && batch.endings[row - 1] != Ending::kNone) {
-        policy_stream.Forget();
-        critic_stream.Forget();
-      }
+      if (t > 0 && batch.endings[row - 1] != Ending::kNone) critic_stream.Forget();
       const auto observation = Rows(batch.observations, batch.observation_width, row);
-      of_policy.fresh[first + t] = policy_stream.fresh() ? 1 : 0;
-      ROAM_RETURN_IF_ERROR(
-          policy_stream.Next(observation, Rows(of_policy.rows, of_policy.width, first + t)));
       ROAM_RETURN_IF_ERROR(tell_critic(observation, t, first + t));
     }
     return tell_critic(Rows(batch.next_observations, batch.observation_width, stretch.last_row()),
                        stretch.steps, experience.steps() + index);
   }));
   return experience;
+}
+
+absl::Status EncodeForPolicy(const Lesson& lesson, const PolicyWeights& policy, ThreadPool& pool,
+                             Experience& experience) {
+  const Trajectories& batch = lesson.batch;
+  InputTable& inputs = experience.policy_inputs;
+  return pool.ForEach(std::ssize(lesson.stretches), [&](int64_t index) {
+    const Stretch& stretch = lesson.stretches[index];
+    InputStream stream(policy);
+    for (int t = 0; t < stretch.steps; ++t) {
+      const int64_t from = stretch.first_row + t;
+      const int64_t to = experience.firsts[index] + t;
+      inputs.fresh[to] = stream.fresh() ? 1 : 0;
+      ROAM_RETURN_IF_ERROR(stream.Next(Rows(batch.observations, batch.observation_width, from),
+                                       Rows(inputs.rows, inputs.width, to)));
+      if (batch.endings[from] != Ending::kNone) stream.Forget();
+    }
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace roam

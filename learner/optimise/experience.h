@@ -16,6 +16,7 @@ struct Lesson {
   std::vector<Stretch> stretches;  // Rewards count up to the end of each, whatever ends inside it.
   std::span<const float> rewards;  // For the batch's rows.
   std::vector<int> teaching = {};  // The stretches that the policy learns from; empty for all.
+  bool updates_normaliser = true;
 };
 
 // A lesson's steps, stretch after stretch, as the networks read them.
@@ -34,5 +35,9 @@ absl::StatusOr<Experience> GatherExperience(const Lesson& lesson, const EnvSpec&
                                             const PolicyWeights& policy,
                                             const PolicyWeights& critic,
                                             const CriticContext& context, ThreadPool& pool);
+
+// Writes `policy_inputs` again, for a policy whose normaliser has changed.
+absl::Status EncodeForPolicy(const Lesson& lesson, const PolicyWeights& policy, ThreadPool& pool,
+                             Experience& experience);
 
 }  // namespace roam

@@ -1,6 +1,7 @@
 #include "learner/optimise/optimiser.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/base/policy/policy_file.h"
@@ -11,6 +12,10 @@
 
 namespace roam {
 namespace {
+
+// Of TRPO's bound on the KL. In terms of distance, it leaves the step at least half of the region.
+constexpr double kNormalisersShare = 0.25;
+constexpr int kMostNormaliserHalvings = 30;
 
 // The share of the learning rates that is left. Beyond its end, a schedule keeps its last value.
 double Remaining(int schedule_epochs, int epoch) {
@@ -33,6 +38,7 @@ void ActorCritic::Save(TensorFile& file) const {
   LearnerState bare = critic;  // Its normaliser is the policy's.
   bare.policy.architecture.normalised = false;
   PutLearnerState(bare, "critic.", file);
+  moments.Save(file);
 }
 
 Optimiser::Optimiser(OptimiserConfig config, EnvSpec spec, CriticContext context, Compute compute)
@@ -48,6 +54,7 @@ ActorCritic Optimiser::Start(PolicyWeights policy, uint64_t seed) const {
                     StreamSeed(seed, Purpose::kCritic));
   state.critic.adam = Adam(std::ssize(state.critic.policy.parameters));
   state.actor.adam = Adam(std::ssize(policy.parameters));
+  state.moments.normaliser = policy.normaliser;
   state.actor.policy = std::move(policy);
   return state;
 }
@@ -61,6 +68,7 @@ absl::StatusOr<ActorCritic> Optimiser::Restore(const TensorFile& saved) const {
       state.critic,
       GetLearnerState(CriticArchitecture(policy.architecture, config_.critic, context_.width()),
                       "critic.", saved));
+  ROAM_ASSIGN_OR_RETURN(state.moments, ObservationMoments::Restore(saved, policy));
   state.actor.policy = policy;
   return state;
 }
@@ -90,13 +98,51 @@ Optimiser::Judgement Optimiser::Judge(const Lesson& lesson, const Experience& ex
   return judgement;
 }
 
+absl::StatusOr<PolicyStep> Optimiser::StepPolicy(const Lesson& lesson, const Floats& advantages,
+                                                 double learning_rate, Rng& rng,
+                                                 Experience& experience, ActorCritic& state,
+                                                 const std::stop_token& stop) const {
+  PolicyWeights& policy = state.actor.policy;
+  Runner runner(policy.architecture, experience.policy_inputs, compute_);
+  const Surrogate surrogate{.runner = runner,
+                            .rows = experience.teaching_rows,
+                            .actions = experience.actions,
+                            .advantages = advantages};
+  ROAM_ASSIGN_OR_RETURN(const Distributions sampler, Distributions::Of(policy, surrogate));
+  const auto kl_with = [&](const Floats& normaliser) -> absl::StatusOr<double> {
+    if (normaliser != policy.normaliser) {
+      policy.normaliser = normaliser;
+      ROAM_RETURN_IF_ERROR(EncodeForPolicy(lesson, policy, *compute_.pool, experience));
+    }
+    ROAM_ASSIGN_OR_RETURN(const Distributions now, Distributions::Of(policy, surrogate));
+    return sampler.MeanDivergence(now, surrogate.rows);
+  };
+  const Floats& wanted = state.moments.normaliser;
+  if (config_.kind == OptimiserKind::kPpo) {
+    ROAM_ASSIGN_OR_RETURN(PolicyStep step, PpoStep(surrogate, sampler, config_, learning_rate, rng,
+                                                   state.actor, stop));
+    ROAM_ASSIGN_OR_RETURN(step.kl, kl_with(wanted));
+    return step;
+  }
+
+  // The normaliser moves first, or TRPO's step would leave it no room. The last try is no move.
+  const Floats old = policy.normaliser;
+  for (int halvings = 0; old != wanted && halvings <= kMostNormaliserHalvings; ++halvings) {
+    if (stop.stop_requested()) return Interrupted();
+    const double fraction = halvings < kMostNormaliserHalvings ? std::ldexp(1, -halvings) : 0;
+    ROAM_ASSIGN_OR_RETURN(const double kl, kl_with(BlendNormalisers(old, wanted, fraction)));
+    if (kl <= kNormalisersShare * config_.kl_threshold) break;
+  }
+  return TrpoStep(surrogate, sampler, config_, policy, stop);
+}
+
 absl::StatusOr<Improvement> Optimiser::Improve(const Lesson& lesson, int epoch, ActorCritic& state,
                                                const std::stop_token& stop) const {
   Stopwatch stopwatch;
   PolicyWeights& policy = state.actor.policy;
   PolicyWeights& critic = state.critic.policy;
   critic.normaliser = policy.normaliser;
-  ROAM_ASSIGN_OR_RETURN(const Experience experience,
+  ROAM_ASSIGN_OR_RETURN(Experience experience,
                         GatherExperience(lesson, spec_, policy, critic, context_, *compute_.pool));
   Runner critic_runner(critic.architecture, experience.critic_inputs, compute_);
   ROAM_ASSIGN_OR_RETURN(
@@ -109,16 +155,10 @@ absl::StatusOr<Improvement> Optimiser::Improve(const Lesson& lesson, int epoch, 
 
   Rng rng(lesson.plan.Seed(Purpose::kShuffle, 0));
   const double remaining = Remaining(config_.schedule_epochs, epoch);
-  Runner policy_runner(policy.architecture, experience.policy_inputs, compute_);
-  const Surrogate surrogate{.runner = policy_runner,
-                            .rows = experience.teaching_rows,
-                            .actions = experience.actions,
-                            .advantages = judgement.advantages};
+  if (lesson.updates_normaliser) state.moments.Add(lesson.batch, lesson.stretches, epoch);
   ROAM_ASSIGN_OR_RETURN(
-      result.step,
-      config_.kind == OptimiserKind::kPpo
-          ? PpoStep(surrogate, config_, remaining * config_.learning_rate, rng, state.actor, stop)
-          : TrpoStep(surrogate, config_, policy, stop));
+      result.step, StepPolicy(lesson, judgement.advantages, remaining * config_.learning_rate, rng,
+                              experience, state, stop));
   result.phases["policy"] = stopwatch.Lap();
 
   const int batch_size = config_.critic.batch_size;

@@ -6,6 +6,7 @@
 #include "absl/status/statusor.h"
 #include "core/base/formats/safetensors.h"
 #include "learner/optimise/experience.h"
+#include "learner/optimise/normaliser.h"
 #include "learner/optimise/policy_step.h"
 
 namespace roam {
@@ -14,6 +15,7 @@ namespace roam {
 struct ActorCritic {
   LearnerState actor;
   LearnerState critic;
+  ObservationMoments moments;
 
   void Save(TensorFile& file) const;
 };
@@ -49,6 +51,10 @@ class Optimiser {
   };
 
   Judgement Judge(const Lesson& lesson, const Experience& experience, const Floats& values) const;
+  // Changes the policy's parameters and its normaliser. The KL that it reports is of both.
+  absl::StatusOr<PolicyStep> StepPolicy(const Lesson& lesson, const Floats& advantages,
+                                        double learning_rate, Rng& rng, Experience& experience,
+                                        ActorCritic& state, const std::stop_token& stop) const;
 
   OptimiserConfig config_;
   EnvSpec spec_;

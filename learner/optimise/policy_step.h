@@ -42,13 +42,18 @@ struct Distributions {
   int action_width;
 };
 
-// Clipped PPO (Schulman et al., 2017), at the given rate.
-absl::StatusOr<PolicyStep> PpoStep(const Surrogate& surrogate, const OptimiserConfig& config,
-                                   double learning_rate, Rng& rng, LearnerState& actor,
-                                   const std::stop_token& stop);
+// In these two, `sampler` is of the policy that chose the actions.
 
-// TRPO (Schulman et al., 2015). If no step passes the line search, the policy stays as it is.
-absl::StatusOr<PolicyStep> TrpoStep(const Surrogate& surrogate, const OptimiserConfig& config,
-                                    PolicyWeights& policy, const std::stop_token& stop);
+// Clipped PPO (Schulman et al., 2017), at the given rate. It has no use for the KL, and leaves that
+// to the caller.
+absl::StatusOr<PolicyStep> PpoStep(const Surrogate& surrogate, const Distributions& sampler,
+                                   const OptimiserConfig& config, double learning_rate, Rng& rng,
+                                   LearnerState& actor, const std::stop_token& stop);
+
+// TRPO (Schulman et al., 2015), in a trust region around `sampler`. If no step passes the line
+// search, the policy stays as it is.
+absl::StatusOr<PolicyStep> TrpoStep(const Surrogate& surrogate, const Distributions& sampler,
+                                    const OptimiserConfig& config, PolicyWeights& policy,
+                                    const std::stop_token& stop);
 
 }  // namespace roam

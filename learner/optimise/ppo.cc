@@ -5,11 +5,10 @@
 
 namespace roam {
 
-absl::StatusOr<PolicyStep> PpoStep(const Surrogate& surrogate, const OptimiserConfig& config,
-                                   double learning_rate, Rng& rng, LearnerState& actor,
-                                   const std::stop_token& stop) {
+absl::StatusOr<PolicyStep> PpoStep(const Surrogate& surrogate, const Distributions& sampler,
+                                   const OptimiserConfig& config, double learning_rate, Rng& rng,
+                                   LearnerState& actor, const std::stop_token& stop) {
   Runner& runner = surrogate.runner;
-  ROAM_ASSIGN_OR_RETURN(const Distributions before, Distributions::Of(actor.policy, surrogate));
   PolicyStep step;
   for (int pass = 0; pass < config.passes; ++pass) {
     const RowIds order = runner.Shuffled(surrogate.rows, rng);
@@ -19,9 +18,9 @@ absl::StatusOr<PolicyStep> PpoStep(const Surrogate& surrogate, const OptimiserCo
       const double weight = 1 / static_cast<double>(rows.size());
       const auto clipped = [&](int64_t row, std::span<const float> outputs,
                                std::span<float> by_outputs, std::span<double> by_head) {
-        const std::span<const float> action = before.ActionAt(row);
+        const std::span<const float> action = sampler.ActionAt(row);
         const double advantage = surrogate.advantages[row];
-        const double ratio = std::exp(head->LogProb(outputs, action) - before.LogProbAt(row));
+        const double ratio = std::exp(head->LogProb(outputs, action) - sampler.LogProbAt(row));
         const bool far_enough = advantage > 0 ? ratio > 1 + config.clip : ratio < 1 - config.clip;
         head->Differentiate(outputs, action, far_enough ? 0 : weight * ratio * advantage,
                             by_outputs, by_head);
@@ -34,8 +33,6 @@ absl::StatusOr<PolicyStep> PpoStep(const Surrogate& surrogate, const OptimiserCo
       ++step.accepted_steps;
     }
   }
-  ROAM_ASSIGN_OR_RETURN(const Distributions after, Distributions::Of(actor.policy, surrogate));
-  step.kl = before.MeanDivergence(after, surrogate.rows);
   return step;
 }
 

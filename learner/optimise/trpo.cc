@@ -45,8 +45,9 @@ double Gain(const Surrogate& surrogate, const Distributions& before, const Distr
 
 }  // namespace
 
-absl::StatusOr<PolicyStep> TrpoStep(const Surrogate& surrogate, const OptimiserConfig& config,
-                                    PolicyWeights& policy, const std::stop_token& stop) {
+absl::StatusOr<PolicyStep> TrpoStep(const Surrogate& surrogate, const Distributions& sampler,
+                                    const OptimiserConfig& config, PolicyWeights& policy,
+                                    const std::stop_token& stop) {
   ROAM_ASSIGN_OR_RETURN(const Distributions before, Distributions::Of(policy, surrogate));
   ROAM_ASSIGN_OR_RETURN(const Vector step, FullStep(surrogate, config, policy, before, stop));
   PolicyWeights candidate = policy;
@@ -57,13 +58,14 @@ absl::StatusOr<PolicyStep> TrpoStep(const Surrogate& surrogate, const OptimiserC
     }
     ROAM_ASSIGN_OR_RETURN(const Distributions after, Distributions::Of(candidate, surrogate));
     const double gain = Gain(surrogate, before, after);
-    const double kl = before.MeanDivergence(after, surrogate.rows);
+    const double kl = sampler.MeanDivergence(after, surrogate.rows);
     if (std::isfinite(gain) && gain > 0 && kl < config.kl_threshold) {
       policy = std::move(candidate);
       return PolicyStep{.kl = kl, .accepted_steps = 1, .rejected_steps = halvings};
     }
   }
-  return PolicyStep{.rejected_steps = config.max_backtracks + 1};
+  return PolicyStep{.kl = sampler.MeanDivergence(before, surrogate.rows),
+                    .rejected_steps = config.max_backtracks + 1};
 }
 
 }  // namespace roam

@@ -5,7 +5,6 @@
 
 #include "learner/optimise/advantages.h"
 #include "learner/optimise/natural_gradient.h"
-#include "learner/optimise/normaliser.h"
 #include "learner/optimise/policy_step.h"
 #include "tests/support/devices.h"
 #include "tests/support/fixtures.h"
@@ -60,27 +59,6 @@ TEST(ConjugateGradient, SolvesPoissonsEquationAndStaysPutOnceSolved) {
   EXPECT_THAT(solve(0, kSize), Each(0));
 }
 
-TEST(Normaliser, EqualsTheMomentsOfAllBatches) {
-  World world(kSmallSlope, {"algorithm.name=alpha-ppo"});
-  PolicyWeights policy = world.FreshPolicy();
-  double sum = 0;
-  double squares = 0;
-  double count = 0;
-  for (int epoch = 1; epoch <= 3; ++epoch) {
-    RolloutPlan plan = world.Plan();
-    plan.epoch = epoch;
-    const Trajectories batch = world.Collect(plan, policy);
-    UpdateNormaliser(batch, WholeTrajectories(batch), epoch, policy);
-    for (size_t i = 0; i < batch.observations.size(); i += 2, ++count) {
-      sum += batch.observations[i];
-      squares += std::pow(batch.observations[i], 2);
-    }
-  }
-  EXPECT_NEAR(policy.normaliser[0], sum / count, 1e-5);
-  EXPECT_NEAR(1 / policy.normaliser[2], std::sqrt(squares / count - std::pow(sum / count, 2)),
-              1e-5);
-}
-
 struct NetworkCase {
   std::string name;
   PolicyArchitecture architecture;
@@ -103,6 +81,8 @@ class PolicyStepTest : public testing::TestWithParam<NetworkCase> {
     }
     Standardise(rows_, advantages_);
   }
+
+  Distributions Sampler() const { return Must(Distributions::Of(policy_, surrogate_)); }
 
   // From `policy_`, by the textbook's formulas.
   double MeanKl(const Floats& parameters) {
@@ -198,7 +178,7 @@ TEST_P(PolicyStepTest, TrpoGainsAndFillsItsTrustRegionWithoutLeavingIt) {
   for (const double threshold : {1e-4, 1e-2, 0.3}) {
     config_.kl_threshold = threshold;
     PolicyWeights policy = policy_;
-    const PolicyStep step = Must(TrpoStep(surrogate_, config_, policy, {}));
+    const PolicyStep step = Must(TrpoStep(surrogate_, Sampler(), config_, policy, {}));
     const double kl = MeanKl(policy.parameters);
     EXPECT_NEAR(step.kl, kl, 1e-6 * threshold);
     EXPECT_LT(kl, threshold);
@@ -211,7 +191,7 @@ TEST_P(PolicyStepTest, TrpoGainsAndFillsItsTrustRegionWithoutLeavingIt) {
 TEST_P(PolicyStepTest, TrpoStaysPutWithNothingToGain) {
   std::ranges::fill(advantages_, 0.0F);
   PolicyWeights policy = policy_;
-  EXPECT_EQ(Must(TrpoStep(surrogate_, config_, policy, {})).accepted_steps, 0);
+  EXPECT_EQ(Must(TrpoStep(surrogate_, Sampler(), config_, policy, {})).accepted_steps, 0);
   EXPECT_EQ(policy, policy_);
 }
 
@@ -219,7 +199,7 @@ TEST_P(PolicyStepTest, PpoGainsAndItsClipHoldsItBack) {
   const auto kl_with = [&](double clip) {
     config_.clip = clip;
     LearnerState actor{.policy = policy_, .adam = Adam(std::ssize(policy_.parameters))};
-    Must(PpoStep(surrogate_, config_, 3e-3, rng_, actor, {}));
+    Must(PpoStep(surrogate_, Sampler(), config_, 3e-3, rng_, actor, {}));
     EXPECT_GT(Gain(actor.policy), 0.01);
     return MeanKl(actor.policy.parameters);
   };
@@ -243,7 +223,7 @@ TEST_P(PolicyStepTest, AnEntropyBonusSpreadsTheActions) {
     return sum;
   };
   LearnerState actor{.policy = policy_, .adam = Adam(std::ssize(policy_.parameters))};
-  Must(PpoStep(surrogate_, config_, 3e-3, rng_, actor, {}));
+  Must(PpoStep(surrogate_, Sampler(), config_, 3e-3, rng_, actor, {}));
   EXPECT_GT(entropy(actor.policy), entropy(policy_) + 0.01);
 }
 
