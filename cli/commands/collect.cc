@@ -18,7 +18,7 @@ absl::Status Run(const CollectCommand& command, const std::stop_token& stop) {
                       {.pool = &pool, .streams = OpenedRun::kManyStreams, .stop = stop}));
   const absl::StatusOr<std::vector<int>> cmps = run.spec.FindCmps(command.cmps);
   ROAM_RETURN_IF_ERROR(InContext("--cmp", cmps.status()));
-  const absl::StatusOr<DatasetSummary> summary = WriteDataset(
+  const absl::StatusOr<DatasetProgress> summary = WriteDataset(
       {.spec = run.spec,
        .policy = run.policy,
        .source = *run.source,
@@ -32,7 +32,7 @@ absl::Status Run(const CollectCommand& command, const std::stop_token& stop) {
        .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed))},
       stop);
   if (absl::IsCancelled(summary.status()))
-    Log("interrupted; ", command.out, " is unfinished, and has no dataset.json");
+    Log("interrupted; ", command.out, " is unfinished. To resume, run the same command again");
   ROAM_RETURN_IF_ERROR(run.access.Explain(summary.status()));
   if (summary->diverged > 0)
     Warn("replaced ", Counted(summary->diverged, "episode"), " whose simulation diverged");

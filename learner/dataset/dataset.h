@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "core/base/rollout/source.h"
 #include "core/base/system/thread_pool.h"
+#include "learner/dataset/progress.h"
 
 namespace roam {
 
@@ -25,13 +26,8 @@ struct DatasetJob {
   uint64_t seed = 0;
 };
 
-struct DatasetSummary {
-  int64_t steps = 0;
-  int64_t diverged = 0;  // Episodes that were left out, and replaced.
-};
-
-// Writes reward-free episodes as docs/datasets.md describes them, in bounded memory.
-// InvalidArgument unless the folder is new or empty.
-absl::StatusOr<DatasetSummary> WriteDataset(const DatasetJob& job, const std::stop_token& stop);
+// Writes reward-free episodes as docs/datasets.md describes them, in bounded memory. It resumes the
+// same job's unfinished folder. InvalidArgument for any other that is not new or empty.
+absl::StatusOr<DatasetProgress> WriteDataset(const DatasetJob& job, const std::stop_token& stop);
 
 }  // namespace roam

@@ -1,5 +1,9 @@
 """The episodes that the real `roam collect` writes."""
 
+import signal
+import subprocess
+import time
+
 import gymnasium
 import numpy as np
 import pytest
@@ -59,6 +63,32 @@ def test_named_cmps_take_turns_and_are_the_ones_simulated(roam, run, tmp_path):
     assert (south[1:] != south[:-1]).all()
     southings = np.array([episode.observations[-1, 0] for episode in dataset])
     assert southings[south].min() > southings[~south].max()
+
+
+def test_an_interrupted_dataset_resumes_to_the_same_bytes(roam, build_dir, tmp_path):
+    # These images fill a round with ten episodes.
+    roam("train", small_preset(tmp_path, "minigrid"), "--out", tmp_path / "run", "--epochs", 0)
+    cmps = ["--cmp", "easy", "--cmp", "adverse", "--cmp", "adverse"]
+    collect = ["collect", tmp_path / "run", "--episodes", "45", "--horizon", "1500", *cmps]
+    data = tmp_path / "data"
+    with subprocess.Popen([build_dir / "roam", *collect, "--out", data]) as process:
+        while not (data / "episodes/episode-000010.npz").exists():
+            assert process.poll() is None
+            time.sleep(0.001)
+        process.send_signal(signal.SIGSTOP)
+        try:
+            assert "in use by another" in roam(*collect, "--out", data, code=2).stderr
+        finally:
+            process.kill()
+    first = (data / "episodes/episode-000000.npz").stat().st_mtime_ns
+
+    assert "--seed is 0, not 1" in roam(*collect, "--seed", 1, "--out", data, code=2).stderr
+    resumed = roam(*collect, "--out", data)
+    whole = roam(*collect, "--out", tmp_path / "whole")
+    assert (data / "episodes/episode-000000.npz").stat().st_mtime_ns == first
+    assert contents(data) == contents(tmp_path / "whole")
+    assert resumed.stderr.splitlines()[-1] == whole.stderr.splitlines()[-1]
+    assert sorted(path.name for path in data.iterdir()) == ["dataset.json", "episodes"]
 
 
 def test_a_mistake_writes_nothing(roam, run, tmp_path):
