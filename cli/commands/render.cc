@@ -25,6 +25,9 @@ absl::StatusOr<std::vector<int>> ChooseCmps(const std::vector<std::string>& want
   return cmps;
 }
 
+// A GIF comment, then the byte that ends the file. It tells roam's films from the user's.
+constexpr std::string_view kSignedEnd{"\x21\xFE\x0Broam render\0;", 16};
+
 absl::StatusOr<std::filesystem::path> ChooseFile(const RenderCommand& command) {
   if (command.out.empty()) return std::filesystem::path(command.run) / "episodes.gif";
   std::filesystem::path file = command.out;
@@ -32,6 +35,13 @@ absl::StatusOr<std::filesystem::path> ChooseFile(const RenderCommand& command) {
     return BadInput("--out: expected a name that ends in .gif, got ", Quoted(command.out));
   if (!is_directory(absolute(file).parent_path()))
     return BadInput("--out: the folder ", file.parent_path().string(), " does not exist");
+  std::error_code ignored;
+  if (exists(symlink_status(file, ignored)) &&
+      !(is_regular_file(file, ignored) &&
+        ReadFile(file, UsableMemoryBytes() / 4).value_or("").ends_with(kSignedEnd))) {
+    return BadInput("--out: ", file.string(),
+                    " was not written by roam render; move it, or give another name");
+  }
   return file;
 }
 
@@ -62,7 +72,8 @@ absl::Status Run(const RenderCommand& command, const std::stop_token& stop) {
     return BadInput(command.top_down ? "--top-down: " : "this environment draws no pictures, and ",
                     "the run has no env.heatmap whose axes could show its path");
   }
-  ROAM_ASSIGN_OR_RETURN(const std::string gif, FilmEpisodes(run, options, stop));
+  ROAM_ASSIGN_OR_RETURN(std::string gif, FilmEpisodes(run, options, stop));
+  gif.replace(gif.size() - 1, 1, kSignedEnd);
   ROAM_RETURN_IF_ERROR(WriteFileAtomically(file, gif));
   std::cout << file.string() << '\n';
   return absl::OkStatus();

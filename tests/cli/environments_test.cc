@@ -19,10 +19,16 @@ Words Tiny(const std::string& config, const fs::path& run, const Words& flags = 
   Words words = Roam({"train", config, "--out", run, "--epochs", "2"});
   for (const char* setting :
        {"rollout={trajectories: 6, group_size: 3, horizon: 12, shard_size: 4}", "algorithm.k=3",
-        "algorithm.max_steps=2", "algorithm.member_epochs=1", "policy.prefit.steps=1",
-        "policy.prefit.states=10", "logging={heatmap_episodes: 1, heatmap_every: 0}"}) {
+        "policy.prefit.steps=1", "policy.prefit.states=10",
+        "logging={heatmap_episodes: 1, heatmap_every: 0}"}) {
     words.insert(words.end(), {"--set", setting});
   }
+  const AlgorithmConfig algorithm = FindPreset(config) == nullptr
+                                        ? AlgorithmConfig()
+                                        : Must(ParseConfig("extends: " + config)).algorithm;
+  if (algorithm.mepol()) words.insert(words.end(), {"--set", "algorithm.max_steps=2"});
+  if (algorithm.method == Method::kMaxEnt)
+    words.insert(words.end(), {"--set", "algorithm.member_epochs=1"});
   words.insert(words.end(), flags.begin(), flags.end());
   return words;
 }
@@ -190,6 +196,24 @@ TEST_F(EnvironmentsTest, AnEpochsLineStaysShortWhateverTheNames) {
     EXPECT_THAT(line, HasSubstr(" direction="));
     EXPECT_LT(line.size(), 220) << line;
   }
+}
+
+TEST_F(EnvironmentsTest, RenderReplacesOnlyItsOwnFilms) {
+  TrainTiny("slope", "run");
+  const fs::path film = temp_ / "film.gif";
+  const auto render = [&](const char* steps) {
+    return Roam({"render", temp_ / "run", "--steps", steps, "--out", film});
+  };
+  Succeed(render("2"));
+  Succeed(render("3"));
+  EXPECT_EQ(Frames(Contents(film)), 3);
+
+  const std::string mine = Contents(SourcePath("docs/images/ant.gif"));
+  WriteFile(film, mine);
+  ExpectError(render("2"), 2, "film.gif was not written by roam render");
+  fs::create_symlink(film, temp_ / "run/episodes.gif.partial");
+  Succeed(Roam({"render", temp_ / "run", "--steps", "2"}));
+  EXPECT_TRUE(Contents(film) == mine);
 }
 
 }  // namespace
