@@ -72,9 +72,14 @@ inline void AddNetworkFlags(CLI::App& app, NetworkFlags& flags) {
       ->group("SECURITY");
 }
 
+inline void AddTrust(CLI::App& app, bool& trust) {
+  app.add_flag("--trust", trust, "Run the Python code that someone else's run names");
+}
+
 inline void AddEnvFlags(CLI::App& app, EnvFlags& flags) {
   AddEnvServers(app, flags.envservers, "Simulate on this running env server");
   AddModels(app, flags.models, "Where the environment's files are; models must lie under it");
+  AddTrust(app, flags.trust);
   AddSecurityFlags(app, flags.security);
 }
 

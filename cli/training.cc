@@ -3,9 +3,12 @@
 #include <iostream>
 #include <optional>
 
+#include <nlohmann/json.hpp>
+
 #include "actor/embedded_source.h"
 #include "cli/commands/network.h"
 #include "cli/envs/env_access.h"
+#include "cli/envs/trust.h"
 #include "cli/json_progress.h"
 #include "cli/output.h"
 #include "cli/process/local_actors.h"
@@ -17,6 +20,7 @@
 #include "core/base/system/machine.h"
 #include "core/base/system/wait.h"
 #include "core/rpc/metrics.h"
+#include "envserver/local_envs.h"
 #include "learner/algorithms/algorithm.h"
 #include "learner/finetune/finetune.h"
 #include "learner/training/learning_metrics.h"
@@ -26,6 +30,22 @@ namespace roam {
 namespace {
 
 constexpr double kForEverSeconds = 1e9;
+
+// Lets the user open this run later without --trust.
+class TrustRecorder final : public TrainingObserver {
+ public:
+  explicit TrustRecorder(const EnvSite& site) : site_(site) {}
+
+  void OnStart(const EnvSpec& spec, int /*epochs_done*/, int64_t /*env_steps*/) override {
+    const Json env = Json::parse(spec.settings);
+    if (!env.contains("type") || env["type"] != kPythonEnvType) return;
+    RecordTraining(PythonCode::Of(env), site_.module_folders);
+  }
+  void OnEpoch(const EpochReport& /*report*/) override {}
+
+ private:
+  const EnvSite& site_;
+};
 
 class Training {
  public:
@@ -111,11 +131,12 @@ class Training {
   }
 
   absl::Status TrainFrom(TrajectorySource& source, const std::stop_token& stop) {
+    TrustRecorder recorder(site_);
     TrainingJob job{.config = config_,
                     .folder = folder_,
                     .source = source,
                     .pool = pool_,
-                    .observers = {learning_metrics_.get(), &display_}};
+                    .observers = {&recorder, learning_metrics_.get(), &display_}};
     if (publisher_) job.observers.push_back(&*publisher_);
     JsonProgress json(folder_.path(), config_.epochs);
     if (command_.json) job.observers.push_back(&json);

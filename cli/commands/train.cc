@@ -31,7 +31,7 @@ absl::StatusOr<Document> LoadRunAsStart(const fs::path& run,
     Json config = document.root();
     for (const char* key : {"task", "init", "cmps", "iterations", "steps"})
       config["finetune"].erase(key);
-    ROAM_ASSIGN_OR_RETURN(document, Document::Parse(config.dump(), document.source()));
+    document = Document::Of(std::move(config), document.source());
   }
   for (const auto& [assignment, origin] : overrides)
     ROAM_RETURN_IF_ERROR(document.Set(assignment, origin));
@@ -41,12 +41,14 @@ absl::StatusOr<Document> LoadRunAsStart(const fs::path& run,
   return document;
 }
 
-absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
+bool StartsFromRun(const TrainCommand& command) {
   std::error_code ignored;
-  const bool from_run = (command.needs_task || command.task) &&
-                        FindPreset(command.config) == nullptr &&
-                        fs::exists(fs::path(command.config) / "config.yaml", ignored);
-  ROAM_ASSIGN_OR_RETURN(Document document, from_run
+  return (command.needs_task || command.task) && FindPreset(command.config) == nullptr &&
+         fs::exists(fs::path(command.config) / "config.yaml", ignored);
+}
+
+absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
+  ROAM_ASSIGN_OR_RETURN(Document document, StartsFromRun(command)
                                                ? LoadRunAsStart(command.config, command.overrides)
                                                : LoadConfig(command.config, command.overrides));
   if (command.task)
@@ -89,23 +91,28 @@ absl::Status CheckApart(const fs::path& init, const fs::path& out) {
                   "; expected a folder outside it");
 }
 
-// Makes `env_folder` absolute, so that the stored config finds the environment's files from
-// anywhere.
-absl::Status AnchorFolder(const TrainCommand& command, EnvSite& site, Document& document) {
-  const fs::path base = command.envs.models.empty() ? fs::path(command.config).parent_path() : "";
-  site.folder.path = fs::weakly_canonical(fs::absolute(base / site.folder.path));
-  return SetText("env_folder", site.folder.path, "env_folder", document);
+absl::StatusOr<EnvSite> SiteFor(const TrainCommand& command, const RunConfig& config) {
+  const ConfigSource source = StartsFromRun(command) ? ConfigSource::OfRun(command.config)
+                                                     : ConfigSource::Of(command.config);
+  if (!command.listen || config.actors > 0) return EnvSite::For(config, source, command.envs);
+  // A lone learner imports nothing, so it neither needs trust nor earns it for a stored config.
+  ROAM_ASSIGN_OR_RETURN(EnvSite site,
+                        EnvSite::For(config, {.folder = source.folder}, command.envs));
+  if (source.stored && !command.envs.trust) site.module_folders.clear();
+  return site;
 }
 
 absl::Status TrainWith(const TrainCommand& command, Document& document,
                        const std::stop_token& stop) {
   ROAM_ASSIGN_OR_RETURN(RunConfig config, ReadRunConfig(document));
-  ROAM_ASSIGN_OR_RETURN(EnvSite site, EnvSite::For(config, command.envs));
+  ROAM_ASSIGN_OR_RETURN(EnvSite site, SiteFor(command, config));
   if (command.listen && config.actors == 0 && !site.servers.empty()) {
     return BadInput(
         "--envserver: a learner simulates nothing; give it to the actors, or add --actors N");
   }
-  if (site.needs_files) ROAM_RETURN_IF_ERROR(AnchorFolder(command, site, document));
+  // The stored config then finds the environment's files from anywhere.
+  if (site.needs_files)
+    ROAM_RETURN_IF_ERROR(SetText("env_folder", site.folder.path, "env_folder", document));
   if (!config.finetune.init.empty()) {
     const fs::path init = Canonical(fs::path(command.config).parent_path() / config.finetune.init);
     ROAM_RETURN_IF_ERROR(

@@ -1,33 +1,40 @@
 #include "cli/envs/env_site.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "cli/commands/network.h"
+#include "cli/envs/trust.h"
 #include "cli/security.h"
 #include "core/base/config/settings.h"
 #include "core/base/status.h"
+#include "core/base/system/log.h"
 #include "core/base/system/machine.h"
+#include "core/base/text.h"
 #include "envserver/local_envs.h"
 
 namespace roam {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr const char* kFreePort = "127.0.0.1:0";
 
-// The server starts in the environment's folder, so that paths among its keyword arguments lie
-// beside the config as models do. Modules stay where they would be found from here.
-std::string ModulePath() {
-  std::string path = std::filesystem::current_path();
+// The server starts in another folder, but modules stay where they would be found from here.
+std::string ModulePath(std::vector<fs::path> folders) {
   for (const std::string_view folder :
        absl::StrSplit(Variable("PYTHONPATH"), ':', absl::SkipEmpty())) {
-    absl::StrAppend(&path, ":", std::filesystem::absolute(folder).string());
+    folders.push_back(fs::absolute(folder));
   }
-  return path;
+  return absl::StrJoin(folders, ":",
+                       [](std::string* path, const fs::path& folder) { *path += folder.string(); });
 }
 
 std::string Interpreter() {
@@ -54,21 +61,69 @@ absl::StatusOr<std::vector<std::string>> PythonArguments(const Json& env, double
   return arguments;
 }
 
+// Python imports sitecustomize.py and the like from any folder on its path, so a folder needs the
+// user's trust as much as a name does. That goes for the current one, which may be the run's.
+absl::Status KeepToWhatIsTrusted(const PythonCode& code, const ConfigSource& source,
+                                 EnvSite& site) {
+  std::set<fs::path> trusted = FoldersTrainedFrom(code);
+  if (trusted.empty() && !code.harmless()) {
+    return BadInput("the run in ", source.folder.empty() ? "." : source.folder.string(),
+                    " names Python code that you have not trained with: ", code.Describe(),
+                    ". It could do anything that you can; if you trust the run, add --trust");
+  }
+  if (site.folder.confined) trusted.insert(site.folder.path);  // The user named it, by --models.
+  std::erase_if(site.module_folders, [&](const fs::path& folder) {
+    std::error_code ignored;
+    return !trusted.contains(folder) || !fs::is_directory(folder, ignored);
+  });
+  if (!code.harmless() && std::ranges::count(site.module_folders, site.folder.path) == 0) {
+    Log("not looking for modules in the run's env_folder ", Quoted(site.folder.path.string()),
+        ", which is gone or is not one that you have trained from; give --models DIR or --trust if "
+        "they are needed");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<EnvSite> EnvSite::For(const RunConfig& config, const EnvFlags& flags) {
+ConfigSource ConfigSource::Of(const std::string& file_or_preset) {
+  const fs::path file = file_or_preset;
+  std::error_code ignored;
+  const auto has = [&](const char* name) { return fs::exists(file.parent_path() / name, ignored); };
+  return {.folder = file.parent_path(),
+          .stored =
+              file.filename() == "config.yaml" && (has("spec.json") || has("policy.safetensors"))};
+}
+
+ConfigSource ConfigSource::OfRun(const fs::path& run) { return {.folder = run, .stored = true}; }
+
+absl::StatusOr<EnvSite> EnvSite::For(const RunConfig& config, const ConfigSource& source,
+                                     const EnvFlags& flags) {
   EnvSite site;
   ROAM_ASSIGN_OR_RETURN(site.servers, PeerAddresses("--envserver", flags.envservers));
   ROAM_ASSIGN_OR_RETURN(site.security,
                         LoadSecurity(flags.security, {.dials = !site.servers.empty()}));
   // A user's own command may open any file of the user's, unless it is told otherwise.
-  site.folder = {.path = flags.models.empty() ? config.env_folder : flags.models,
-                 .confined = !flags.models.empty()};
+  site.folder = {
+      .path = flags.models.empty() ? source.folder / config.env_folder : fs::path(flags.models),
+      .confined = !flags.models.empty()};
   const Json env = Json::parse(config.env_settings);
   site.needs_files = HasType(env, "mjcf") || HasType(env, "finite") || HasType(env, kPythonEnvType);
-  if (site.servers.empty() && HasType(env, kPythonEnvType)) {
-    ROAM_ASSIGN_OR_RETURN(site.python_arguments,
-                          PythonArguments(env, config.learner.step_deadline_seconds));
+  std::error_code unreachable;
+  const fs::path given = fs::absolute(site.folder.path);
+  site.folder.path = fs::weakly_canonical(given, unreachable);
+  if (unreachable) site.folder.path = given;
+  if (!site.folder.path.has_filename()) site.folder.path = site.folder.path.parent_path();
+  site.module_folders = {site.folder.path, fs::current_path()};
+  const bool vouched_for = !source.stored || flags.trust;
+  if (!site.servers.empty() || !HasType(env, kPythonEnvType)) {
+    if (!vouched_for) site.module_folders.clear();
+    return site;
+  }
+  ROAM_ASSIGN_OR_RETURN(site.python_arguments,
+                        PythonArguments(env, config.learner.step_deadline_seconds));
+  if (!vouched_for) {
+    ROAM_RETURN_IF_ERROR(KeepToWhatIsTrusted(PythonCode::Of(env), source, site));
   }
   return site;
 }
@@ -83,13 +138,15 @@ Child::Command EnvSite::ServerCommand(int threads,
     command.variables = std::move(variables);
     return command;
   }
-  variables["PYTHONPATH"] = absl::StrCat(absolute(folder.path).string(), ":", ModulePath());
+  variables["PYTHONPATH"] = ModulePath(module_folders);
   variables["PYTHONFAULTHANDLER"] = "1";
   variables["ROAM_SHARED_LOG"] = "1";  // Or else each traceback is printed twice.
+  // It starts in the environment's folder, so that paths among its keyword arguments lie beside the
+  // config as models do. Python puts that folder on its path too.
   Child::Command command{.program = Interpreter(),
                          .words = {Interpreter(), "-m", "roam_rl.serve"},
                          .variables = std::move(variables),
-                         .folder = folder.path};
+                         .folder = module_folders.empty() ? "/" : module_folders[0]};
   command.words.insert(command.words.end(), python_arguments.begin(), python_arguments.end());
   return command;
 }

@@ -15,7 +15,8 @@ absl::StatusOr<OpenedRun> OpenedRun::Open(const std::string& folder, const EnvFl
   OpenedRun run;
   run.config = stored.config;
   ROAM_ASSIGN_OR_RETURN(run.policy, ReadPolicy(folder));
-  ROAM_ASSIGN_OR_RETURN(const EnvSite site, EnvSite::For(run.config, flags));
+  ROAM_ASSIGN_OR_RETURN(const EnvSite site,
+                        EnvSite::For(run.config, ConfigSource::OfRun(folder), flags));
   options.deadline_seconds = run.config.learner.step_deadline_seconds;
   ROAM_ASSIGN_OR_RETURN(run.access, EnvAccess::Open(site, options));
   run.source =

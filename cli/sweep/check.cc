@@ -5,7 +5,6 @@
 #include <set>
 
 #include "cli/envs/env_access.h"
-#include "cli/security.h"
 #include "core/base/config/key_error.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
@@ -19,16 +18,6 @@ namespace roam {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The jobs take their credentials from the environment too.
-EnvFlags FlagsOf(const SweepCommand& command) {
-  SecurityFlags security{.token_file = Variable(kTokenFileVariable),
-                         .certificate_file = Variable(kCertificateVariable),
-                         .key_file = Variable(kKeyVariable),
-                         .authority_file = Variable(kAuthorityVariable),
-                         .server_name = Variable(kServerNameVariable)};
-  return {.envservers = command.envservers, .models = command.models, .security = security};
-}
 
 // What is known of a pre-trained policy, even before it exists.
 struct Outlook {
@@ -60,7 +49,7 @@ absl::Status CheckInit(const Outlook& init, const EnvSpec& spec) {
 class Checker {
  public:
   Checker(const SweepCommand& command, std::stop_token stop)
-      : flags_(FlagsOf(command)),
+      : flags_(EnvFlagsOf(command)),
         threads_(command.threads.value_or(std::max(1, UsableCores() / command.jobs))),
         stop_(std::move(stop)) {}
 
@@ -75,11 +64,8 @@ class Checker {
 
  private:
   // Once for each environment, since a Python server takes seconds to start.
-  absl::StatusOr<const EnvSpec*> Describe(const RunConfig& config, const fs::path& config_file) {
-    ROAM_ASSIGN_OR_RETURN(EnvSite site, EnvSite::For(config, flags_));
-    if (site.needs_files && flags_.models.empty()) {
-      site.folder.path = fs::absolute(config_file.parent_path() / site.folder.path);
-    }
+  absl::StatusOr<const EnvSpec*> Describe(const RunConfig& config, const ConfigSource& source) {
+    ROAM_ASSIGN_OR_RETURN(const EnvSite site, EnvSite::For(config, source, flags_));
     const auto key = std::pair(config.env_settings, site.folder.path);
     if (!specs_.contains(key)) {
       ROAM_ASSIGN_OR_RETURN(
@@ -96,7 +82,7 @@ class Checker {
 
   absl::Status CheckTraining(const Job& job, const Document& document) {
     ROAM_ASSIGN_OR_RETURN(const RunConfig config, ReadRunConfig(document));
-    ROAM_ASSIGN_OR_RETURN(const EnvSpec* spec, Describe(config, job.config));
+    ROAM_ASSIGN_OR_RETURN(const EnvSpec* spec, Describe(config, ConfigSource::Of(job.config)));
     if (checked_.emplace(job.variant, job.task).second) {
       ROAM_RETURN_IF_ERROR(CheckAlgorithm(config, *spec, threads_));
       if (config.finetuning() && job.init.empty())
@@ -117,7 +103,7 @@ class Checker {
       Warn(job.folder.string(), " already has ", Counted(folder.EpochsDone().value_or(0), "epoch"),
            ", not ", job.epochs, ", and is reported as it is");
     }
-    const absl::Status same = folder.CheckSameRun(config, *spec);
+    const absl::Status same = folder.CheckSameSettings(config, *spec);
     return same.ok()
                ? same
                : BadInput(document.Locate(same).message(), ", or give the variant a new name");
@@ -128,7 +114,7 @@ class Checker {
     if (!outlooks_.contains(folder)) {
       ROAM_ASSIGN_OR_RETURN(const StoredRun run, ReadRun(folder));
       ROAM_ASSIGN_OR_RETURN(const PolicyWeights policy, ReadPolicy(folder));
-      ROAM_ASSIGN_OR_RETURN(const EnvSpec* spec, Describe(run.config, ""));
+      ROAM_ASSIGN_OR_RETURN(const EnvSpec* spec, Describe(run.config, ConfigSource::OfRun(folder)));
       outlooks_[folder] = {
           .spec = spec, .architecture = policy.architecture, .mixture = policy.mixture()};
     }

@@ -1,10 +1,6 @@
 #include "cli/sweep/command.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <iostream>
 
 #include "cli/report/json_fields.h"
@@ -14,6 +10,7 @@
 #include "cli/sweep/names.h"
 #include "cli/sweep/runner.h"
 #include "cli/sweep/shipped.h"
+#include "core/base/system/folder_lock.h"
 #include "core/base/system/log.h"
 #include "core/base/text.h"
 
@@ -21,6 +18,9 @@ namespace roam {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kSummaryFile = "summary.json";
+constexpr const char* kRival = "sweep or learner";
 
 void ListShipped(bool as_json) {
   std::vector<TextRow> rows;
@@ -39,18 +39,34 @@ bool IsHarmless(const fs::path& entry) {
          name == "evaluations" || name == "finetune";
 }
 
-// Locks the folder if it exists.
+// The sweep would replace these files, so they must be its own.
+absl::Status CheckOwnFiles(const fs::path& out) {
+  const auto in_the_way = [&](const char* name) {
+    return BadInput((out / name).string(),
+                    " was not written by a sweep; move it, or give --out another folder");
+  };
+  if (const auto manifest = ReadJsonFile(out / kManifestFile);
+      !manifest.ok() || !Field(*manifest, "runs").is_array()) {
+    return in_the_way(kManifestFile);
+  }
+  if (const auto summary = ReadJsonFile(out / kSummaryFile);
+      fs::exists(out / kSummaryFile) && (!summary.ok() || !summary->contains("evaluations"))) {
+    return in_the_way(kSummaryFile);
+  }
+  return ReadManifest(out).status();
+}
+
+// Writes nothing, so the descriptor is closed if no sweep has used the folder yet.
 absl::StatusOr<Descriptor> Claim(const fs::path& out) {
-  Descriptor lock(open(out.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock.is_open() && errno == ENOENT) return lock;
-  if (!lock.is_open()) {
-    return BadInput("cannot use ", out.string(),
-                    " as the sweep's folder: ", std::generic_category().message(errno));
-  }
-  if (flock(lock.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    return BadInput(out.string(), " is in use by another sweep or learner");
-  }
-  if (!fs::exists(out / kManifestFile) && !std::ranges::all_of(SortedEntries(out), IsHarmless)) {
+  std::error_code error;
+  const fs::directory_iterator probe(out, error);
+  if (error == std::errc::no_such_file_or_directory) return Descriptor();
+  if (error)
+    return BadInput("cannot use ", out.string(), " as the sweep's folder: ", error.message());
+  ROAM_ASSIGN_OR_RETURN(Descriptor lock, LockFolderIfUsed(out, kRival));
+  if (fs::exists(out / kManifestFile)) {
+    ROAM_RETURN_IF_ERROR(CheckOwnFiles(out));
+  } else if (!std::ranges::all_of(SortedEntries(out), IsHarmless)) {
     return BadInput(out.string(), " holds files but no sweep; give --out a new or empty folder");
   }
   return lock;
@@ -80,7 +96,7 @@ absl::Status Report(const SweepPlan& plan, const std::vector<Note>& failures, bo
   LogNotes(study);
   const fs::path page = plan.out / kReportFile;
   const std::string json = SummaryJson(study, page) + "\n";
-  ROAM_RETURN_IF_ERROR(WriteFileAtomically(plan.out / "summary.json", json));
+  ROAM_RETURN_IF_ERROR(WriteFileAtomically(plan.out / kSummaryFile, json));
   ROAM_RETURN_IF_ERROR(WriteFileAtomically(page, RenderPage(study)));
   std::cout << (as_json ? json : absl::StrCat(SummaryText(study), page.string(), "\n"));
   return absl::OkStatus();
@@ -91,7 +107,7 @@ absl::StatusOr<SweepPlan> PlanFor(const SweepCommand& command) {
   ROAM_ASSIGN_OR_RETURN(Sweep sweep, ReadSweep(source));
   ROAM_RETURN_IF_ERROR(ApplyChanges(command, sweep));
   const fs::path out = command.out.empty() ? "runs/" + FolderName(sweep.name) : command.out;
-  ROAM_ASSIGN_OR_RETURN(SweepPlan plan, MakePlan(sweep, AsArgument(out), command.most_epochs));
+  ROAM_ASSIGN_OR_RETURN(SweepPlan plan, MakePlan(sweep, AsArgument(out), command));
   if (plan.manifest.runs.empty()) return BadInput("nothing to run: 'scratch' needs a task");
   return plan;
 }
@@ -112,7 +128,7 @@ absl::Status Run(const SweepCommand& command, const std::stop_token& stop) {
   }
   if (!lock.is_open()) {
     ROAM_RETURN_IF_ERROR(CreateFolder(plan.out));
-    ROAM_ASSIGN_OR_RETURN(lock, Claim(plan.out));
+    ROAM_ASSIGN_OR_RETURN(lock, LockFolder(plan.out, kRival));
   }
   ROAM_RETURN_IF_ERROR(WriteManifest(plan.out, plan.manifest));
 

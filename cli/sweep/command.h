@@ -18,6 +18,7 @@ struct SweepCommand {
   bool json = false;
   std::vector<std::string> envservers;
   std::string models;
+  bool trust = false;
 
   // Changes to the file, mostly for a smaller size. Empty: not given.
   std::vector<std::string> sets;

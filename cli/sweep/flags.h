@@ -24,6 +24,7 @@ inline void AddSweepFlags(CLI::App& app, SweepCommand& command) {
   app.add_flag("--json", command.json, "Print JSON");
   AddEnvServers(app, command.envservers, "Simulate on this running env server");
   AddModels(app, command.models, "Where the environment's files are; models must lie under it");
+  AddTrust(app, command.trust);
 
   const auto repeated = [&](const char* flag, std::vector<std::string>& values, const char* type,
                             const char* help) {

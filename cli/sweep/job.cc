@@ -4,9 +4,10 @@
 
 #include "absl/strings/numbers.h"
 #include "cli/report/json_fields.h"
+#include "cli/security.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
-#include "learner/run/checkpoints.h"
+#include "learner/run/run_folder.h"
 
 namespace roam {
 namespace {
@@ -26,11 +27,14 @@ bool BeganElsewhere(const Job& job) {
   return !job.init.empty() && !recorded.empty() && recorded != PolicyChecksum(job.init);
 }
 
-// A run cannot resume once the path of its first policy has changed.
-bool InitHasMoved(const Job& job) {
-  const absl::StatusOr<ConfigRecord> stored = ReadConfigRecord(job.folder);
-  std::error_code ignored;
-  return !job.init.empty() && stored.ok() && stored->init != fs::canonical(job.init, ignored);
+// The files may have moved with the sweep, and a sweep from someone else may name any code. Running
+// the job again, though it has no epochs left, writes config.yaml anew.
+bool NamesOtherFiles(const Job& job) {
+  if (!job.own_files) return false;
+  const absl::StatusOr<StoredRun> run = ReadRun(job.folder);
+  if (!run.ok() || run->config.env_folder != job.own_files->folder) return true;
+  return !job.own_files->code.id.empty() &&
+         PythonCode::Of(Json::parse(run->config.env_settings)) != job.own_files->code;
 }
 
 absl::Status SetAside(const fs::path& run, const fs::path& out) {
@@ -42,11 +46,24 @@ absl::Status SetAside(const fs::path& run, const fs::path& out) {
   fs::rename(run, target, error);
   if (error) return BadInput("cannot move ", run.string(), ": ", error.message());
   Log("the policy that ", run.string(),
-      " began with has changed or moved, so it starts again. The old run is now ", target.string());
+      " began with has changed, so it starts again. The old run is now ", target.string());
   return absl::OkStatus();
 }
 
 }  // namespace
+
+EnvFlags EnvFlagsOf(const SweepCommand& command) {
+  EnvFlags flags;
+  flags.envservers = command.envservers;
+  flags.models = command.models;
+  flags.trust = command.trust;
+  flags.security = {.token_file = Variable(kTokenFileVariable),
+                    .certificate_file = Variable(kCertificateVariable),
+                    .key_file = Variable(kKeyVariable),
+                    .authority_file = Variable(kAuthorityVariable),
+                    .server_name = Variable(kServerNameVariable)};
+  return flags;
+}
 
 fs::path Job::Result() const { return kind == Kind::kEvaluate ? evaluation.file : folder; }
 
@@ -78,6 +95,11 @@ std::vector<std::string> Job::Arguments(const SweepCommand& command) const {
   if (command.threads) add("--threads", absl::StrCat(*command.threads));
   for (const std::string& address : command.envservers) add("--envserver", address);
   if (!command.models.empty()) add("--models", command.models);
+  // The sweep has just seen to it that this run names only the user's code. So it need not rely on
+  // the record of trust, which a machine without a home cannot keep.
+  const bool vouches = kind == Kind::kEvaluate && own_files && own_files->chosen_by_user &&
+                       !own_files->code.harmless();
+  if (command.trust || vouches) words.emplace_back("--trust");
   return words;
 }
 
@@ -87,11 +109,8 @@ absl::StatusOr<Document> Job::LoadConfig() const {
   ROAM_RETURN_IF_ERROR(document->Set(absl::StrCat("seed=", seed), origin));
   if (!task.empty()) ROAM_RETURN_IF_ERROR(document->Set("finetune.task=" + Dump(task), origin));
   if (!init.empty()) {
-    // An earlier start keeps its spelling: the checksum tells whether it is the same policy.
-    const absl::StatusOr<ConfigRecord> stored = ReadConfigRecord(folder);
-    const std::string path =
-        stored.ok() && !stored->init.empty() ? stored->init : fs::absolute(init).string();
-    ROAM_RETURN_IF_ERROR(document->Set("finetune.init=" + Dump(path), origin));
+    ROAM_RETURN_IF_ERROR(
+        document->Set("finetune.init=" + Dump(fs::absolute(init).string()), origin));
   }
   for (const Assignment& setting : settings) {
     ROAM_RETURN_IF_ERROR(document->Set(setting.key + "=" + setting.value, setting.origin));
@@ -106,11 +125,12 @@ bool Job::IsDone() const {
   return absl::SimpleAtoi(ReadFile(folder / kFinishedFile, kMaxConfigBytes).value_or(""),
                           &finished) &&
          finished >= epochs && finished == EpochsDone(folder) &&
-         fs::exists(folder / "policy.safetensors", ignored) && !BeganElsewhere(*this);
+         fs::exists(folder / "policy.safetensors", ignored) && !BeganElsewhere(*this) &&
+         !NamesOtherFiles(*this);
 }
 
 absl::Status Job::Prepare(const fs::path& out) const {
-  if (BeganElsewhere(*this) || InitHasMoved(*this)) ROAM_RETURN_IF_ERROR(SetAside(folder, out));
+  if (BeganElsewhere(*this)) ROAM_RETURN_IF_ERROR(SetAside(folder, out));
   ROAM_RETURN_IF_ERROR(CreateFolder(LogFile().parent_path()));
   return init.empty() ? absl::OkStatus() : RecordInit(folder, PolicyChecksum(init));
 }

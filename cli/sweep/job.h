@@ -7,12 +7,17 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "cli/commands/commands.h"
+#include "cli/envs/trust.h"
 #include "cli/report/sweep_records.h"
 #include "cli/sweep/command.h"
 #include "cli/sweep/source.h"
 #include "core/base/config/document.h"
 
 namespace roam {
+
+// What the jobs will simulate with. They take their credentials from the environment.
+EnvFlags EnvFlagsOf(const SweepCommand& command);
 
 // One run of this program.
 struct Job {
@@ -31,6 +36,14 @@ struct Job {
   int epochs = 0;
   std::string task = {};
   std::filesystem::path init = {};
+
+  // Of the config that the sweep trains the run with, if that names the user's own files.
+  struct OwnFiles {
+    std::filesystem::path folder;
+    PythonCode code;  // Empty unless the environment is Python's.
+    bool chosen_by_user = false;
+  };
+  std::optional<OwnFiles> own_files = {};
 
   // Evaluation.
   PlannedEvaluation evaluation = {};

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
+
+#include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
+#include "cli/envs/env_site.h"
 #include "cli/report/flat_settings.h"
 #include "cli/sweep/names.h"
-#include "core/base/config/run_config.h"
+#include "core/base/config/unread_keys.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "learner/run/run_folder.h"
@@ -48,8 +52,11 @@ std::vector<std::string> EvalFlags(const EvaluationRequest& request, int horizon
 
 class Planner {
  public:
-  Planner(const Sweep& sweep, const fs::path& out, std::optional<int> most_epochs)
-      : sweep_(sweep), most_epochs_(most_epochs) {
+  Planner(const Sweep& sweep, const fs::path& out, const SweepCommand& command)
+      : sweep_(sweep),
+        most_epochs_(command.most_epochs),
+        all_variants_(command.variants.empty()),
+        flags_(EnvFlagsOf(command)) {
     plan_.out = out;
     plan_.manifest.name = sweep.name;
   }
@@ -66,6 +73,7 @@ class Planner {
     for (const int64_t seed : request.seeds.empty() ? sweep_.seeds : request.seeds) {
       for (const std::string& task : request.tasks) ROAM_RETURN_IF_ERROR(AddTask(task, seed));
     }
+    for (const auto& [setting, verdict] : verdicts_) ROAM_RETURN_IF_ERROR(verdict);
     return std::move(plan_);
   }
 
@@ -80,11 +88,47 @@ class Planner {
     return absl::OkStatus();
   }
 
-  static absl::Status ReadEpochs(Job& job) {
-    ROAM_ASSIGN_OR_RETURN(const Document document, job.LoadConfig());
+  // A setting may be meant for only some of the jobs that get it, so the others go without.
+  absl::Status DropUnreadSettings(const Variant& variant, const Document& document, Job& job) {
+    ROAM_ASSIGN_OR_RETURN(const RunConfig config, ReadRunConfigWithUnreadKeys(document));
+    const std::map<std::string, absl::Status> unread = UnreadKeys(document, config);
+    std::erase_if(job.settings, [&](const Assignment& setting) {
+      const bool is_own = std::ranges::count(variant.own, setting.key, &Assignment::key) > 0;
+      // A baseline from scratch only borrows a variant's settings.
+      const bool must_be_read = is_own ? variant.entry != kScratch : all_variants_;
+      const auto found = std::ranges::find_if(
+          unread, [&](const auto& entry) { return IsUnder(setting.key, {entry.first}); });
+      const auto identity = std::tuple(is_own ? variant.name : "", setting.origin, setting.key);
+      if (found == unread.end()) {
+        verdicts_[identity] = absl::OkStatus();
+      } else if (must_be_read) {
+        verdicts_.emplace(identity, InContext(absl::StrCat("variant ", Quoted(variant.name), ": ",
+                                                           setting.origin),
+                                              found->second));
+      }
+      return found != unread.end();
+    });
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadConfig(const Variant& variant, Job& job) {
+    const std::string context = "variant " + Quoted(job.variant);
+    ROAM_ASSIGN_OR_RETURN(Document document, job.LoadConfig());
+    ROAM_RETURN_IF_ERROR(InContext(context, DropUnreadSettings(variant, document, job)));
+    ROAM_ASSIGN_OR_RETURN(document, job.LoadConfig());
     const absl::StatusOr<RunConfig> config = ReadRunConfig(document);
-    ROAM_RETURN_IF_ERROR(InContext("variant " + Quoted(job.variant), config.status()));
+    ROAM_RETURN_IF_ERROR(InContext(context, config.status()));
     job.epochs = config->epochs;
+    if (job.kind != Job::Kind::kTrain) return absl::OkStatus();
+    const ConfigSource source = ConfigSource::Of(job.config);
+    const absl::StatusOr<EnvSite> site = EnvSite::For(*config, source, flags_);
+    ROAM_RETURN_IF_ERROR(InContext(context, document.Locate(site.status())));
+    if (!site->needs_files) return absl::OkStatus();
+    job.own_files = {.folder = site->folder.path,
+                     .code = site->python_arguments.empty()
+                                 ? PythonCode()
+                                 : PythonCode::Of(Json::parse(config->env_settings)),
+                     .chosen_by_user = !source.stored};
     return absl::OkStatus();
   }
 
@@ -99,7 +143,7 @@ class Planner {
     for (const Assignments* more : {&sweep_.common, &sweep_.command_line, &variant.own}) {
       Append(*more, keep, job.settings);
     }
-    ROAM_RETURN_IF_ERROR(ReadEpochs(job));
+    ROAM_RETURN_IF_ERROR(ReadConfig(variant, job));
     if (most_epochs_ && job.epochs > *most_epochs_) {
       job.epochs = *most_epochs_;
       Append({{"epochs", absl::StrCat(job.epochs), "--epochs"}}, keep, job.settings);
@@ -135,14 +179,16 @@ class Planner {
         entry.evaluations.push_back({.name = request.name,
                                      .file = folder / (FolderName(request.name) + suffix),
                                      .flags = EvalFlags(request, horizon)});
-        ROAM_RETURN_IF_ERROR(Add({.kind = Job::Kind::kEvaluate,
-                                  .variant = variant.name,
-                                  .origin = request.origin,
-                                  .folder = run.folder,
-                                  .needs = run.job,
-                                  .evaluation = entry.evaluations.back(),
-                                  .horizon = horizon,
-                                  .weights = request.weights}));
+        ROAM_RETURN_IF_ERROR(
+            Add({.kind = Job::Kind::kEvaluate,
+                 .variant = variant.name,
+                 .origin = request.origin,
+                 .folder = run.folder,
+                 .needs = run.job,
+                 .own_files = run.job ? plan_.jobs[*run.job].own_files : std::nullopt,
+                 .evaluation = entry.evaluations.back(),
+                 .horizon = horizon,
+                 .weights = request.weights}));
       }
     }
     plan_.manifest.runs.push_back(std::move(entry));
@@ -188,14 +234,18 @@ class Planner {
     Append(sweep_.finetune.set, [](const std::string& /*key*/) { return true; }, job.settings);
     Append(sweep_.command_line, keep, job.settings);
     Append(variant.own, keep, job.settings);
-    ROAM_RETURN_IF_ERROR(ReadEpochs(job));
+    ROAM_RETURN_IF_ERROR(ReadConfig(variant, job));
     plan_.manifest.runs.push_back({.variant = job.variant, .folder = job.folder, .init = job.init});
     return Add(std::move(job));
   }
 
   const Sweep& sweep_;
   std::optional<int> most_epochs_;
+  bool all_variants_;
+  EnvFlags flags_;
   SweepPlan plan_;
+  // By the variant that owns a setting, if any, and its origin and key: whether any job reads it.
+  std::map<std::tuple<std::string, std::string, std::string>, absl::Status> verdicts_;
   std::map<std::string, std::vector<Pretrained>> pretrained_;
   std::set<std::string> results_;
 };
@@ -203,8 +253,8 @@ class Planner {
 }  // namespace
 
 absl::StatusOr<SweepPlan> MakePlan(const Sweep& sweep, const fs::path& out,
-                                   std::optional<int> most_epochs) {
-  return Planner(sweep, out, most_epochs).Make();
+                                   const SweepCommand& command) {
+  return Planner(sweep, out, command).Make();
 }
 
 }  // namespace roam

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -20,6 +19,6 @@ struct SweepPlan {
 
 // Writes nothing. InvalidArgument if a config, or a run that a variant names, cannot be read.
 absl::StatusOr<SweepPlan> MakePlan(const Sweep& sweep, const std::filesystem::path& out,
-                                   std::optional<int> most_epochs);
+                                   const SweepCommand& command);
 
 }  // namespace roam

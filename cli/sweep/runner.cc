@@ -46,7 +46,7 @@ absl::Status Execute(const Job& job, const SweepPlan& plan, const SweepCommand& 
   std::string last_line;
   while (std::optional<std::string> line = child->ReadLine(stop)) last_line = *std::move(line);
   while (!child->ExitCode()) {
-    // The child is then killed, which costs its run no more than the epoch under way.
+    // The child is then stopped, which costs its run no more than the epoch under way.
     if (!Pause(kExitPollSeconds, stop)) return Interrupted();
   }
   const int code = child->ExitCode().value_or(0);

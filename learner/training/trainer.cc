@@ -131,10 +131,11 @@ class Trainer {
   void WarnOfTrouble(const EpochReport& report) {
     if (report.CoincidentShare() >= kCommonCoincidence &&
         !std::exchange(warned_of_coincidence_, true)) {
-      Warn(absl::StrFormat(
-          "in epoch %d, %.0f%% of the particles coincide with %d or more others, so "
-          "the entropy mostly reflects algorithm.min_radius",
-          epoch_, 100 * report.CoincidentShare(), job_.config.algorithm.k));
+      Warn(
+          absl::StrFormat("in epoch %d, %.0f%% of the particles lie within algorithm.min_radius of "
+                          "%d or more others. Look for an agent that is stuck, or set "
+                          "algorithm.estimator to counts for discrete features",
+                          epoch_, 100 * report.CoincidentShare(), job_.config.algorithm.k));
     }
     if (report.diverged > 0 && !std::exchange(warned_of_divergence_, true)) {
       Warn("in epoch ", epoch_, ", a simulation diverged ", Counted(report.diverged, "time"),

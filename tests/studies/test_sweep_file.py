@@ -23,6 +23,22 @@ def option(command, flag):
     return command[command.index(flag) + 1] if flag in command else None
 
 
+def test_a_shared_key_goes_to_the_jobs_that_read_it(tmp_path):
+    text = """
+variants: [config: slope, config: slope-fast]
+set: {algorithm: {max_steps: 2, clip: 0.1}, policy.log_std: 0}
+evaluate: false
+finetune: {tasks: gwn/goal-0, from: slope}
+"""
+    assert {job: set(settings(words)) for job, words in dry_run(tmp_path, text).items()} == {
+        "pretrain/slope/seed-0": {"algorithm.max_steps", "policy.log_std"},
+        "pretrain/slope-fast/seed-0": {"algorithm.clip", "policy.log_std"},
+        "finetune/slope/gwn_goal-0/seed-0": set(),
+        "finetune/scratch/gwn_goal-0/seed-0": {"policy.log_std"},
+    }
+    assert len(dry_run(tmp_path, text, "--variant", "slope-fast")) == 1
+
+
 def test_seeds_times_grids_times_tasks(tmp_path):
     (tmp_path / "mine.yaml").write_text("extends: slope")
     jobs = dry_run(
@@ -143,6 +159,13 @@ def test_the_shipped_sweeps_are_built_in_and_pass_their_checks(tmp_path):
         ("variants: [{name: a b}, {name: A/b}]", "'a b' and 'A/b' would share a folder"),
         ("variants: [{name: a}, {name: b, run: gone}]", "gone is not a run folder"),
         ("grid: {algorithm.alpha: [1, 2]}", "s.yaml:2: algorithm.alpha: expected a number in"),
+        ("grid: {algorithm.clip: [0.1, 0.2]}", "s.yaml:2: algorithm.clip: has no effect"),
+        ("set: {algorithm.optimiser: trpo}", "s.yaml:2: algorithm.optimiser: has no effect"),
+        ("finetune: {tasks: gwn/goal-0, set: {algorithm.k: 3}}", "read only when pre-training"),
+        (
+            "variants: [config: slope, config: slope-fast]\ngrid: {algorithm.clip: [0.1, 0.2]}",
+            "variant 'slope algorithm.clip=0.1': s.yaml:3: algorithm.clip: has no effect",
+        ),
         ("grid: {algorithm.features: [[x], [z]]}", "unknown feature 'z'"),
         ("evaluate: {weights: {gwx: 1}}", "s.yaml:2: unknown CMP 'gwx'"),
         ("evaluate: {horizon: [2, 50]}", "horizon: expected at least 7"),

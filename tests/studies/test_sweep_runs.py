@@ -107,6 +107,23 @@ def test_more_epochs_redo_what_came_from_the_old_policy_and_keep_it(moved):
     assert json.loads(done.stdout)["notes"] == []
 
 
+def test_unfinished_fine_tuning_resumes_in_a_moved_folder(moved):
+    run = moved / "out/finetune/slope/near/seed-0"
+    before = (run / "metrics.jsonl").read_text()
+    sweep(moved, "--iterations", 3, "--seeds", 1)
+    assert (run / "metrics.jsonl").read_text().startswith(before)
+    assert metric(run, "epoch") == [1, 2, 3]
+    assert not (moved / "out/superseded").exists()
+
+
+@pytest.mark.parametrize("name", ["sweep.json", "summary.json"])
+def test_a_users_file_is_not_replaced(moved, name):
+    (moved / "out" / name).write_text('{"mine": 1}')
+    before = stamps(moved)
+    assert f"{name} was not written by a sweep" in sweep(moved, code=2).stderr
+    assert stamps(moved) == before
+
+
 def test_a_stored_sweep_is_done_and_can_grow(tmp_path):
     out = shutil.copytree(DATA / "sweep-format-1", tmp_path / "out")
     run = out / "pretrain/car/seed-0"
@@ -115,6 +132,9 @@ def test_a_stored_sweep_is_done_and_can_grow(tmp_path):
     finetune = {"tasks": "near", "scratch": False}
     write(tmp_path, {"config": "car.yaml", "evaluate": {"episodes": 5}, "finetune": finetune})
     assert "3 jobs in out, of which 0 still to run" in sweep(tmp_path, "--dry-run").stderr
+    sweep(tmp_path, "--iterations", 3)
+    assert metric(out / "finetune/car/near/seed-0", "epoch") == [1, 2, 3]
+    assert not (out / "superseded").exists()
     before = metric(run, "entropy_mean")
     assert json.loads(sweep(tmp_path, "--set", "epochs=3", "--json").stdout)["notes"] == []
     assert metric(run, "entropy_mean")[:-1] == before
@@ -163,7 +183,7 @@ def wait_for(condition):
 
 @contextlib.contextmanager
 def locked(folder):
-    descriptor = os.open(folder, os.O_RDONLY)
+    descriptor = os.open(folder / ".lock", os.O_RDWR)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield
