@@ -138,7 +138,7 @@ class Training {
                     .pool = pool_,
                     .observers = {&recorder, learning_metrics_.get(), &display_}};
     if (publisher_) job.observers.push_back(&*publisher_);
-    JsonProgress json(folder_.path(), config_.epochs);
+    JsonProgress json(folder_.path(), config_.epochs, stop);
     if (command_.json) job.observers.push_back(&json);
     return Train(job, stop);
   }

@@ -24,6 +24,7 @@ SLOPE = SMALL | {"extends": "slope"}
 SCRIPT = """
 import json, sys
 import gymnasium, numpy as np, roam_rl
+from numpy.random import uniform
 
 class Line(gymnasium.Env):
     observation_space = action_space = gymnasium.spaces.Box(-9, 9, (1,))
@@ -32,13 +33,14 @@ class Line(gymnasium.Env):
         self.x = self.np_random.normal(size=1).astype(np.float32)
         return self.x, {}
     def step(self, action):
-        assert "left" in {"left", "right", "up", "down"}
+        assert uniform() < 1 and "left" in {"left", "right", "up", "down"}
         self.x = (self.x + STEP * action).clip(-9, 9)
         return self.x, 0.0, False, False, {}
 
 STEP, epochs, config = json.loads(sys.argv[1])
 gymnasium.register("Line-v0", entry_point="__main__:Line")
-config["env"]["id"] = lambda: gymnasium.make("Line-v0")
+config["env"]["id"] = "Line-v0"
+Line.action_space.sample()
 print(roam_rl.train(config, epochs=epochs).path)
 """
 
@@ -93,7 +95,7 @@ def test_a_run_has_its_metrics_policy_and_evaluation(roam):
     assert run.evaluate(episodes=5, seed=1, weights={"gwn": 3}) == json.loads(printed)
 
     before = run.policy.outputs([0.1, 0.2])
-    roam_rl.train(SLOPE, epochs=3)
+    roam_rl.train(run, epochs=3)
     after = roam_rl.load_policy(run).outputs([0.1, 0.2])
     assert list(run.policy.outputs([0.1, 0.2])) == list(after) != list(before)
     with pytest.raises(roam_rl.InputError, match="not a run folder"):
@@ -123,14 +125,15 @@ def test_a_stopped_run_leaves_no_process_and_resumes_to_the_byte(stop):
     def on_epoch(_):
         (learner,) = children(os.getpid()) - before
         started.update({learner}, children(learner))
+        time.sleep(1)  # Long enough for many epochs, if training did not wait.
         raise stop
 
     with pytest.raises(stop):
         roam_rl.train(config, epochs=10**6, on_epoch=on_epoch, out="stopped")
     assert len(started) == 2
     assert not any(map(is_running, started))
-    epochs = len(roam_rl.Run("stopped").metrics) + 2
-    runs = [roam_rl.train(config, epochs=epochs, out=out) for out in ("stopped", "whole")]
+    assert len(roam_rl.Run("stopped").metrics) == 1
+    runs = [roam_rl.train(config, epochs=3, out=out) for out in ("stopped", "whole")]
     assert policy_bytes(runs[0]) == policy_bytes(runs[1])
 
 
@@ -208,7 +211,7 @@ def test_a_scripts_environment_resumes_and_serves_the_shell_until_it_changes(roa
     assert script("second.py", 0.1, 2, lead="\n\n").returncode == 0
     assert len(metrics(run)) == 2
     roam("eval", run)
-    assert "InputError: env.id" in script("second.py", 0.2, 3).stderr
+    assert "data that it refers to, has changed" in script("second.py", 0.2, 3).stderr
     assert len(metrics(run)) == 2
 
     (user / "home/XDG_DATA_HOME").rename(user / "elsewhere")

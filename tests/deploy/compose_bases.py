@@ -44,7 +44,7 @@ def busybox(root):
     run("apt-get", "download", "busybox-static", cwd=root)
     run("dpkg", "--extract", next(root.glob("busybox*.deb")), root / "opt")
     link_or_copy(next(root.glob("opt/**/bin/busybox")), root / "bin/busybox")
-    for program in ("sh", "install", "wget"):
+    for program in ("sh", "chown", "mkdir", "wget"):
         (root / "bin" / program).symlink_to("busybox")
     (root / "etc").mkdir()
     (root / "etc/passwd").write_text("root:x:0:0::/:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n")
@@ -96,7 +96,7 @@ def prometheus(root):
     link_or_copy(Path(os.environ["ROAM_TOOLS"], "prometheus"), root / "bin/prometheus")
     command = ["--config.file=/etc/prometheus/prometheus.yml", "--storage.tsdb.path=/prometheus"]
     return [
-        "RUN install -d -o nobody /prometheus",
+        "RUN mkdir /prometheus && chown nobody /prometheus",
         "USER nobody",
         'ENTRYPOINT ["/bin/prometheus"]',
         f"CMD {json.dumps(command)}",

@@ -115,12 +115,12 @@ def test_it_trains_from_the_shell_and_from_python(installed, apart, tmp_path):
 def test_faiss_and_mujoco_need_nothing_of_the_system(installed, apart, tmp_path):
     (tmp_path / "arm.xml").write_text(ARM)
     (tmp_path / "arm.yaml").write_text("env: {type: mjcf, model: arm.xml, features: [elbow]}")
-    traced = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": f"{tmp_path}/loaded"}
+    traced = ["env", "LD_DEBUG=files", f"LD_DEBUG_OUTPUT={tmp_path}/loaded", installed / "roam"]
     for backend in ("faiss", "kd-tree"):
         chosen = [f"--out={backend}", f"--set=algorithm.neighbours={backend}"]
-        apart(installed / "roam", *SLOPE, *chosen, variables=traced)
+        apart(*traced, *SLOPE, *chosen)
     assert policy(tmp_path / "faiss") == policy(tmp_path / "kd-tree")
-    apart(installed / "roam", "train", "arm.yaml", *PENDULUM, variables=traced)
+    apart(*traced, "train", "arm.yaml", *PENDULUM)
 
     log = "".join(path.read_text() for path in tmp_path.glob("loaded.*"))
     loaded = {Path(path).resolve() for path in re.findall(r"calling init: (.+)", log)}
@@ -142,7 +142,7 @@ def test_it_takes_cuda_from_pytorch(installed, apart):
         (None, [], "which is not installed"),
         ("1.13.1", [], "but 1.13.1 is installed"),
         ("right", [], "as pip installs it"),
-        ("right", ["libtorch_cpu.so", "libc10.so"], "installed without libcudart"),
+        ("right", ["libtorch_cpu.so"], "installed without libc10.so"),
     ],
 )
 def test_a_wrong_torch_gets_a_message(
@@ -180,8 +180,13 @@ def test_the_gpu_check_needs_only_pytorch_and_numpy(top, python, wheel, installe
     print(table)
     assert table.endswith(" passed, 0 failed\n")
 
-    refusal = run(roam(), "train", "slope", "--set=algorithm.name=?", check=False).stderr
-    algorithms = set(re.findall(r"[\w-]+", refusal.split("one of")[1]))
+    # A device that steps a fifth too far must not pass.
+    wrong = "g.DEVICES['cpu'] += ' algorithm.learning_rate=1.2e-4'; del g.CASES[1:]; g.main()"
+    script = [python, "-c", f"import gpu_check as g; {wrong}", command[-1], "cpu"]
+    assert "FAILED: the update is" in apart(*script, variables=variables).stdout
+
+    refusal = run(roam(), "train", "slope", "--set=algorithm.name=zzz", check=False).stderr
+    algorithms = set(re.findall(r"[\w-]+", refusal.split("one of")[1].split(", got")[0]))
     assert {"alpha-mepol", "apt"} <= algorithms <= set(re.findall(r"^[\w-]+", table, re.M))
 
 

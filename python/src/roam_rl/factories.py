@@ -11,6 +11,7 @@ import hashlib
 import io
 import os
 import pickle
+import random
 import re
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from typing import Any, cast
 
 import cloudpickle
 import gymnasium
+import numpy as np
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from roam_rl.errors import InputError
@@ -31,6 +33,8 @@ Function = Callable[..., object]
 _STORED_NAME = re.compile(r"\w+_[0-9a-f]{16}")
 # What Python adds to a class, and does not bear on what the class does.
 _BOOKKEEPING = {"__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl"}
+# Their state differs from process to process.
+_GLOBAL_GENERATORS = (cast(Any, random.random).__self__, cast(Any, np.random.uniform).__self__)
 
 
 def name_of(function: Function) -> str:
@@ -60,6 +64,14 @@ def reference_to(function: Function) -> str:
     return f"{__name__}:{name}"
 
 
+def maker_of(id: str) -> Function | None:
+    """A function for an id that only this process can make, since it defined the environment."""
+    entry_point = gymnasium.registry[id].entry_point if id in gymnasium.registry else None
+    if callable(entry_point) or str(entry_point).startswith("__main__:"):
+        return functools.partial(gymnasium.make, id)
+    return None
+
+
 def _folder() -> Path:
     """Pickled code suits only the version of Python that compiled it."""
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
@@ -81,8 +93,8 @@ def _registrations_named_in(pickled: bytes) -> list[EnvSpec]:
         dataclasses.replace(spec, entry_point=cast(Any, load_env_creator(str(spec.entry_point))))
         if str(spec.entry_point).startswith("__main__:")
         else spec
-        for name, spec in sorted(gymnasium.registry.items())
-        if name.encode() in pickled
+        for _, spec in sorted(gymnasium.registry.items())
+        if spec.name.encode() in pickled and not str(spec.entry_point).startswith("gymnasium.")
     ]
 
 
@@ -90,6 +102,8 @@ class _EssencePickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Leaves out what differs between two runs of one notebook: file names, lines, class ids."""
 
     def persistent_id(self, value: Any) -> str | None:
+        if any(value is each for each in _GLOBAL_GENERATORS):
+            return "generator"
         if type(value) in (set, frozenset):  # Their order changes from process to process.
             return repr(sorted(map(repr, value)))
         if type(value) is list and all(isinstance(each, ModuleType) for each in value):
@@ -108,6 +122,8 @@ class _EssencePickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, type) and value.__module__ != "builtins" and not _is_importable(value):
             members = {key: each for key, each in vars(value).items() if key not in _BOOKKEEPING}
             return str, (value.__qualname__,), (value.__bases__, members)
+        if isinstance(value, gymnasium.Space):  # Sampling from it must change nothing.
+            return list, ([type(value), vars(value) | {"_np_random": None}],)
         return super().reducer_override(value)
 
 

@@ -34,7 +34,8 @@ def find_program() -> Program:
         if found is None:
             raise InstallationError(
                 "this roam_rl was installed without the roam program, and there is none on the "
-                "PATH; install the wheel that ./run wheel builds, or add roam's folder to the PATH"
+                "PATH; add roam's folder to it, or uninstall roam-rl and install the wheel that "
+                "./run wheel builds"
             )
         return Program(Path(found), environment)
 
@@ -61,7 +62,8 @@ def _torch_libraries(wanted: str) -> Path:
     if torch.version.split(".")[:2] != wanted.split("."):
         raise InstallationError(
             f"this roam needs PyTorch {wanted}, but {torch.version} is installed; "
-            f"{_advice(wanted)}, or build a wheel for yours with ./run wheel --torch VERSION"
+            f"{_advice(wanted)}, or uninstall roam-rl and install the wheel that "
+            "./run wheel --torch MAJOR.MINOR builds for yours"
         )
     folder = Path(str(torch.locate_file("torch/lib")))
     library = folder / "libtorch_cpu.so"

@@ -31,13 +31,18 @@ def train(
 ) -> Run:
     """Pre-trains an exploration policy, or resumes the run that `out` holds.
 
-    `config` is a preset's name, a YAML file, a dict with a file's keys, or a function that returns
-    a Gymnasium environment. `settings` changes any key, as in `{"algorithm.alpha": 1}`. `on_epoch`
-    gets each new epoch's metrics. `trust` lets someone else's run import the Python that it names.
+    `config` is a preset's name, a YAML file, a dict with a file's keys, a function that returns a
+    Gymnasium environment, or a run to go on with. `settings` changes any key, as in
+    `{"algorithm.alpha": 1}`. `on_epoch` gets each new epoch's metrics, and training waits for it.
+    `trust` lets someone else's run import the Python that it names.
 
     Raises InputError or RunError with roam's message. An interrupt, or an exception in `on_epoch`,
     stops the run and is raised again; the same call then resumes.
     """
+    if isinstance(config, os.PathLike) or (isinstance(config, str) and os.sep in config):
+        stored = Path(config, "config.yaml").expanduser()
+        if stored.is_file():
+            config, out = stored, out or stored.parent
     arguments = flags(epochs=epochs, seed=seed, out=_path(out), trust=trust)
     return _follow(["train", *assignments(settings or {}), *arguments], config, on_epoch, progress)
 
@@ -68,11 +73,14 @@ def finetune(
 
 
 def _path(folder: Folder | None) -> str | None:
-    return None if folder is None else os.fspath(folder)
+    return None if folder is None else str(Path(folder).expanduser())
 
 
 def _follow(words: list[str], config: Config, on_epoch: OnEpoch | None, progress: bool) -> Run:
-    with config_argument(config) as name, json_lines([*words, "--json", "--", name]) as lines:
+    with (
+        config_argument(config) as name,
+        json_lines([*words, "--json", "--", name], lockstep=on_epoch is not None) as lines,
+    ):
         for start in lines:  # There is none if roam fails at once, and one otherwise.
             folder = Path(start["run"]).absolute()
             with tqdm(

@@ -26,7 +26,7 @@ def assignments(settings: Mapping[str, Any]) -> list[str]:
 def config_argument(config: Config) -> Iterator[str]:
     """A preset's name or a file's path, which holds until the block ends."""
     if isinstance(config, str | os.PathLike):
-        yield os.fspath(config)
+        yield os.path.expanduser(config)  # noqa: PTH111 - A Path would drop a leading "./".
         return
     if isinstance(config, gymnasium.Env):
         raise InputError("expected a function that makes the environment, since roam needs many")
@@ -43,7 +43,13 @@ def config_argument(config: Config) -> Iterator[str]:
             yield str(path)
         except InputError as error:
             # The user never saw that file.
-            raise InputError(re.sub(rf"{re.escape(str(path))}(:\d+)*: ", "", str(error))) from None
+            message = re.sub(rf"{re.escape(str(path))}(:\d+)*: ", "", str(error))
+            if message.count(f"{factories.__name__}:") == 2:
+                message += (
+                    "\nThe function, or data that it refers to, has changed. Give another `out` "
+                    "for a new run, or pass the run as the config to go on with the old function"
+                )
+            raise InputError(message) from None
 
 
 def _completed(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -55,6 +61,8 @@ def _completed(config: Mapping[str, Any]) -> dict[str, Any]:
         if "id" in env:
             config["env"] = {"type": "gymnasium", **env}
             given = factories.name_of(env["id"]) if callable(env["id"]) else str(env["id"])
+            if not callable(env["id"]):
+                config["env"]["id"] = factories.maker_of(given) or env["id"]
             name = re.sub(r"\W+", "-", given)
         config["env_folder"] = Path.cwd() / config.get("env_folder", "")
     if isinstance(finetune, Mapping) and finetune.get("init"):

@@ -7,12 +7,14 @@ import logging
 import os
 import re
 import signal
+import site
 import subprocess
 import sys
+import sysconfig
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from tqdm.auto import tqdm
 
@@ -56,24 +58,36 @@ class _Log(threading.Thread):
 
 def _module_path() -> str:
     """The folders that this process imports from, beyond those of any Python like it."""
-    prefixes = (sys.prefix, sys.base_prefix)
+    usual = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
     folders = (Path(entry).absolute() for entry in sys.path)
-    own = [str(each) for each in folders if not any(map(each.is_relative_to, prefixes))]
+    own = [str(each) for each in folders if not any(map(each.is_relative_to, usual))]
     return os.pathsep.join(filter(None, [*own, os.environ.get("PYTHONPATH")]))
 
 
+def _answered(lines: Iterable[str], answers: IO[str] | None) -> Iterator[dict[str, Any]]:
+    for line in lines:
+        yield json.loads(line)
+        if answers is not None:
+            with contextlib.suppress(BrokenPipeError):  # Its exit code will say why.
+                os.write(answers.fileno(), b"\n")
+
+
 @contextlib.contextmanager
-def json_lines(arguments: Sequence[str]) -> Iterator[Iterator[dict[str, Any]]]:
+def json_lines(
+    arguments: Sequence[str], lockstep: bool = False
+) -> Iterator[Iterator[dict[str, Any]]]:
     """Gives what the command prints, line by line, and raises its error at the end.
 
     An exception in the block, KeyboardInterrupt among them, stops the command as Ctrl-C would.
+    In `lockstep`, training goes on only once the next line is asked for.
     """
     program = find_program()
+    variables = {"PYTHONPATH": _module_path(), "ROAM_LOCKSTEP": "1" if lockstep else ""}
     process = subprocess.Popen(
         ["roam", *arguments],
         executable=program.path,
-        env={**program.environment, "PYTHONPATH": _module_path()},
-        stdin=subprocess.DEVNULL,
+        env={**program.environment, **variables},
+        stdin=subprocess.PIPE if lockstep else subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         encoding="utf-8",
@@ -86,13 +100,15 @@ def json_lines(arguments: Sequence[str]) -> Iterator[Iterator[dict[str, Any]]]:
     log = _Log(process.stderr)
     try:
         log.start()
-        yield map(json.loads, process.stdout)
+        yield _answered(process.stdout, process.stdin)
         process.wait()
     finally:
         process.send_signal(signal.SIGINT)  # Nothing, if it has ended.
         with process.stdout:
             process.stdout.read()
         code = process.wait()
+        if process.stdin is not None:
+            process.stdin.close()
         log.join(_LOG_SECONDS)
         if not log.is_alive():
             process.stderr.close()

@@ -20,7 +20,7 @@ class Run:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).absolute()
+        self.path = Path(path).expanduser().absolute()
         if not (self.path / "config.yaml").is_file():
             raise InputError(f"{path} is not a run folder: it has no config.yaml")
 
