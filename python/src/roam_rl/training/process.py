@@ -59,7 +59,8 @@ class _Log(threading.Thread):
 def _module_path() -> str:
     """The folders that this process imports from, beyond those of any Python like it."""
     usual = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-    folders = (Path(entry).absolute() for entry in sys.path)
+    # roam adds the current folder itself, unless it opens a run that is not trusted there.
+    folders = (Path(entry).absolute() for entry in sys.path if Path(entry).absolute() != Path.cwd())
     own = [str(each) for each in folders if not any(map(each.is_relative_to, usual))]
     return os.pathsep.join(filter(None, [*own, os.environ.get("PYTHONPATH")]))
 
