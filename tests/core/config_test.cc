@@ -37,6 +37,8 @@ TEST(Config, NamesTheLineTheKeyAndWhatWasExpected) {
       {"extends: slop", "test.yaml:1: extends: unknown preset 'slop'; did you mean 'slope'?"},
       {"seed: 1\nepochs: [1", "test.yaml:2: "},
       {"policy:\n  log_std: 0\n\thidden: 4", "test.yaml:3: not valid YAML"},
+      {"policy:\n  log_std: 0\n\thidden: 4", "indent with spaces, not tabs"},
+      {"seed:\u00A01\nepochs: 2", "line 1 has a no-break space"},
       {"seed: 1\n---\nseed: 2", "expected one YAML document"},
       {"", "expected 'key: value' settings"},
       {"a: &loop [*loop]", "endlessly nested"},
@@ -107,7 +109,7 @@ TEST(Config, ReadsFilesAsPeopleSaveThem) {
       "seed: 7\nalgorithm:\n  learning_rate: 0.00001\nrollout:\n  horizon: 1000\n";
   for (const std::string& variant :
        {"\xEF\xBB\xBF" + plain, absl::StrReplaceAll(plain, {{"\n", "\r\n"}}),
-        "---\n" + plain + "---\n",
+        absl::StrReplaceAll(plain, {{"\n", "\r"}}), "---\n" + plain + "---\n",
         absl::StrReplaceAll(plain, {{"0.00001", "1e-5"}, {"1000\n", "1e3\n"}}),
         absl::StrReplaceAll(plain, {{"0.00001", "'1e-5'"}, {"7", "\"7\""}}),
         absl::StrReplaceAll(plain, {{"1000\n", "1_000\npolicy:\n"}})}) {

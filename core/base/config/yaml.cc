@@ -15,6 +15,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/base/config/key_error.h"
 #include "core/base/status.h"
@@ -239,6 +240,16 @@ class TreeBuilder final : public YAML::EventHandler {
   int64_t spent_bytes_ = 0;
 };
 
+// The causes of a syntax error that cannot be seen. The error may come lines after a no-break
+// space.
+std::string BlankAdvice(std::string_view text, std::string_view line) {
+  if (line.starts_with('\t')) return "; indent with spaces, not tabs";
+  const size_t found = text.find("\u00A0");
+  if (found == std::string_view::npos) return "";
+  return absl::StrCat("; line ", 1 + std::ranges::count(text.substr(0, found), '\n'),
+                      " has a no-break space, which YAML does not take for a space");
+}
+
 void Emit(const Json& value, YAML::Emitter& out) {
   if (value.is_object()) {
     out << (value.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
@@ -274,6 +285,10 @@ void Emit(const Json& value, YAML::Emitter& out) {
 }  // namespace
 
 absl::StatusOr<ParsedYaml> ParseYaml(std::string_view text, std::string_view source) {
+  // YAML ends a line at a lone carriage return too, but yaml-cpp does not.
+  if (!absl::StrContains(text, '\n') && absl::StrContains(text, '\r')) {
+    return ParseYaml(absl::StrReplaceAll(text, {{"\r", "\n"}}), source);
+  }
   BoundedInput input(text);
   std::istream stream(&input);
   // Any other error may then be of the cut's making.
@@ -305,7 +320,7 @@ absl::StatusOr<ParsedYaml> ParseYaml(std::string_view text, std::string_view sou
       if (number++ >= error.mark.line) break;
     }
     return BadInput(source, ":", error.mark.line + 1, ": not valid YAML (", error.msg, ") in ",
-                    Quoted(line));
+                    Quoted(line), BlankAdvice(text, line));
   }
 }
 
