@@ -81,6 +81,7 @@ class FaissSearch final : public NeighbourSearch {
         for (int64_t id = 0; id < count; ++id) offer(id);
         selection.Finish(result);
       }
+      ReportDone(queries, points);
       return absl::OkStatus();
     }));
     return result;

@@ -69,12 +69,22 @@ struct ResultSet {
 };
 // NOLINTEND(readability-identifier-naming)
 
+// nanoflann 1.6 cannot split a cell of no extent, and may recurse for ever if it tries. So all the
+// copies of a point must fit in one leaf.
+size_t LeafSize(Points points, int k) {
+  if (k < kLeafSize) return kLeafSize;
+  std::vector<int> copies(points.count());
+  for (const int32_t first : FirstCopies(points)) ++copies[first];
+  return std::max(kLeafSize, std::ranges::max(copies));
+}
+
 template <int kDim>
-absl::StatusOr<Neighbours> SearchTree(Points points, int k, ThreadPool& pool) {
+absl::StatusOr<Neighbours> SearchTree(Points points, int k, ThreadPool& pool,
+                                      const std::function<void(int64_t queries)>& on_done) {
   Cloud<kDim> cloud{.values = {points.values.begin(), points.values.end()},
                     .dynamic_dim = points.dim};
   nanoflann::KDTreeSingleIndexAdaptor<Metric<kDim>, Cloud<kDim>, kDim> tree(points.dim, cloud,
-                                                                            {kLeafSize});
+                                                                            {LeafSize(points, k)});
   // Stored leaf by leaf, the points of one query lie together in memory.
   const std::vector<uint32_t> ids = tree.vAcc_;
   std::iota(tree.vAcc_.begin(), tree.vAcc_.end(), 0);
@@ -96,13 +106,15 @@ absl::StatusOr<Neighbours> SearchTree(Points points, int k, ThreadPool& pool) {
     const int64_t first = task * kQueriesPerTask;
     search_within(first, std::numeric_limits<double>::infinity());
     double radius = selection.Finish(result);
-    for (int64_t i = first + 1; i < std::min(points.count(), first + kQueriesPerTask); ++i) {
+    const int64_t end = std::min(points.count(), first + kQueriesPerTask);
+    for (int64_t i = first + 1; i < end; ++i) {
       // The last query is close by. A ball a little larger than its own usually holds k points, and
       // one that contains its own surely does.
       const double sure = radius + std::sqrt(tree.distance_.evalMetric(cloud.point(i), i - 1, 0));
       if (!search_within(i, std::min(sure, usual_growth * radius))) search_within(i, sure);
       radius = selection.Finish(result);
     }
+    on_done(end - first);
     return absl::OkStatus();
   }));
   return result;
@@ -115,7 +127,8 @@ class KdTreeSearch final : public NeighbourSearch {
                                    SearchTree<3>,  SearchTree<4>, SearchTree<5>,
                                    SearchTree<6>,  SearchTree<7>, SearchTree<8>};
     const auto search = kByDim[points.dim < std::ssize(kByDim) ? points.dim : 0];
-    return Catching("nanoflann", [&] { return search(points, k, pool); });
+    const auto on_done = [&](int64_t queries) { ReportDone(queries, points); };
+    return Catching("nanoflann", [&] { return search(points, k, pool, on_done); });
   }
 };
 

@@ -7,9 +7,7 @@
 #include "core/base/status.h"
 
 namespace roam {
-namespace {
 
-// For each point, the lowest index of a point at the same place.
 std::vector<int32_t> FirstCopies(Points points) {
   const size_t capacity = std::bit_ceil(2 * static_cast<size_t>(points.count()));
   std::vector<int32_t> table(capacity, -1);
@@ -29,8 +27,6 @@ std::vector<int32_t> FirstCopies(Points points) {
   }
   return first;
 }
-
-}  // namespace
 
 absl::Status CheckSearchable(Points points, int k) {
   if (points.dim < 1 || points.values.size() % points.dim != 0) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -41,11 +43,25 @@ class NeighbourSearch {
   // InvalidArgument on a partial row, a non-finite value, or k outside 1 to count - 1.
   absl::StatusOr<Neighbours> Find(Points points, int k, ThreadPool& pool) const;
 
+  // `watcher` hears of each share of a search that is done, from any thread. The searches on
+  // tensors do not report.
+  void Watch(std::function<void(double share)> watcher) { watcher_ = std::move(watcher); }
+
+ protected:
+  void ReportDone(int64_t queries, Points of) const {
+    if (watcher_) watcher_(static_cast<double>(queries) / static_cast<double>(of.count()));
+  }
+
  private:
   // The arguments are valid, and no point has more than k + 1 copies.
   virtual absl::StatusOr<Neighbours> Search(Points points, int k, ThreadPool& pool) const = 0;
+
+  std::function<void(double)> watcher_;
 };
 
 absl::Status CheckSearchable(Points points, int k);
+
+// For each point, the lowest index of a point at the same place.
+std::vector<int32_t> FirstCopies(Points points);
 
 }  // namespace roam

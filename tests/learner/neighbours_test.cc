@@ -1,7 +1,9 @@
 // The conformance suite of the neighbour seam.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/base/random.h"
 #include "learner/knn/backends.h"
@@ -26,6 +28,39 @@ std::vector<float> Cloud(int count, int dim, const Coordinate& coordinate) {
 }
 
 double Gaussian(int /*point*/, Rng& rng) { return rng.Normal(); }
+
+// Rounded normal steps, clipped to a box: a heap in a corner, and points along the walls.
+std::vector<float> StuckInACorner(int count, int dim, Rng& rng) {
+  const double corner = std::array{-1.0, 0.0, 1.0, 300.0}[rng.Bits() % 4];
+  const double inwards = rng.Bits() % 2 == 0 ? 0.01 : -0.01;
+  const double push = rng.Uniform(0, 6);
+  std::vector<float> values(int64_t{count} * dim);
+  for (float& value : values)
+    value =
+        static_cast<float>(corner + inwards * std::max(0.0, std::round(4 * rng.Normal() - push)));
+  return values;
+}
+
+std::vector<float> AlongWalls(int count, int dim, Rng& rng) {
+  std::vector<float> values(int64_t{count} * dim);
+  for (float& value : values) value = static_cast<float>(std::clamp(4 * rng.Normal(), -1.0, 1.0));
+  return values;
+}
+
+std::vector<float> OnALattice(int count, int dim, Rng& rng) {
+  const uint64_t side = 1 + rng.Bits() % 4;
+  std::vector<float> values(int64_t{count} * dim);
+  for (float& value : values) value = 0.3F * static_cast<float>(rng.Bits() % side) - 2;
+  return values;
+}
+
+std::vector<float> OnUnequalAxes(int count, int dim, Rng& rng) {
+  std::vector<double> scales(dim);
+  for (double& scale : scales) scale = std::pow(10, rng.Uniform(-12, 12));
+  std::vector<float> values = (rng.Bits() % 2 == 0 ? AlongWalls : StuckInACorner)(count, dim, rng);
+  for (size_t i = 0; i < values.size(); ++i) values[i] *= static_cast<float>(scales[i % dim]);
+  return values;
+}
 
 class SearchConformance : public testing::TestWithParam<SearchCase> {
  protected:
@@ -80,6 +115,20 @@ TEST_P(SearchConformance, GivesTiesAndDuplicatesToTheLowerIndex) {
   ExpectExact(Cloud(50, 3, [](int point, Rng&) { return point % 2 == 0 ? 0.0 : -0.0; }), 3, 4);
 }
 
+TEST_P(SearchConformance, MatchesBruteForceOnDegenerateClouds) {
+  uint64_t seed = 0;
+  for (const auto make : {StuckInACorner, AlongWalls, OnALattice, OnUnequalAxes}) {
+    for (const int k : {1, 4, 19, 20, 21, 50}) {  // The tree's leaves hold 20 points.
+      for (const int dim : {1, 2, 2, 2, 3, 9}) {
+        Rng rng(++seed);
+        SCOPED_TRACE(absl::StrCat("seed ", seed));
+        const int count = k + 1 + static_cast<int>(rng.Bits() % 200);
+        ExpectExact(make(count, dim, rng), dim, k, /*stride=*/3);
+      }
+    }
+  }
+}
+
 TEST_P(SearchConformance, StaysExactFarFromTheOrigin) {
   ExpectExact(Cloud(300, 2, [](int, Rng& rng) { return 1000 + 0.01 * rng.Normal(); }), 2, 5);
   // No centring can bring both of these clusters to the origin.
@@ -128,6 +177,20 @@ std::vector<SearchCase> Cases() {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, SearchConformance, testing::ValuesIn(Cases()), ByName());
+
+TEST(NeighbourSearch, ReportsItsProgressInSharesThatAddUpToOne) {
+  ThreadPool pool(1);
+  const std::vector<float> values =
+      Cloud(4000, 2, [](int point, Rng& rng) { return point < 500 ? 0 : rng.Normal(); });
+  for (const auto make : {MakeKdTreeSearch, MakeFaissSearch}) {
+    std::vector<double> shares;
+    const auto search = make();
+    search->Watch([&](double share) { shares.push_back(share); });
+    Must(search->Find({values, 2}, 4, pool));
+    EXPECT_GT(shares.size(), 3);
+    EXPECT_NEAR(std::reduce(shares.begin(), shares.end()), 1, 1e-12);
+  }
+}
 
 TEST(ChooseBackend, TakesTheTreeInFewDimensions) {
   EXPECT_EQ(ChooseBackend(2000, 2), NeighbourBackend::kKdTree);
