@@ -252,11 +252,18 @@ class Parser {
 
   void AddEntropy() {
     CLI::App& app = Add(entropy_, "entropy", "Estimate the entropy of a file's rows, in nats",
-                        "  roam entropy states.npy --k 30");
+                        "  roam entropy states.npy --k 30\n  roam entropy log.csv --columns x,y");
     entropy_.min_radius = kDefaultMinRadius;
-    app.add_option("FILE", entropy_.file, "CSV or .npy, one point a row")->required();
+    app.add_option("FILE", entropy_.file, "CSV, .npy or .npz with one point a row, or a dataset")
+        ->required();
+    app.add_option("--columns", entropy_.columns, "Only these: names, or numbers from 0")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    app.add_option("--array", entropy_.array,
+                   "Of a .npz file (a name or pattern), or of a dataset");
+    app.add_flag("--raw", entropy_.raw, "Do not standardise the columns");
     app.add_option("--k", entropy_.k, "Neighbours")->capture_default_str();
-    app.add_option("--min-radius", entropy_.min_radius, "The floor on the distance to the k-th")
+    app.add_option("--min-radius", entropy_.min_radius, "Points closer than this coincide")
         ->capture_default_str();
     app.add_flag("--json", entropy_.json, "Print JSON");
   }

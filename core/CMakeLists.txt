@@ -2,7 +2,7 @@ roam_library(roam_base FOLDER core/base
   PUBLIC
     absl::crc32c absl::status absl::statusor absl::str_format absl::strings absl::synchronization
     absl::time nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE yaml-cpp::yaml-cpp ${FONTCONFIG_LIBRARY} ${GD_LIBRARY} ${ZIP_LIBRARY})
+  PRIVATE yaml-cpp::yaml-cpp ${FONTCONFIG_LIBRARY} ${GD_LIBRARY} ${ICONV_LIBRARY} ${ZIP_LIBRARY})
 find_file(ROAM_FONT_FILE DejaVuSans.ttf HINTS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES fonts REQUIRED)
 set_source_files_properties(base/image/fonts.cc PROPERTIES
   COMPILE_DEFINITIONS ROAM_FONT_FILE="${ROAM_FONT_FILE}" OBJECT_DEPENDS ${ROAM_FONT_FILE})

@@ -132,6 +132,9 @@ struct EntropyCommand {
   std::string file;
   int k = 4;
   double min_radius = 0;
+  std::vector<std::string> columns;  // None: all that measure something.
+  std::string array;                 // Empty: not given.
+  bool raw = false;
   bool json = false;
 };
 

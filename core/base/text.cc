@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include <iconv.h>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
@@ -11,6 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "core/base/status.h"
 
 namespace roam {
 namespace {
@@ -47,6 +50,26 @@ bool IsUtf8(std::string_view text) {
   } catch (const nlohmann::json::type_error&) {
     return false;
   }
+}
+
+bool IsUtf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
+absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
+  if (!IsUtf16(bytes)) return std::string(absl::StripPrefix(bytes, "\xEF\xBB\xBF"));
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* from = const_cast<char*>(bytes.data());  // NOLINT(bugprone-suspicious-stringview-*)
+  char* to = text.data();
+  size_t unread = bytes.size();
+  size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1) return absl::InternalError("iconv lacks UTF-16");
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread > 0) return BadInput("its UTF-16 is damaged at byte ", bytes.size() - unread);
+  text.resize(text.size() - room);
+  return text;
 }
 
 std::string Quoted(std::string_view text) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/statusor.h"
+
 namespace roam {
 
 // A user's text in quotes, for a message: control characters escaped, long text cut short.
@@ -15,6 +17,12 @@ std::string Quoted(std::string_view text);
 std::string Printable(std::string_view text);
 
 bool IsUtf8(std::string_view text);
+
+// Whether the bytes begin with UTF-16's byte order mark.
+bool IsUtf16(std::string_view bytes);
+
+// A text file's bytes as UTF-8, without a byte order mark. InvalidArgument on damaged UTF-16.
+absl::StatusOr<std::string> DecodeText(std::string_view bytes);
 
 // The option that `word` is most likely a slip for, if any is close.
 std::optional<std::string> Nearest(std::string_view word, std::span<const std::string> options);

@@ -12,8 +12,8 @@
 namespace roam {
 
 // Maps images to 64 numbers among which distances mean something, by a random convolutional network
-// that is never trained (thesis B.2.2). Its weights follow from the run's seed alone, so a resumed
-// or evaluated run meets the same encoder.
+// that is never trained (thesis B.2.2). Its weights follow from `run_seed` alone, so a resumed
+// run meets the same encoder.
 class RandomEncoder {
  public:
   static constexpr int kOutputs = 64;

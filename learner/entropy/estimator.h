@@ -20,7 +20,7 @@ class GroupEstimator {
  public:
   virtual ~GroupEstimator() = default;
 
-  // Particles that lie too close together for the estimate to hold.
+  // Particles that lie in a heap of more than k.
   virtual int64_t coincident() const = 0;
 
   virtual double Entropy() const = 0;

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "learner/entropy/heaps.h"
 #include "learner/entropy/importance_weights.h"
 
 namespace roam {
@@ -23,14 +24,18 @@ double BiasCorrection(int k) {
   return std::log(k) - digamma;
 }
 
-KnnEstimator::KnnEstimator(Neighbours neighbours, int dim, double min_radius)
-    : k_(neighbours.k), ids_(std::move(neighbours.ids)), log_volumes_(std::move(neighbours.radii)) {
-  const double log_unit_ball = LogUnitBall(dim);
-  for (double& value : log_volumes_) {
-    const double radius = value;
-    if (radius < min_radius) ++coincident_;
-    value = dim * std::log(std::max(radius, min_radius)) + log_unit_ball;
+KnnEstimator::KnnEstimator(Points particles, Neighbours neighbours, double min_radius)
+    : k_(neighbours.k), ids_(std::move(neighbours.ids)) {
+  std::vector<double>& radii = neighbours.radii;
+  const HeapRows heaps = ResolveHeaps(particles, radii, k_, min_radius);
+  coincident_ = std::ssize(heaps.particles);
+  for (int64_t i = 0; i < coincident_; ++i) {
+    radii[heaps.particles[i]] = heaps.radii[i];
+    std::ranges::copy(Rows(heaps.ids, k_, i), Rows(ids_, k_, heaps.particles[i]).begin());
   }
+  log_volumes_ = std::move(radii);
+  const double log_unit_ball = LogUnitBall(particles.dim);
+  for (double& value : log_volumes_) value = particles.dim * std::log(value) + log_unit_ball;
 }
 
 double KnnEstimator::Entropy() const {

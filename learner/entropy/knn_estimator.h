@@ -16,8 +16,8 @@ double BiasCorrection(int k);
 // Thesis equations 8.1 to 8.3.
 class KnnEstimator final : public GroupEstimator {
  public:
-  // Radii below `min_radius`, as among coincident particles, are raised to it.
-  KnnEstimator(Neighbours neighbours, int dim, double min_radius);
+  // `neighbours` are those of `particles`. ResolveHeaps() says what `min_radius` does.
+  KnnEstimator(Points particles, Neighbours neighbours, double min_radius);
 
   int64_t coincident() const override { return coincident_; }
   double Entropy() const override;

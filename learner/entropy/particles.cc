@@ -51,9 +51,10 @@ absl::StatusOr<GroupEstimators> EstimateGroups(const Trajectories& batch,
     }
     const std::vector<float> particles = options.space.Extract(
         batch, static_cast<int>(group) * options.group_size, options.group_size);
-    ROAM_ASSIGN_OR_RETURN(Neighbours neighbours,
-                          search.Find({.values = particles, .dim = dim}, options.k, pool));
-    groups[group] = std::make_unique<KnnEstimator>(std::move(neighbours), dim, options.min_radius);
+    const Points points{.values = particles, .dim = dim};
+    ROAM_ASSIGN_OR_RETURN(Neighbours neighbours, search.Find(points, options.k, pool));
+    groups[group] =
+        std::make_unique<KnnEstimator>(points, std::move(neighbours), options.min_radius);
     return absl::OkStatus();
   };
   // Too few groups to keep every thread busy share the threads one after another.

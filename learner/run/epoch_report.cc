@@ -36,6 +36,7 @@ std::string EpochReport::ToJsonLine(const EnvSpec& spec) const {
     for (const auto& [cmp, entropy] : EntropyByCmp())
       line["entropy_by_env"][spec.cmps[cmp].name] = entropy;
     line["coincident_particles"] = update.batch.coincident;
+    line["coincident_share"] = CoincidentShare();
   }
   if (update.of_mixture) line["of_mixture"] = *update.of_mixture;
   if (update.predicted_cvar) line["predicted_cvar"] = *update.predicted_cvar;

@@ -158,8 +158,9 @@ class TensorEngine final : public UpdateEngine {
     const std::vector<float> particles = entropy.space.Extract(batch, 0, batch.count);
     ROAM_RETURN_IF_ERROR(CheckSearchable({.values = particles, .dim = dim}, entropy.k));
     const at::Tensor points = Upload(particles, {groups, batch.steps() / groups, dim}, device_);
-    estimator_ = MakeKnnTensorEstimator(search_->Find(points, entropy.k, limit_), groups, dim,
-                                        entropy.min_radius);
+    estimator_ = MakeKnnTensorEstimator({.values = particles, .dim = dim},
+                                        search_->Find(points, entropy.k, limit_), groups,
+                                        entropy.min_radius, device_);
     return absl::OkStatus();
   }
 

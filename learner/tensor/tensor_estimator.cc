@@ -6,6 +6,8 @@
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/zeros.h>
 
+#include "core/nn/torch_interop.h"
+#include "learner/entropy/heaps.h"
 #include "learner/entropy/knn_estimator.h"
 
 namespace roam {
@@ -17,18 +19,38 @@ at::Tensor RunningSums(const at::Tensor& matrix) {
   return matrix.repeat({2, 1}).cumsum(1).narrow(0, 0, 1);
 }
 
+// Heaps are few and uneven, so the host resolves them, as it does for KnnEstimator. Returns how
+// many particles lie in one.
+int64_t PatchHeaps(Points particles, int64_t groups, double min_radius, Device device,
+                   const TensorNeighbours& neighbours) {
+  if (!neighbours.radii.lt(min_radius).any().item<bool>()) return 0;
+  const auto radii = Download<std::vector<double>>(neighbours.radii);
+  const int64_t count = particles.count() / groups;
+  const auto k = static_cast<int>(neighbours.ids.size(1));
+  int64_t coincident = 0;
+  for (int64_t group = 0; group < groups; ++group) {
+    const HeapRows heaps = ResolveHeaps(
+        {.values = Rows(particles.values, count * particles.dim, group), .dim = particles.dim},
+        Rows(radii, count, group), k, min_radius);
+    const int64_t size = std::ssize(heaps.particles);
+    if (size == 0) continue;
+    const at::Tensor rows = Upload(heaps.particles, {size}, device).add_(group * count);
+    neighbours.ids.index_copy_(0, rows, Upload(heaps.ids, {size, k}, device).add_(group * count));
+    neighbours.radii.index_copy_(0, rows, Upload(heaps.radii, {size}, device));
+    coincident += size;
+  }
+  return coincident;
+}
+
 class KnnTensorEstimator final : public TensorEstimator {
  public:
-  KnnTensorEstimator(const TensorNeighbours& neighbours, int64_t groups, int dim, double min_radius)
+  KnnTensorEstimator(const TensorNeighbours& neighbours, int64_t groups, int dim,
+                     int64_t coincident)
       : ids_(neighbours.ids),
-        log_volumes_(neighbours.radii.clamp_min(min_radius)
-                         .log()
-                         .mul(dim)
-                         .add(LogUnitBall(dim))
-                         .view({groups, -1})),
-        coincident_(neighbours.radii.lt(min_radius).sum()) {}
+        log_volumes_(neighbours.radii.log().mul(dim).add(LogUnitBall(dim)).view({groups, -1})),
+        coincident_(coincident) {}
 
-  int64_t Coincident() const override { return coincident_.item<int64_t>(); }
+  int64_t Coincident() const override { return coincident_; }
 
   at::Tensor Entropies() const override {
     return log_volumes_.mean(1).add(LogParticlesPerNeighbour() + BiasCorrection(k()));
@@ -85,17 +107,19 @@ class KnnTensorEstimator final : public TensorEstimator {
 
   at::Tensor ids_;
   at::Tensor log_volumes_;  // [groups, particles]
-  at::Tensor coincident_;
+  int64_t coincident_;
   at::Tensor log_weights_;  // [groups, particles]: ln w
   at::Tensor log_masses_;   // [groups, particles]: ln W
 };
 
 }  // namespace
 
-std::unique_ptr<TensorEstimator> MakeKnnTensorEstimator(const TensorNeighbours& neighbours,
-                                                        int64_t groups, int dim,
-                                                        double min_radius) {
-  return std::make_unique<KnnTensorEstimator>(neighbours, groups, dim, min_radius);
+std::unique_ptr<TensorEstimator> MakeKnnTensorEstimator(Points particles,
+                                                        const TensorNeighbours& neighbours,
+                                                        int64_t groups, double min_radius,
+                                                        Device device) {
+  const int64_t coincident = PatchHeaps(particles, groups, min_radius, device, neighbours);
+  return std::make_unique<KnnTensorEstimator>(neighbours, groups, particles.dim, coincident);
 }
 
 at::Tensor Members(const at::Tensor& groups, int64_t size) {

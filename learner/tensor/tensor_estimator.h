@@ -34,9 +34,13 @@ class TensorEstimator {
                                    const ChunkLimit& limit) const = 0;
 };
 
-// KnnEstimator on the neighbours' device. Only Coincident() waits for that.
-std::unique_ptr<TensorEstimator> MakeKnnTensorEstimator(const TensorNeighbours& neighbours,
-                                                        int64_t groups, int dim, double min_radius);
+// KnnEstimator on `device`, where `neighbours` lie; it overwrites their rows of coincident
+// particles. `particles` are those of all groups. Waits for the device, which the estimator never
+// does.
+std::unique_ptr<TensorEstimator> MakeKnnTensorEstimator(Points particles,
+                                                        const TensorNeighbours& neighbours,
+                                                        int64_t groups, double min_radius,
+                                                        Device device);
 
 // Computes on the host, and answers on `device`. For counts, which are too cheap to move.
 std::unique_ptr<TensorEstimator> MakeHostEstimator(GroupEstimators groups, Device device);

@@ -60,7 +60,7 @@ class LearningMetrics final : public TrainingObserver {
     Set("roam_learner_entropy_mean", "Mean entropy of the groups, in nats.", report.EntropyMean());
     Set("roam_learner_entropy_var", "Highest entropy in the lower tail.", report.update.var);
     Set("roam_learner_entropy_cvar", "Mean entropy of the lower tail.", report.update.cvar);
-    Set("roam_learner_coincident_ratio", "Share of particles whose radius was floored.",
+    Set("roam_learner_coincident_ratio", "Share of particles that coincide with k others.",
         report.CoincidentShare());
     SetByCmp(report);
   }

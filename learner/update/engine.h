@@ -34,7 +34,7 @@ struct BatchScore {
   }
 
   std::vector<double> entropies;  // Of each group.
-  int64_t coincident = 0;         // Particles whose radius was floored.
+  int64_t coincident = 0;         // Particles in a heap of more than k.
 };
 
 // A candidate's parameters, judged on the batch by importance sampling.

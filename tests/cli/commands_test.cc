@@ -98,8 +98,9 @@ TEST_F(CommandsTest, EntropyKeepsTheDigitsOfDataFarFromTheOrigin) {
 
 TEST(Entropy, ReadsNpyAndNamesWhatItCannotUse) {
   // The points -1, 2 and 3 have radii 3, 1 and 1.
-  EXPECT_NEAR(JsonOf({"entropy", SourcePath("tests/data/npy/vector.npy"), "--k", "1"})["entropy"],
-              std::log(6) + std::log(3) / 3 + std::numbers::egamma, 1e-12);
+  EXPECT_NEAR(
+      JsonOf({"entropy", SourcePath("tests/data/npy/vector.npy"), "--k", "1", "--raw"})["entropy"],
+      std::log(6) + std::log(3) / 3 + std::numbers::egamma, 1e-12);
   ExpectBadInput({"entropy", SourcePath("tests/data/npy/vector.npy")}, "fewer than the 3 rows");
   ExpectBadInput({"entropy", SourcePath("tests/data/npy/nan.npy")}, "row 1, row 3");
 }

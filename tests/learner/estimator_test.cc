@@ -16,11 +16,13 @@
 namespace roam {
 namespace {
 
-KnnEstimator EstimatorOf(const std::vector<float>& particles, int dim, int k) {
+KnnEstimator EstimatorOf(const std::vector<float>& particles, int dim, int k,
+                         double min_radius = 1e-8) {
   ThreadPool pool(2);
   const Points points{.values = particles, .dim = dim};
-  return {Must(MakeSearch(NeighbourBackend::kAuto, points.count(), dim)->Find(points, k, pool)),
-          dim, 1e-8};
+  return {points,
+          Must(MakeSearch(NeighbourBackend::kAuto, points.count(), dim)->Find(points, k, pool)),
+          min_radius};
 }
 
 template <typename T>
@@ -91,11 +93,51 @@ TEST(Estimator, KnowsTheVolumeOfBallsInManyDimensions) {
               1e-9);  // ln 100!
 }
 
-TEST(Estimator, FloorsAndCountsCoincidentParticles) {
-  const KnnEstimator estimator = EstimatorOf({0, 0, 0, 1}, 1, 2);
-  EXPECT_EQ(estimator.coincident(), 3);
-  EXPECT_NEAR(estimator.Entropy(),
-              (3 * std::log(2e-8) + std::log(2)) / 4 + std::log(2) + BiasCorrection(2), 1e-12);
+TEST(Estimator, GivesAHeapALargerKWhateverTheFloor) {
+  // The heap has k = 3 and reaches to 1. The others have k = 2 and radii of 1, 3 and 6.
+  const double digamma_2 = 1 - std::numbers::egamma;
+  const double expected = std::log(6 * 2) + (std::log(3) + std::log(6)) / 6 - digamma_2 - 0.5 / 2;
+  for (const double min_radius : {1e-30, 1e-8, 0.5}) {
+    const KnnEstimator estimator = EstimatorOf({0, 1, 0, 3, 0, 7}, 1, 2, min_radius);
+    EXPECT_EQ(estimator.coincident(), 3);
+    EXPECT_NEAR(estimator.Entropy(), expected, 1e-12);
+  }
+  EXPECT_NEAR(EstimatorOf({1e-12F, 1, 0, 3, -1e-12F, 7}, 1, 2).Entropy(), expected, 1e-9);
+}
+
+TEST(Estimator, ScoresAHeapBelowTheCloudAroundItAndNoBetterForLyingApart) {
+  const auto with_heap = [](int copies, float place) {
+    auto particles = Sample(2 * 2000, [](Rng& rng) { return rng.Uniform(0, 1); });
+    std::fill_n(particles.begin(), 2 * copies, place);
+    return EstimatorOf(particles, 2, 30).Entropy();
+  };
+  const double even = with_heap(0, 0);
+  // Each of 160 copies is about ln 160 nats less surprising than the others.
+  EXPECT_NEAR(with_heap(160, 0.5F), even + 0.08 * -std::log(160), 0.25);
+  EXPECT_LT(with_heap(160, 1000), even);
+  // Half as many points cover the square, and the heap has 1000 in a ball that holds 30 of those.
+  EXPECT_NEAR(with_heap(1000, 1000), even + std::log(2) - 0.5 * std::log(1000.0 / 30), 0.1);
+  EXPECT_LT(with_heap(2000, 0.5F), with_heap(1999, 0.5F));
+}
+
+TEST(Estimator, GivesALatticeItsShannonEntropyPlusTheLogOfItsSpacing) {
+  const auto lattice =
+      Sample(8000, [](Rng& rng) { return 0.25 * static_cast<double>(rng.Bits() % 8); });
+  const KnnEstimator estimator = EstimatorOf(lattice, 1, 4);
+  EXPECT_EQ(estimator.coincident(), 8000);
+  EXPECT_NEAR(estimator.Entropy(), std::log(8) + std::log(2 * 0.25), 0.01);
+}
+
+TEST(Estimator, BlamesEveryMemberOfAHeapAlike) {
+  auto particles = Sample(100, [](Rng& rng) { return rng.Uniform(5, 6); });
+  std::fill_n(particles.begin(), 30, 0.0F);
+  const KnnEstimator estimator = EstimatorOf(particles, 1, 4);
+  const std::vector<double> unchanged(100);
+  EXPECT_NEAR(estimator.Estimate(unchanged, 1).entropy, estimator.Entropy(), 1e-12);
+  std::vector<double> gradient(100);
+  estimator.Differentiate(unchanged, 1, gradient);
+  EXPECT_LT(gradient[0], 0);
+  EXPECT_THAT(std::span(gradient).first(30), Each(DoubleNear(gradient[0], 1e-12)));
 }
 
 TEST(Estimator, StaysFiniteWhereWeightsUnderflowAndPassesNanOn) {

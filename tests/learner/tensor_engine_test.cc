@@ -61,6 +61,14 @@ TEST_P(TensorEngineTest, AgreesWithTheCpuEngineInChunksOfAnySize) {
   }
 }
 
+TEST_P(TensorEngineTest, AgreesWithTheCpuEngineOnHeapsInSomeGroups) {
+  EngineRig rig(kSmallSlope);
+  std::ranges::fill(std::span(rig.batch.features).last(size_t{2} * 50), 0.5F);
+  const EngineRig::Result expected = rig.Steps(*rig.CpuEngine(), 3);
+  EXPECT_GE(expected.batch.coincident, 50);
+  ExpectClose(rig.Steps(*Engine(rig), 3), expected);
+}
+
 TEST_P(TensorEngineTest, TakesItsNeighboursFromAnyBackEnd) {
   EngineRig rig(kSmallSlope);
   for (const NeighbourBackend backend : {NeighbourBackend::kKdTree, NeighbourBackend::kFaiss}) {

@@ -137,17 +137,34 @@ absl::StatusOr<NpyArray> ParseNpyArray(std::string_view bytes) {
   return array;
 }
 
-absl::StatusOr<Table> ParseNpy(std::string_view bytes) {
-  ROAM_ASSIGN_OR_RETURN(NpyArray array, ParseNpyArray(bytes));
-  if (array.shape.empty() || array.shape.size() > 2) {
+absl::StatusOr<Table> ToTable(NpyArray array, std::span<const std::string> columns,
+                              std::span<const std::string> names) {
+  if (array.shape.empty() || array.shape.size() > 3) {
     return BadInput("its shape is (", absl::StrJoin(array.shape, ", "),
-                    "); expected (points,) or (points, dimensions)");
+                    "); expected (points,), (points, dimensions) or (episodes, steps, dimensions)");
   }
-  Table table{.rows = array.shape[0],
-              .columns = array.shape.size() == 2 ? array.shape[1] : 1,
-              .values = std::move(array.values)};
+  const int64_t width = array.shape.size() > 1 ? array.shape.back() : 1;
+  if (!names.empty() && std::ssize(names) != width)
+    return BadInput("it has ", Counted(width, "column"), "; expected ", names.size());
+  ROAM_ASSIGN_OR_RETURN(const std::vector<int64_t> chosen, FindColumns(columns, names, width));
+  Table table{.rows = std::ssize(array.values) / width, .columns = std::ssize(chosen)};
+  if (columns.empty()) {
+    table.values = std::move(array.values);
+  } else {
+    for (int64_t row = 0; row < table.rows; ++row) {
+      for (const int64_t column : chosen)
+        table.values.push_back(array.values[row * width + column]);
+    }
+  }
+  for (size_t i = 0; i < chosen.size() && !names.empty(); ++i)
+    table.names.push_back(names[chosen[i]]);
   ROAM_RETURN_IF_ERROR(CheckFinite(table));
   return table;
+}
+
+absl::StatusOr<Table> ParseNpy(std::string_view bytes, std::span<const std::string> columns) {
+  ROAM_ASSIGN_OR_RETURN(NpyArray array, ParseNpyArray(bytes));
+  return ToTable(std::move(array), columns);
 }
 
 }  // namespace roam

@@ -1,23 +1,97 @@
 #include "core/base/formats/table.h"
 
-#include <string>
+#include <fcntl.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <numeric>
+#include <string>
+#include <system_error>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "core/base/formats/npz_table.h"
 #include "core/base/status.h"
 #include "core/base/system/files.h"
 #include "core/base/system/machine.h"
+#include "core/base/text.h"
 
 namespace roam {
+namespace {
 
-absl::StatusOr<Table> ReadTable(const std::filesystem::path& path) {
-  // A one-byte number takes eight once read.
-  ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, UsableMemoryBytes() / 16));
-  if (bytes.starts_with("PK\x03\x04")) {
-    return BadInput(path.string(), ": this is a zip archive (.npz, .xlsx); expected .npy or CSV");
+constexpr size_t kChunkBytes = 65536;
+
+bool IsUnknownBinary(std::string_view start) {
+  return absl::StrContains(start, '\0') && !start.starts_with(kNpyMagic) &&
+         !start.starts_with(kZipMagic) && !IsUtf16(start);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadDataFile(const std::filesystem::path& path) {
+  const auto unreadable = [&] {
+    return BadInput("cannot read ", path.string(), ": ", std::generic_category().message(errno));
+  };
+  // A one-byte number takes eight once read, and is copied once.
+  const int64_t most_bytes = UsableMemoryBytes() / 16;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.is_open()) return unreadable();
+  std::string bytes;
+  std::array<char, kChunkBytes> chunk{};
+  while (const ssize_t count = read(file.number(), chunk.data(), chunk.size())) {
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return unreadable();
+    const bool at_start = bytes.size() < kChunkBytes;
+    bytes.append(chunk.data(), count);
+    if (at_start && IsUnknownBinary(bytes)) {
+      return BadInput(path.string(),
+                      ": this is binary; expected text, or an array that NumPy saved");
+    }
+    if (std::ssize(bytes) > most_bytes) {
+      return BadInput(path.string(), ": the file is too large; expected at most ",
+                      ByteSize(static_cast<double>(most_bytes)));
+    }
   }
-  if (!bytes.starts_with(kNpyMagic) && path.extension() != ".npy") {
-    return ParseCsv(bytes, path.string());
+  return bytes;
+}
+
+absl::StatusOr<std::vector<int64_t>> FindColumns(std::span<const std::string> wanted,
+                                                 std::span<const std::string> names,
+                                                 int64_t count) {
+  std::vector<int64_t> found(wanted.empty() ? count : 0);
+  std::iota(found.begin(), found.end(), 0);
+  for (const std::string& name : wanted) {
+    const int64_t namesakes = std::ranges::count(names, name);
+    int64_t column = std::ranges::find(names, name) - names.begin();
+    if (namesakes > 1)
+      return BadInput("several columns are named ", Quoted(name), "; give numbers");
+    if (namesakes == 0 && (!absl::SimpleAtoi(name, &column) || column < 0 || column >= count)) {
+      return BadInput("there is no column ", Quoted(name), "; ",
+                      names.empty() ? absl::StrCat("expected a number from 0 to ", count - 1)
+                                    : Suggestion(name, names));
+    }
+    if (std::ranges::count(found, column) > 0)
+      return BadInput("expected each column once, got ", Quoted(name), " again");
+    found.push_back(column);
   }
-  absl::StatusOr<Table> table = ParseNpy(bytes);
+  return found;
+}
+
+absl::StatusOr<Table> ReadTable(const std::filesystem::path& path, const TablePart& part) {
+  if (std::error_code ignored; is_directory(path, ignored)) return ReadDatasetTable(path, part);
+  if (path.filename() == kDatasetDescription) return ReadDatasetTable(path.parent_path(), part);
+  ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadDataFile(path));
+  const bool npz = bytes.starts_with(kZipMagic);
+  if (!npz && !part.array.empty()) {
+    return BadInput(path.string(), ": it has no array ", Quoted(part.array),
+                    "; only .npz files and datasets name their arrays");
+  }
+  if (!npz && !bytes.starts_with(kNpyMagic) && path.extension() != ".npy") {
+    return ParseCsv(bytes, path.string(), part.columns, TextColumns::kLeaveOut);
+  }
+  absl::StatusOr<Table> table = npz ? ParseNpz(bytes, part) : ParseNpy(bytes, part.columns);
   ROAM_RETURN_IF_ERROR(InContext(path.string(), table.status()));
   return table;
 }
