@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/eval_output.h"
 #include "cli/envs/opened_run.h"
+#include "cli/report/sweep_records.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
@@ -57,6 +58,8 @@ absl::Status SetHorizon(int horizon, EnvSpec& spec) {
 
 absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
   ThreadPool pool(command.threads.value_or(UsableCores()));
+  // Taken first: if training replaces the policy meanwhile, the result passes for old, not for new.
+  const std::string checksum = PolicyChecksum(command.run);
   ROAM_ASSIGN_OR_RETURN(
       const OpenedRun run,
       OpenedRun::Open(command.run, command.envs,
@@ -74,9 +77,11 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
                           .pool = pool,
                           .episodes = command.episodes.value_or(settings.episodes),
                           .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed)),
-                          .run_seed = static_cast<uint64_t>(run.config.seed),
                           .count_start = run.config.algorithm.count_start};
-  EvalResult result{.shares = *shares, .alpha = run.config.algorithm.alpha};
+  EvalResult result{.shares = *shares,
+                    .alpha = run.config.algorithm.alpha,
+                    .policy_checksum = checksum,
+                    .count_start = job.count_start};
   for (const auto& [cmp, share] : result.shares) {
     ROAM_ASSIGN_OR_RETURN(result.scores[cmp], Evaluate(job, cmp, stop));
     if (result.scores[cmp].diverged == 0) continue;

@@ -22,6 +22,7 @@ void PrintJson(const EnvSpec& spec, const EvalResult& result) {
         {"discrete_entropy", or_null(score.discrete_entropy)},
         {"pooled_discrete_entropy", or_null(score.pooled_discrete_entropy)},
         {"last_step_entropy", or_null(score.last_step_entropy)},
+        {"coincident_share", score.coincident_share},
         {"diverged_steps", score.diverged}};
     weights[spec.cmps[cmp].name] = result.shares.at(cmp);
   }
@@ -37,7 +38,13 @@ void PrintJson(const EnvSpec& spec, const EvalResult& result) {
                {"group_size", spec.evaluation.group_size},
                {"horizon", spec.evaluation.horizon},
                {"k", spec.evaluation.k},
-               {"estimator", NameOf(spec.evaluation.estimator)}};
+               {"estimator", NameOf(spec.evaluation.estimator)},
+               {"features", spec.evaluation.features},
+               {"feature_scales", spec.evaluation.feature_scales},
+               {"policy", result.policy_checksum}};
+  if (spec.evaluation.estimator == Estimator::kCounts) json["count_start"] = result.count_start;
+  if (spec.evaluation.estimator == Estimator::kEncoder)
+    json["encoder_seed"] = kEvaluationEncoderSeed;
   if (result.returns) {
     json["task"] = {{"name", result.task},
                     {"average_return", result.returns->average_return()},
@@ -52,11 +59,12 @@ void PrintTable(const EnvSpec& spec, const EvalResult& result) {
     return value ? absl::StrFormat("% .3f", *value) : " -";
   };
   std::vector<TextRow> rows = {
-      {"CMP", "entropy", "stderr", "discretised", "pooled", "last step", "share"}};
+      {"CMP", "entropy", "stderr", "discretised", "pooled", "last step", "share", "coincident"}};
   for (const auto& [cmp, score] : result.scores) {
     rows.push_back({spec.cmps[cmp].name, cell(score.entropy), cell(score.standard_error),
                     cell(score.discrete_entropy), cell(score.pooled_discrete_entropy),
-                    cell(score.last_step_entropy), cell(result.shares.at(cmp))});
+                    cell(score.last_step_entropy), cell(result.shares.at(cmp)),
+                    absl::StrFormat(" %.3g%%", 100 * score.coincident_share)});
   }
   std::cout << FormatColumns(rows);
   if (result.scores.size() > 1) {

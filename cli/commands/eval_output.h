@@ -11,6 +11,8 @@ namespace roam {
 struct EvalResult {
   std::map<int, double> shares;  // By CMP, as the scores are.
   double alpha = 1;
+  std::string policy_checksum;
+  bool count_start = false;
   std::map<int, CmpScore> scores = {};
   std::string task = {};  // These two, of a fine-tuned run.
   std::optional<ReturnScore> returns = std::nullopt;

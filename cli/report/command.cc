@@ -3,13 +3,11 @@
 #include <filesystem>
 #include <iostream>
 
-#include "absl/strings/match.h"
 #include "cli/report/page.h"
 #include "cli/report/study.h"
 #include "cli/report/summary.h"
 #include "cli/report/sweep_records.h"
 #include "core/base/status.h"
-#include "core/base/system/files.h"
 #include "core/base/system/log.h"
 
 namespace roam {
@@ -17,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-absl::StatusOr<fs::path> ChoosePath(const ReportCommand& command) {
+fs::path ChoosePath(const ReportCommand& command) {
   std::error_code error;
   if (command.out.empty()) {
     const bool one_folder =
@@ -26,23 +24,20 @@ absl::StatusOr<fs::path> ChoosePath(const ReportCommand& command) {
   }
   fs::path path = command.out;
   if (fs::is_directory(path, error) || !path.has_filename()) return path / kReportFile;
-  if (fs::exists(path, error) && !absl::StartsWithIgnoreCase(path.extension().string(), ".htm")) {
-    return BadInput("--out: ", command.out, " exists and is not a page; expected a .html file");
-  }
   return path;
 }
 
 }  // namespace
 
 absl::Status Run(const ReportCommand& command) {
-  ROAM_ASSIGN_OR_RETURN(const fs::path path, ChoosePath(command));
+  const fs::path path = ChoosePath(command);
   ROAM_ASSIGN_OR_RETURN(Study study, ReadStudy({command.folders.begin(), command.folders.end()}));
   LogNotes(study);
   if (study.empty()) return BadInput("nothing to report: no run or curves could be read");
   if (!command.title.empty()) study.title = command.title;
 
   ROAM_RETURN_IF_ERROR(CreateFolder(path.parent_path()));
-  ROAM_RETURN_IF_ERROR(WriteFileAtomically(path, RenderPage(study)));
+  ROAM_RETURN_IF_ERROR(WritePage(path, study));
   if (command.json) Log("wrote ", path.string());
   std::cout << (command.json ? SummaryJson(study, path) : path.string()) << '\n';
   return absl::OkStatus();

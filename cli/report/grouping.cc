@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "cli/report/measures.h"
 
 namespace roam {
 namespace {
@@ -133,6 +134,7 @@ std::vector<Domain> GroupRuns(std::vector<RunRecord> runs, std::vector<Note>& no
   for (Domain& domain : domains) {
     Name(domain.pretraining);
     Name(domain.finetuning);
+    NameMeasures(domain);
     if (uses[domain.name] == 1 || domain.cmps.empty()) continue;
     const std::string ends = absl::StrCat(domain.cmps.front(), " to ", domain.cmps.back());
     absl::StrAppend(&domain.name, " (",
@@ -146,6 +148,12 @@ RunList RunsOf(const Series& series, const std::string& task) {
   for (const RunRecord& run : series.runs) {
     if (run.config.task == task) runs.push_back(&run);
   }
+  return runs;
+}
+
+RunList MeasuredBy(const Series& series, const std::string& measure) {
+  RunList runs = RunsOf(series);
+  std::erase_if(runs, [&](const RunRecord* run) { return run->measure_name != measure; });
   return runs;
 }
 

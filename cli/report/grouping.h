@@ -16,6 +16,9 @@ using RunList = std::vector<const RunRecord*>;
 // Those of a task; by default, those that pre-train.
 RunList RunsOf(const Series& series, const std::string& task = "");
 
+// Those that pre-train with one of Domain::measures.
+RunList MeasuredBy(const Series& series, const std::string& measure);
+
 // Tasks whose results are pooled: gwn/goal-0 with gwn/goal-1, but not with gws/goal-0.
 struct TaskFamily {
   std::string name;  // "gwn/*", or the task's if it is alone.

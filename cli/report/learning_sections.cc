@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "absl/strings/str_cat.h"
 #include "cli/report/curves.h"
+#include "cli/report/measures.h"
 #include "cli/report/metrics_file.h"
 #include "cli/report/sections.h"
 #include "cli/report/summary.h"
@@ -15,12 +15,12 @@ namespace {
 constexpr const char* kNats = "entropy (nats)";
 constexpr size_t kMostCmpsAtOnce = 12;
 constexpr size_t kMostTasksAtOnce = 6;
+constexpr size_t kMostMeasuresAtOnce = 3;
 constexpr double kUsualAlpha = 0.2;
 
 // One task is taken over its seeds, and several over the tasks. No chart if no run has the key.
-template <typename SeriesRange>
-void AddCurves(SeriesRange&& all, const std::vector<std::string>& tasks, const std::string& key,
-               Chart chart, std::vector<Chart>& charts) {
+void AddCurves(const std::vector<Series>& all, const std::vector<std::string>& tasks,
+               const std::string& key, Chart chart, std::vector<Chart>& charts) {
   chart.x_label = "epoch";
   if (tasks.size() > 1) chart.unit = "task";
   for (const Series& series : all) {
@@ -48,11 +48,54 @@ std::set<std::string> KeysBut(const std::vector<Series>& all, const std::set<std
 
 bool IsRiskAverse(const Series& series) { return series.runs[0].config.risk_averse(); }
 
+// A chart for each measure. Those beyond the first few go to the section's menu, as all do unless
+// `shown`.
+void AddEntropyCurves(const Domain& domain, const std::string& key, const Chart& blank, bool shown,
+                      Section& section) {
+  for (size_t i = 0; i < domain.measures.size(); ++i) {
+    Chart chart = blank;
+    chart.title = WithMeasure(blank.title, domain.measures[i]);
+    chart.x_label = "epoch";
+    for (const Series& series : domain.pretraining) {
+      // At α = 1 it is the mean again, which would flatter such a variant beside the others.
+      if (key == "entropy_cvar" && !IsRiskAverse(series)) continue;
+      Trace trace =
+          LearningCurve(series.name, EachAlone(MeasuredBy(series, domain.measures[i])), key);
+      if (!trace.x.empty()) chart.traces.push_back(std::move(trace));
+    }
+    if (chart.traces.empty()) continue;
+    (shown && i < kMostMeasuresAtOnce ? section.charts : section.more).push_back(std::move(chart));
+  }
+}
+
 // At α = 1 the VaR is just the highest group, so such a variant borrows the level of its rivals.
 double LevelFor(const Series& series, const std::vector<Series>& all) {
   if (IsRiskAverse(series)) return series.runs[0].config.alpha;
   const auto rival = std::ranges::find_if(all, IsRiskAverse);
   return rival == all.end() ? kUsualAlpha : rival->runs[0].config.alpha;
+}
+
+Chart DistributionChart(const Domain& domain, const std::string& measure) {
+  Chart chart{.kind = Chart::Kind::kDistribution,
+              .title = WithMeasure("Distribution of group entropies", measure),
+              .x_label = kNats};
+  for (const Series& series : domain.pretraining) {
+    Trace trace{.name = series.name, .alpha = LevelFor(series, domain.pretraining)};
+    const RunList runs = MeasuredBy(series, measure);
+    const bool any_finished = std::ranges::any_of(runs, &RunRecord::finished);
+    for (const RunRecord* run : runs) {
+      if (any_finished && !run->finished()) continue;
+      trace.groups.insert(trace.groups.end(), run->last_groups.begin(), run->last_groups.end());
+    }
+    if (trace.groups.empty()) continue;
+    std::vector<double> entropies(trace.groups.size());
+    std::ranges::transform(trace.groups, entropies.begin(), &GroupEntropy::entropy);
+    const Tail tail = LowerTail(entropies, trace.alpha);
+    trace.var = tail.var;
+    trace.cvar = tail.cvar;
+    chart.traces.push_back(std::move(trace));
+  }
+  return chart;
 }
 
 }  // namespace
@@ -63,13 +106,24 @@ Section PretrainingSection(const Domain& domain) {
                       "Each epoch's training batch, before its update. Bands are 95% Student t "
                       "intervals over the seeds that reached the epoch."};
   const std::vector<Series>& all = domain.pretraining;
-  AddCurves(all, {""}, "entropy_mean", {.title = "Mean entropy", .y_label = kNats}, section.charts);
-  // At α = 1 it is the mean again, which would flatter such a variant beside the others.
-  AddCurves(all | std::views::filter(IsRiskAverse), {""}, "entropy_cvar",
-            {.title = "CVaR, at each variant's α below 1", .y_label = kNats}, section.charts);
+  if (domain.measures.size() > 1) {
+    section.about +=
+        " These runs do not all measure the same entropy, so each measure has its own charts. "
+        "Evaluations compare them.";
+  }
   AddCurves(all, {""}, "kl", {.title = "kl", .y_label = "kl"}, section.more);
+  AddEntropyCurves(domain, "entropy_mean", {.title = "Mean entropy", .y_label = kNats},
+                   /*shown=*/true, section);
+  AddEntropyCurves(domain, "entropy_cvar",
+                   {.title = "CVaR, at each variant's α below 1", .y_label = kNats}, /*shown=*/true,
+                   section);
   for (const std::string& key : KeysBut(all, {"entropy_mean", "entropy_cvar", "kl"})) {
-    AddCurves(all, {""}, key, {.title = key, .y_label = key}, section.more);
+    const Chart chart{.title = key, .y_label = key};
+    if (key == "entropy_var" || key == "predicted_cvar") {
+      AddEntropyCurves(domain, key, chart, /*shown=*/false, section);
+    } else {
+      AddCurves(all, {""}, key, chart, section.more);
+    }
   }
   if (!all.empty()) section.tables = {ToText(PretrainingTable(domain))};
   return section;
@@ -84,8 +138,8 @@ Section CmpSection(const Domain& domain) {
                     domain.all_cmps, " CMPs, evenly spaced.");
   }
   for (const std::string& cmp : domain.cmps) {
-    AddCurves(domain.pretraining, {""}, kEntropyOfCmp + cmp, {.title = cmp, .y_label = kNats},
-              domain.cmps.size() > kMostCmpsAtOnce ? section.more : section.charts);
+    AddEntropyCurves(domain, kEntropyOfCmp + cmp, {.title = cmp, .y_label = kNats},
+                     domain.cmps.size() <= kMostCmpsAtOnce, section);
   }
   return section;
 }
@@ -96,25 +150,12 @@ Section DistributionSection(const Domain& domain) {
                       "The last epoch's groups, pooled over the finished seeds; up to ten epochs "
                       "where one has few. "
                       "The upright line is the VaR, and the diamond the CVaR."};
-  Chart chart{.kind = Chart::Kind::kDistribution,
-              .title = "Distribution of group entropies",
-              .x_label = kNats};
-  for (const Series& series : domain.pretraining) {
-    Trace trace{.name = series.name, .alpha = LevelFor(series, domain.pretraining)};
-    const bool any_finished = std::ranges::any_of(series.runs, &RunRecord::finished);
-    for (const RunRecord& run : series.runs) {
-      if (any_finished && !run.finished()) continue;
-      trace.groups.insert(trace.groups.end(), run.last_groups.begin(), run.last_groups.end());
-    }
-    if (trace.groups.empty()) continue;
-    std::vector<double> entropies(trace.groups.size());
-    std::ranges::transform(trace.groups, entropies.begin(), &GroupEntropy::entropy);
-    const Tail tail = LowerTail(entropies, trace.alpha);
-    trace.var = tail.var;
-    trace.cvar = tail.cvar;
-    chart.traces.push_back(std::move(trace));
+  for (const std::string& measure : domain.measures) {
+    Chart chart = DistributionChart(domain, measure);
+    if (chart.traces.empty()) continue;
+    (section.charts.size() < kMostMeasuresAtOnce ? section.charts : section.more)
+        .push_back(std::move(chart));
   }
-  if (!chart.traces.empty()) section.charts.push_back(std::move(chart));
   return section;
 }
 

@@ -54,8 +54,11 @@ void CompleteColumns(RunRecord& run) {
 }  // namespace
 
 absl::Status ReadMetrics(RunRecord& run) {
-  std::ifstream file(run.folder / "metrics.jsonl");
-  if (!file) return BadInput("cannot read metrics.jsonl");
+  const std::filesystem::path path = run.folder / "metrics.jsonl";
+  std::ifstream file;
+  // In someone else's run it may be a link to a device that never ends.
+  if (std::error_code ignored; is_regular_file(path, ignored)) file.open(path);
+  if (!file.is_open()) return BadInput("cannot read metrics.jsonl");
   std::deque<std::vector<GroupEntropy>> recent;
   std::vector<int> bad_lines;
   int number = 0;

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cmath>
+#include <fstream>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
@@ -14,6 +16,8 @@
 
 namespace roam {
 namespace {
+
+constexpr int kHeadBytes = 1024;
 
 // Seven digits are more than a chart shows, and halve the page. What is missing becomes null.
 Json Rounded(double value) {
@@ -113,8 +117,6 @@ Json PageJson(const Study& study) {
           {"parts", std::move(parts)}};
 }
 
-}  // namespace
-
 std::string RenderPage(const Study& study) {
   // Users' text is only ever within this JSON, where without a '<' it cannot end the element.
   const std::string data = absl::StrReplaceAll(Dump(PageJson(study)), {{"<", "\\u003c"}});
@@ -124,6 +126,28 @@ std::string RenderPage(const Study& study) {
                                          {"/*charts.js*/", kChartsJs},
                                          {"/*page.js*/", kPageJs},
                                          {"/*data*/", data}});
+}
+
+// Every release's page.html has had these lines near its start.
+bool IsReplaceable(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!exists(path, ignored)) return true;
+  if (!is_regular_file(path, ignored)) return false;
+  if (is_empty(path, ignored)) return true;
+  std::string start(kHeadBytes, '\0');
+  std::ifstream(path).read(start.data(), kHeadBytes);
+  return absl::StrContains(
+      start, "<link rel=\"icon\" href=\"data:,\">\n<title>roam report</title>\n<style>");
+}
+
+}  // namespace
+
+absl::Status WritePage(const std::filesystem::path& path, const Study& study) {
+  if (!IsReplaceable(path)) {
+    return BadInput(path.string(), " exists and is not a page that roam wrote; move it, or give ",
+                    "roam report another --out");
+  }
+  return WriteFileAtomically(path, RenderPage(study));
 }
 
 }  // namespace roam

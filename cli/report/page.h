@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <filesystem>
 
 #include "cli/report/study.h"
 
@@ -8,7 +8,8 @@ namespace roam {
 
 inline constexpr const char* kReportFile = "report.html";
 
-// A page that needs no other file and no network. The same study gives the same bytes.
-std::string RenderPage(const Study& study);
+// Writes a page that needs no other file and no network. The same study gives the same bytes.
+// InvalidArgument if a file is there that is neither empty nor such a page.
+absl::Status WritePage(const std::filesystem::path& path, const Study& study);
 
 }  // namespace roam

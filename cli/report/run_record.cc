@@ -5,8 +5,11 @@
 #include <limits>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "cli/report/json_fields.h"
+#include "cli/report/measures.h"
 #include "cli/report/metrics_file.h"
+#include "cli/report/sweep_records.h"
 #include "core/base/config/document.h"
 #include "core/base/config/run_config.h"
 #include "core/base/env/spec.h"
@@ -44,14 +47,22 @@ void AddOwnGoal(const Json& tasks, ConfigRecord& config) {
   }
 }
 
-// Only their names are read, so that the rest of the spec may be of any release.
-absl::Status ReadCmps(RunRecord& run) {
+Json Picked(const Json& json, std::initializer_list<const char*> keys) {
+  Json picked = Json::object();
+  for (const char* key : keys) picked[key] = Field(json, key);
+  return picked;
+}
+
+// Few keys are read, so that the rest of the spec may be of any release.
+absl::Status ReadSpec(const Json& config, RunRecord& run) {
   ROAM_ASSIGN_OR_RETURN(const Json json, ReadJsonFile(run.folder / "spec.json"));
   EnvSpec spec;
   for (const Json& cmp : Field(json, "cmps")) spec.cmps.push_back({TextOf(Field(cmp, "name"))});
   if (spec.cmps.empty()) return BadInput("spec.json: it names no CMP");
   run.all_cmps = static_cast<int>(spec.cmps.size());
   for (const int cmp : SpreadOfCmps(spec, kMostCmps)) run.cmps.push_back(spec.cmps[cmp].name);
+  run.spec = Dump(Picked(json, {"features", "evaluation", "heatmap"}));
+  run.measure = TrainingMeasure(config, json);
   return absl::OkStatus();
 }
 
@@ -64,11 +75,25 @@ std::string EvaluationName(const fs::path& file) {
   return names_horizon ? stem.substr(0, cut) : stem;
 }
 
+// An evaluation that does not name its policy is judged by its age. A copy of the folder without
+// its policy can still be reported.
+bool IsCurrent(const fs::path& file, const Json& result, const fs::path& run) {
+  const std::string checksum = PolicyChecksum(run);
+  if (checksum.empty()) return true;
+  if (result.contains("policy")) return Field(result, "policy") == checksum;
+  std::error_code ignored;
+  return last_write_time(file, ignored) >= last_write_time(run / "policy.safetensors", ignored);
+}
+
 absl::Status AddEvaluation(const fs::path& file, RunRecord& run) {
   ROAM_ASSIGN_OR_RETURN(const Json json, ReadJsonFile(file));
   absl::StatusOr<EvaluationRecord> evaluation = ToEvaluationRecord(EvaluationName(file), json);
   ROAM_RETURN_IF_ERROR(InContext(file.filename().string(), evaluation.status()));
-  run.evaluations.push_back(*std::move(evaluation));
+  if (!IsCurrent(file, json, run.folder)) {
+    return BadInput("the evaluation ", file.filename().string(),
+                    " is out of date: the policy has changed since");
+  }
+  run.Add(*std::move(evaluation));
   return absl::OkStatus();
 }
 
@@ -86,6 +111,12 @@ double RunRecord::At(const std::string& key, int epoch) const {
   return column->second[row - epochs.begin()];
 }
 
+void RunRecord::Add(EvaluationRecord evaluation) {
+  evaluation.measure = EvaluationMeasure(ParseJson(evaluation.stated).value_or(nullptr),
+                                         ParseJson(spec).value_or(nullptr), config.seed);
+  evaluations.push_back(std::move(evaluation));
+}
+
 absl::StatusOr<ConfigRecord> ReadConfigRecord(const fs::path& folder) {
   ROAM_ASSIGN_OR_RETURN(const std::string text, ReadFile(folder / "config.yaml", kMaxConfigBytes));
   ROAM_ASSIGN_OR_RETURN(const Document document, Document::Parse(text, "config.yaml"));
@@ -101,7 +132,8 @@ absl::StatusOr<ConfigRecord> ReadConfigRecord(const fs::path& folder) {
                       .task = TextOf(Field(finetune, "task")),
                       .init = TextOf(Field(finetune, "init")),
                       .env = EnvName(Field(json, "env")),
-                      .settings = Flatten(json)};
+                      .settings = Flatten(json),
+                      .training = Dump(Picked(json, {"seed", "algorithm", "rollout"}))};
   const bool pretrains = config.task.empty();
   config.planned_epochs =
       CountOf(pretrains ? Field(json, "epochs") : Field(finetune, "iterations"));
@@ -126,7 +158,7 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& folder) {
   RunRecord run;
   run.folder = folder;
   ROAM_ASSIGN_OR_RETURN(run.config, ReadConfigRecord(folder));
-  ROAM_RETURN_IF_ERROR(ReadCmps(run));
+  ROAM_RETURN_IF_ERROR(ReadSpec(ParseJson(run.config.training).value_or(nullptr), run));
   ROAM_RETURN_IF_ERROR(ReadMetrics(run));
   for (const fs::path& file : SortedEntries(folder)) {
     if (!file.filename().string().starts_with("eval") || file.extension() != ".json") continue;
@@ -138,8 +170,8 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& folder) {
 }
 
 absl::StatusOr<EvaluationRecord> ToEvaluationRecord(std::string name, const Json& result) {
-  EvaluationRecord evaluation{
-      .name = std::move(name), .horizon = CountOf(Field(result, "horizon")), .scores = {}};
+  EvaluationRecord evaluation{.name = std::move(name),
+                              .horizon = CountOf(Field(result, "horizon"))};
   if (!Field(result, "envs").is_object() || evaluation.horizon == 0) {
     return BadInput("expected the output of roam eval --json");
   }
@@ -150,6 +182,14 @@ absl::StatusOr<EvaluationRecord> ToEvaluationRecord(std::string name, const Json
   };
   for (const auto& [cmp, scores] : Field(result, "envs").items()) add(cmp, scores);
   add(kWholeClass, Field(result, "class"));
+  evaluation.stated = Dump(Picked(result, {"estimator", "features", "feature_scales", "k",
+                                           "group_size", "count_start", "encoder_seed"}));
+  std::map<std::string, double> weights;
+  for (const auto& [cmp, weight] : Field(Field(result, "class"), "weights").items()) {
+    if (NumberOf(weight) > 0) weights[cmp] = NumberOf(weight);
+  }
+  if (!weights.empty())
+    evaluation.weights["weights"] = absl::StrJoin(weights, " ", absl::PairFormatter(":"));
   return evaluation;
 }
 

@@ -121,7 +121,7 @@ class Gatherer {
     for (const PlannedEvaluation& planned : entry.evaluations) {
       absl::StatusOr<EvaluationRecord> evaluation = ReadEvaluation(planned, Checksum(entry.folder));
       if (evaluation.ok()) {
-        run->evaluations.push_back(*std::move(evaluation));
+        run->Add(*std::move(evaluation));
       } else if (run->finished()) {
         run->problems.emplace_back(evaluation.status().message());
       }

@@ -30,6 +30,7 @@ struct Domain {
   int all_cmps = 0;  // More than `cmps` if the class is large.
   std::vector<Series> pretraining;
   std::vector<Series> finetuning;
+  std::vector<std::string> measures = {};  // The distinct `measure_name`s of its pre-training runs.
 };
 
 // All that one report is about.

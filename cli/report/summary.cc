@@ -85,17 +85,23 @@ SummaryTable PretrainingTable(const Domain& domain) {
                                  {"seconds", "seconds", 0, false},
                                  {"entropy_mean", "mean entropy"},
                                  {"entropy_cvar", "CVaR"}}};
-  for (const Series& series : domain.pretraining) {
-    const RunList runs = Finished(RunsOf(series));
-    Samples samples(table.columns.size());
-    for (const RunRecord* run : runs) {
-      Append({static_cast<double>(run->epochs_done()), Last(*run, "env_steps"),
-              Last(*run, "elapsed"), Last(*run, "entropy_mean"),
-              run->config.risk_averse() ? Last(*run, "entropy_cvar") : kMissing},
-             samples);
+  const bool several_measures = domain.measures.size() > 1;
+  if (several_measures) table.labels.emplace_back("measure");
+  for (const std::string& measure : domain.measures) {
+    for (const Series& series : domain.pretraining) {
+      if (MeasuredBy(series, measure).empty()) continue;
+      const RunList runs = Finished(MeasuredBy(series, measure));
+      Samples samples(table.columns.size());
+      for (const RunRecord* run : runs) {
+        Append({static_cast<double>(run->epochs_done()), Last(*run, "env_steps"),
+                Last(*run, "elapsed"), Last(*run, "entropy_mean"),
+                run->config.risk_averse() ? Last(*run, "entropy_cvar") : kMissing},
+               samples);
+      }
+      table.rows.push_back(
+          {.labels = {series.name, static_cast<int>(runs.size())}, .samples = std::move(samples)});
+      if (several_measures) table.rows.back().labels.emplace_back(measure);
     }
-    table.rows.push_back(
-        {.labels = {series.name, static_cast<int>(runs.size())}, .samples = std::move(samples)});
   }
   return table;
 }
@@ -107,6 +113,7 @@ SummaryTable EvaluationTable(const Domain& domain) {
                                  {"discrete_entropy", "discretised"},
                                  {"pooled_discrete_entropy", "pooled"},
                                  {"last_step_entropy", "last step"},
+                                 {"coincident_share", "coincident"},
                                  {"cvar", "CVaR"},
                                  {"var", ""},
                                  {"alpha", "at alpha", 2, false},

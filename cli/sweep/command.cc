@@ -97,7 +97,7 @@ absl::Status Report(const SweepPlan& plan, const std::vector<Note>& failures, bo
   const fs::path page = plan.out / kReportFile;
   const std::string json = SummaryJson(study, page) + "\n";
   ROAM_RETURN_IF_ERROR(WriteFileAtomically(plan.out / kSummaryFile, json));
-  ROAM_RETURN_IF_ERROR(WriteFileAtomically(page, RenderPage(study)));
+  ROAM_RETURN_IF_ERROR(WritePage(page, study));
   std::cout << (as_json ? json : absl::StrCat(SummaryText(study), page.string(), "\n"));
   return absl::OkStatus();
 }

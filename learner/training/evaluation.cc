@@ -66,7 +66,7 @@ absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::
        .k = settings.k,
        .min_radius = kDefaultMinRadius,
        .count_start = job.count_start && settings.estimator == Estimator::kCounts},
-      job.spec.observation, job.run_seed);
+      job.spec.observation, kEvaluationEncoderSeed);
   const EntropyOptions& options = measure.options;
   const int64_t particles = int64_t{settings.group_size} * settings.horizon;
   const auto search = MakeSearch(NeighbourBackend::kAuto, particles, options.space.dim());
@@ -76,6 +76,7 @@ absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::
 
   CmpScore score;
   std::vector<double>& entropies = score.group_entropies;
+  int64_t coincident = 0;
   Trajectories last_steps;
   std::optional<Visitation> visitation(job.spec.heatmap);
   for (int64_t done = 0; done < groups; done += groups_per_round) {
@@ -93,12 +94,17 @@ absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::
     score.diverged += std::ranges::count(batch.endings, Ending::kDiverged);
     ROAM_RETURN_IF_ERROR(measure.Prepare(plan, batch, job.pool));
     ROAM_ASSIGN_OR_RETURN(const auto estimators, EstimateGroups(batch, options, *search, job.pool));
-    for (const auto& estimator : estimators) entropies.push_back(estimator->Entropy());
+    for (const auto& estimator : estimators) {
+      entropies.push_back(estimator->Entropy());
+      coincident += estimator->coincident();
+    }
     KeepLastSteps(batch, last_steps);
   }
 
   score.episodes = static_cast<int>(groups * settings.group_size);
   score.entropy = Mean(entropies);
+  score.coincident_share =
+      static_cast<double>(coincident) / static_cast<double>(groups * particles);
   score.standard_error = StandardError(entropies);
   ROAM_ASSIGN_OR_RETURN(score.last_step_entropy, EntropyOfAll(last_steps, options, job.pool));
   if (visitation) {

@@ -13,6 +13,9 @@
 
 namespace roam {
 
+// Every run is evaluated through the same random encoder, so that their entropies compare.
+inline constexpr uint64_t kEvaluationEncoderSeed = 0;
+
 struct CmpScore {
   int episodes = 0;                        // Rounded up to whole groups.
   double entropy = 0;                      // The mean over groups.
@@ -22,6 +25,7 @@ struct CmpScore {
   std::optional<double>
       last_step_entropy;  // Of the episodes' last states (thesis 8.5.2); nothing with too few.
   int64_t diverged = 0;   // Steps.
+  double coincident_share = 0;  // Of the particles.
   std::vector<double> group_entropies;
 };
 
@@ -42,7 +46,6 @@ struct EvaluationJob {
   ThreadPool& pool;
   int episodes = 0;
   uint64_t seed = 0;         // Of the episodes.
-  uint64_t run_seed = 0;     // Of any encoder.
   bool count_start = false;  // Only matters to counts.
 };
 
