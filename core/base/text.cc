@@ -52,12 +52,9 @@ bool IsUtf8(std::string_view text) {
   }
 }
 
-bool IsUtf16(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-}
-
 absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
-  if (!IsUtf16(bytes)) return std::string(absl::StripPrefix(bytes, "\xEF\xBB\xBF"));
+  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF"))
+    return std::string(absl::StripPrefix(bytes, "\xEF\xBB\xBF"));
   std::string text(bytes.size() / 2 * 3, '\0');
   char* from = const_cast<char*>(bytes.data());  // NOLINT(bugprone-suspicious-stringview-*)
   char* to = text.data();

@@ -18,9 +18,6 @@ std::string Printable(std::string_view text);
 
 bool IsUtf8(std::string_view text);
 
-// Whether the bytes begin with UTF-16's byte order mark.
-bool IsUtf16(std::string_view bytes);
-
 // A text file's bytes as UTF-8, without a byte order mark. InvalidArgument on damaged UTF-16.
 absl::StatusOr<std::string> DecodeText(std::string_view bytes);
 

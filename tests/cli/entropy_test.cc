@@ -160,7 +160,7 @@ TEST_F(EntropyTest, ReadsAPipeButNotAnEndlessDevice) {
   const std::string roam = Roam({})[0];
   EXPECT_EQ(Succeed({"/bin/sh", "-c", R"(cat "$1" | "$0" entropy /dev/stdin)", roam, file}),
             Succeed(Roam({"entropy", file})));
-  ExpectError(Roam({"entropy", "/dev/zero"}), 2, "/dev/zero: this is binary");
+  ExpectError(Roam({"entropy", "/dev/zero"}), 2, "/dev/zero is a device");
 }
 
 TEST_F(EntropyTest, ScoresAHeapInACornerWithoutTheFloor) {

@@ -120,7 +120,8 @@ absl::StatusOr<Table> ParseCsv(std::string_view bytes, std::string_view file_nam
                                std::span<const std::string> columns, TextColumns text_columns) {
   const absl::StatusOr<std::string> text = DecodeText(bytes);
   ROAM_RETURN_IF_ERROR(InContext(file_name, text.status()));
-  if (absl::StrContains(*text, '\0')) return BadInput(file_name, ": this is binary; expected text");
+  if (absl::StrContains(*text, '\0'))
+    return BadInput(file_name, ": this is binary; expected text, or an array that NumPy saved");
   ROAM_ASSIGN_OR_RETURN(CsvLayout layout, FindLayout(*text, file_name, columns.size() == 2));
   absl::StatusOr<std::vector<int64_t>> chosen =
       FindColumns(columns, layout.names, layout.width - layout.labels);

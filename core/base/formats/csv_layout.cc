@@ -197,7 +197,7 @@ absl::StatusOr<CsvLayout> FindLayout(std::string_view text, std::string_view fil
   if (!header.empty() && header.size() + 1 == fields && HasRowNames(layout, header_line))
     header.insert(header.begin(), "");
   if (header.size() == 1 && fields > 1) header.clear();  // It is a title.
-  if (header.size() == 1 && std::ranges::any_of(header[0], absl::ascii_isdigit))
+  if (header.size() == 1 && header[0] != "0" && std::ranges::any_of(header[0], absl::ascii_isdigit))
     Log(file_name, ": taking ", Quoted(header[0]), " for the column's name");
   layout.width = static_cast<int64_t>(header.empty() ? fields : header.size());
   layout.labels = CountLabels(header);

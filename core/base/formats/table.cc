@@ -1,16 +1,10 @@
 #include "core/base/formats/table.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <numeric>
 #include <string>
 #include <system_error>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "core/base/formats/npz_table.h"
 #include "core/base/status.h"
@@ -19,42 +13,10 @@
 #include "core/base/text.h"
 
 namespace roam {
-namespace {
-
-constexpr size_t kChunkBytes = 65536;
-
-bool IsUnknownBinary(std::string_view start) {
-  return absl::StrContains(start, '\0') && !start.starts_with(kNpyMagic) &&
-         !start.starts_with(kZipMagic) && !IsUtf16(start);
-}
-
-}  // namespace
 
 absl::StatusOr<std::string> ReadDataFile(const std::filesystem::path& path) {
-  const auto unreadable = [&] {
-    return BadInput("cannot read ", path.string(), ": ", std::generic_category().message(errno));
-  };
   // A one-byte number takes eight once read, and is copied once.
-  const int64_t most_bytes = UsableMemoryBytes() / 16;
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.is_open()) return unreadable();
-  std::string bytes;
-  std::array<char, kChunkBytes> chunk{};
-  while (const ssize_t count = read(file.number(), chunk.data(), chunk.size())) {
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return unreadable();
-    const bool at_start = bytes.size() < kChunkBytes;
-    bytes.append(chunk.data(), count);
-    if (at_start && IsUnknownBinary(bytes)) {
-      return BadInput(path.string(),
-                      ": this is binary; expected text, or an array that NumPy saved");
-    }
-    if (std::ssize(bytes) > most_bytes) {
-      return BadInput(path.string(), ": the file is too large; expected at most ",
-                      ByteSize(static_cast<double>(most_bytes)));
-    }
-  }
-  return bytes;
+  return ReadFile(path, UsableMemoryBytes() / 16);
 }
 
 absl::StatusOr<std::vector<int64_t>> FindColumns(std::span<const std::string> wanted,

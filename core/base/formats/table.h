@@ -33,8 +33,7 @@ struct TablePart {
 // name the file and, where there is one, the row.
 absl::StatusOr<Table> ReadTable(const std::filesystem::path& path, const TablePart& part = {});
 
-// The bytes of a file or pipe, if there is the memory to parse them. One that begins as neither
-// text, .npy nor a zip archive is refused without reading on.
+// The bytes of a file or pipe, if there is the memory to parse them.
 absl::StatusOr<std::string> ReadDataFile(const std::filesystem::path& path);
 
 // Where the `wanted` stand among `count` columns of these `names`, if they have any. All of them if
