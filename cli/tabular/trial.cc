@@ -11,7 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "cli/tabular/actions.h"
 #include "cli/tabular/trial_output.h"
-#include "core/base/mdp/mdp_files.h"
+#include "core/base/formats/table.h"
 #include "core/base/mdp/mdp_json.h"
 #include "core/base/status.h"
 #include "core/base/system/machine.h"
@@ -87,7 +87,7 @@ absl::StatusOr<Policy> ParsePolicy(std::string_view text, const FiniteMdp& mdp) 
 
 absl::StatusOr<std::optional<Policy>> ReadPolicy(const std::string& file, const FiniteMdp& mdp) {
   if (file.empty()) return std::nullopt;
-  ROAM_ASSIGN_OR_RETURN(const std::string text, ReadMdpFile(file));
+  ROAM_ASSIGN_OR_RETURN(const std::string text, ReadDataFile(file));
   absl::StatusOr<Policy> policy = ParsePolicy(text, mdp);
   ROAM_RETURN_IF_ERROR(InContext(file, policy.status()));
   return *std::move(policy);

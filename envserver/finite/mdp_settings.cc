@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "core/base/formats/table.h"
 #include "core/base/mdp/mdp_files.h"
 #include "core/base/mdp/mdp_json.h"
 #include "core/base/status.h"
@@ -29,7 +30,7 @@ absl::StatusOr<FiniteMdp> ReadFromFolder(const ModelFolder& folder, const std::s
   }
   if (!fs::exists(path, error)) return UnknownMdp(file);
   if (!fs::is_regular_file(path, error)) return BadInput(Quoted(file), " is not a file");
-  ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadMdpFile(path));
+  ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadDataFile(path));
   return ParseMdp(bytes, file);
 }
 

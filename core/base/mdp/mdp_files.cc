@@ -1,19 +1,17 @@
 #include "core/base/mdp/mdp_files.h"
 
+#include <filesystem>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/formats/table.h"
 #include "core/base/mdp/mdp_json.h"
 #include "core/base/mdp/mdp_rows.h"
 #include "core/base/status.h"
-#include "core/base/system/files.h"
-#include "core/base/system/machine.h"
 #include "core/base/text.h"
 
 namespace roam {
@@ -47,29 +45,26 @@ absl::StatusOr<FiniteMdp> FromNpy(std::string_view bytes) {
 
 }  // namespace
 
-absl::StatusOr<std::string> ReadMdpFile(const std::filesystem::path& path) {
-  // "0," takes sixteen bytes once parsed.
-  return ReadFile(path, UsableMemoryBytes() / 16);
-}
-
 absl::StatusOr<FiniteMdp> ParseMdp(std::string_view bytes, const std::string& file_name) {
   const auto named = [&](absl::StatusOr<FiniteMdp> mdp) -> absl::StatusOr<FiniteMdp> {
     ROAM_RETURN_IF_ERROR(InContext(file_name, mdp.status()));
     return mdp;
   };
-  if (bytes.starts_with("PK\x03\x04")) {
+  if (bytes.starts_with(kZipMagic)) {
     return named(BadInput("this is a zip archive (.npz, .xlsx); expected JSON, .npy or CSV"));
   }
   if (bytes.starts_with(kNpyMagic) || file_name.ends_with(".npy")) return named(FromNpy(bytes));
-  if (absl::StrContains(bytes, '\0')) {
-    return named(BadInput("this is binary or UTF-16; expected .npy, or JSON or CSV in UTF-8"));
+  const absl::StatusOr<std::string> decoded = DecodeText(bytes);
+  if (!decoded.ok()) return named(decoded.status());
+  const std::string& text = *decoded;
+  if (absl::StrContains(text, '\0')) {
+    return named(BadInput("this is binary; expected .npy, JSON or CSV"));
   }
-  const std::string_view text = absl::StripPrefix(bytes, "\xEF\xBB\xBF");
   const std::string_view content = absl::StripLeadingAsciiWhitespace(text);
   if (content.starts_with('{') || content.starts_with('[') || file_name.ends_with(".json")) {
-    return named(ParseMdpJson(bytes));
+    return named(ParseMdpJson(text));
   }
-  ROAM_ASSIGN_OR_RETURN(const Table table, ParseCsv(text, file_name));
+  ROAM_ASSIGN_OR_RETURN(const Table table, ParseCsv(text, file_name, {}, TextColumns::kLeaveOut));
   return named(MdpFromRows(table, text));
 }
 
@@ -77,7 +72,7 @@ absl::StatusOr<DescribedMdp> LoadMdp(const std::string& name_or_path) {
   if (std::optional<DescribedMdp> named = FindMdp(name_or_path)) return *std::move(named);
   std::error_code error;
   if (!std::filesystem::exists(name_or_path, error) && !error) return UnknownMdp(name_or_path);
-  ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadMdpFile(name_or_path));
+  ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadDataFile(name_or_path));
   ROAM_ASSIGN_OR_RETURN(FiniteMdp mdp, ParseMdp(bytes, name_or_path));
   return DescribedMdp{.mdp = std::move(mdp)};
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -8,9 +7,6 @@
 #include "core/base/mdp/named_mdps.h"
 
 namespace roam {
-
-// The bytes of an MDP's file, if there is memory to parse them.
-absl::StatusOr<std::string> ReadMdpFile(const std::filesystem::path& path);
 
 // Reads JSON, a .npy array [state, action, next], or rows of (state, action, next, probability) in
 // CSV or .npy, told apart by content. Errors are InvalidArgument and name the file and the place.

@@ -9,8 +9,9 @@
 
 namespace roam {
 
-// Reads {"transitions": P[state][action][next], "initial": [...]}, or the bare P. `initial` may be
-// left out, or be one state. Errors are InvalidArgument and name the place.
+// Reads {"transitions": P[state][action][next], "initial": [...]}, or the bare P, which may also be
+// Gymnasium's env.P. `initial` may be left out, or be one state. Errors are InvalidArgument and
+// name the place.
 absl::StatusOr<FiniteMdp> ParseMdpJson(std::string_view text);
 
 // A list of `size` numbers. `place` leads any error, and `each` is what a number stands for.

@@ -10,8 +10,9 @@ namespace roam {
 
 inline constexpr int kMdpColumns = 4;
 
-// Reads rows of (state, action, next state, probability). `csv` is the text that the table came
-// from, if any: a header there may put the four in another order, and among other columns.
+// Reads rows of (state, action, next state, probability). A header may put the four in another
+// order and among other columns, of which `done` counts too; one that does not tell them apart is
+// refused. `csv` is the text that the table came from, if any, where the header may be a comment.
 absl::StatusOr<FiniteMdp> MdpFromRows(const Table& table, std::string_view csv = {});
 
 }  // namespace roam
