@@ -12,6 +12,7 @@
 #include "cli/tabular/actions.h"
 #include "cli/tabular/trial_output.h"
 #include "core/base/formats/table.h"
+#include "core/base/mdp/mdp_files.h"
 #include "core/base/mdp/mdp_json.h"
 #include "core/base/status.h"
 #include "core/base/system/machine.h"
