@@ -92,8 +92,7 @@ groups:
           summary: Many particles coincide
           description: >-
             On learner {{ $labels.instance }}, {{ $value | humanizePercentage }} of the particles
-            coincide, so the entropy mostly reflects algorithm.min_radius. Look for an agent that
-            is stuck, or for discrete features.
+            coincide. Look for an agent that is stuck, or for discrete features.
 
       - alert: RoamSimulationsDiverging
         expr: |

@@ -177,8 +177,8 @@ tests:
             exp_annotations:
               summary: Many particles coincide
               description: >-
-                On learner l:1, 25% of the particles coincide, so the entropy mostly reflects
-                algorithm.min_radius. Look for an agent that is stuck, or for discrete features.
+                On learner l:1, 25% of the particles coincide. Look for an agent that is stuck,
+                or for discrete features.
 
   - name: divergence fires, but not if rare, long past or in a finished run
     interval: 1m
