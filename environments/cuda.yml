@@ -25,6 +25,7 @@ dependencies:
   - plotly=7.1  # Only for its plotly.min.js, which reports embed.
   - libzip=1.11
   - libgd=2.3
+  - freetype=2  # For the licence of the library that libgd brings.
   - zlib=1.3
   - gtest=1.17
   - gmock=1.17
