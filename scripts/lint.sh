@@ -23,7 +23,7 @@ tidy() {
   [[ -e $cache/${key%% *} ]] && return
   # The environment's GCC searches its include folder unasked.
   clang-tidy --quiet -p "$build_dir/tidy" --config-file=.clang-tidy \
-    "--extra-arg=-isystem$ROAM_PREFIX/include" --extra-arg=-O0 \
+    "--extra-arg=-isystem$ROAM_PREFIX/include" --extra-arg=-O0 --extra-arg=-pthread \
     --extra-arg=-include-pch "--extra-arg=$build_dir/tidy/libraries.pch" "$unit" \
     2> >(grep -v 'warnings generated' >&2)
   touch "$cache/${key%% *}"
@@ -52,7 +52,7 @@ sed -E 's/ (-fvect-cost-model|--param)=[a-z0-9=-]*//g' "$build_dir/compile_comma
 triple=x86_64-conda-linux-gnu
 clang++-22 "--target=$triple" "--gcc-toolchain=$ROAM_PREFIX" -isystem "$ROAM_PREFIX/include" \
   "--sysroot=$ROAM_PREFIX/$triple/sysroot" -std=c++20 -DNDEBUG -DPROTOBUF_USE_DLLS \
-  -DGTEST_LINKED_AS_SHARED_LIBRARY=1 -ffp-contract=off -fno-math-errno \
+  -DGTEST_LINKED_AS_SHARED_LIBRARY=1 -ffp-contract=off -fno-math-errno -pthread \
   -fpch-instantiate-templates -x c++-header scripts/lint_libraries.h \
   -o "$build_dir/tidy/libraries.pch"
 export -f tidy
