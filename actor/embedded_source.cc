@@ -14,7 +14,7 @@ absl::StatusOr<Trajectories> EmbeddedSource::Collect(const RolloutPlan& plan,
                                                      const PolicyWeights& weights,
                                                      std::stop_token stop) {
   ROAM_RETURN_IF_ERROR(plan.Validate(spec_));
-  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Behaviour> policy, MakeBehaviour(weights));
+  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<Policy> policy, MakePolicy(weights));
   const StepListener unless_stopped = [&](int /*steps*/, auto /*endings*/) {
     return stop.stop_requested() ? Interrupted() : absl::OkStatus();
   };

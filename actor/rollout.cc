@@ -11,12 +11,12 @@ namespace {
 
 class ShardRollout {
  public:
-  ShardRollout(const RolloutPlan& plan, int shard, const Behaviour& policy, BatchedEnv& env)
+  ShardRollout(const RolloutPlan& plan, int shard, const Policy& policy, BatchedEnv& env)
       : plan_(plan),
         first_(plan.FirstOfShard(shard)),
         slots_(plan.SizeOfShard(shard)),
         env_(env),
-        session_(policy.StartSession(slots_)),
+        session_(policy.StartSession(slots_, Contexts(policy.architecture().context_width))),
         result_(env.spec(), slots_, plan.horizon, plan.next_observations),
         actions_(int64_t{slots_} * result_.action_width),
         episodes_(slots_),
@@ -44,6 +44,14 @@ class ShardRollout {
   }
 
  private:
+  std::vector<float> Contexts(int width) const {
+    std::vector<float> contexts;
+    for (int slot = 0; slot < slots_; ++slot) {
+      std::ranges::copy(plan_.DrawContext(first_ + slot, width), std::back_inserter(contexts));
+    }
+    return contexts;
+  }
+
   absl::Status Step(int t) {
     const std::span<const float> observations = env_.states().observations;
     ROAM_RETURN_IF_ERROR(CheckObservations(observations, 1));
@@ -57,7 +65,7 @@ class ShardRollout {
     ROAM_RETURN_IF_ERROR(env_.Step(actions_));
     endings_ = env_.states().endings;
     for (int slot = 0; slot < slots_; ++slot) {
-      Judge(slot, t);
+      RecordOutcome(slot, t);
       StoreArrival(slot, t);
       if (endings_[slot] == Ending::kNone) continue;
       starts_[slot] = t + 1;
@@ -73,7 +81,7 @@ class ShardRollout {
   }
 
   // Records the step's reward and ending, in which the plan's goal and time limit have a say.
-  void Judge(int slot, int t) {
+  void RecordOutcome(int slot, int t) {
     const SlotStates& after = env_.states();
     Ending& ending = endings_[slot];
     float reward = after.rewards[slot];
@@ -161,9 +169,8 @@ class ShardRollout {
 
 }  // namespace
 
-absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard,
-                                          const Behaviour& policy, BatchedEnv& env,
-                                          const StepListener& on_step) {
+absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard, const Policy& policy,
+                                          BatchedEnv& env, const StepListener& on_step) {
   return ShardRollout(plan, shard, policy, env).Run(on_step);
 }
 

@@ -17,9 +17,8 @@ using StepListener = std::function<absl::Status(int steps, std::span<const Endin
 
 // Rolls out one shard of `plan` in `env`, which has a slot for each of the shard's trajectories.
 // The result depends on the plan, the shard, the policy and the environment's settings alone.
-absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard,
-                                          const Behaviour& policy, BatchedEnv& env,
-                                          const StepListener& on_step);
+absl::StatusOr<Trajectories> RollOutShard(const RolloutPlan& plan, int shard, const Policy& policy,
+                                          BatchedEnv& env, const StepListener& on_step);
 
 // Opens environments and calls `play`, and does both again if the connection is lost meanwhile, as
 // it is when this process is suspended. `play` must start from scratch each time.

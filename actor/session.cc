@@ -108,7 +108,7 @@ class Session {
     if (!chunk.last()) return absl::OkStatus();
     const std::string bytes = std::exchange(incoming_policy_, {});
     ROAM_ASSIGN_OR_RETURN(PolicyWeights weights, DecodePolicy(bytes));
-    ROAM_ASSIGN_OR_RETURN(policy_, MakeBehaviour(std::move(weights)));
+    ROAM_ASSIGN_OR_RETURN(policy_, MakePolicy(std::move(weights)));
     policy_checksum_ = Checksum(bytes);
     metrics_.policies.Increment();
     return absl::OkStatus();
@@ -184,7 +184,7 @@ class Session {
   v1::Welcome welcome_;
   EnvSpec spec_;
   std::string incoming_policy_;
-  std::unique_ptr<Behaviour> policy_;
+  std::unique_ptr<Policy> policy_;
   uint32_t policy_checksum_ = 0;
 };
 

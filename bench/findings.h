@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "cli/output.h"
+#include "core/base/output.h"
 
 namespace roam {
 

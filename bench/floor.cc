@@ -10,7 +10,7 @@
 #include "core/base/status.h"
 #include "core/base/system/stopwatch.h"
 #include "core/base/system/thread_pool.h"
-#include "core/nn/threading.h"
+#include "core/nn/compute/threading.h"
 
 namespace roam {
 namespace {

@@ -12,9 +12,10 @@
 #include "core/base/config/document.h"
 #include "core/base/rollout/plan.h"
 #include "core/base/status.h"
-#include "core/nn/policy.h"
+#include "core/nn/model.h"
 #include "envserver/local_envs.h"
-#include "learner/knn/backends.h"
+#include "learner/agents/registry.h"
+#include "learner/entropy/neighbours/backends.h"
 
 namespace roam {
 namespace {
@@ -129,20 +130,14 @@ absl::Status MeasureEnvironment(const std::string& preset, Findings& findings) {
 absl::Status MeasureNetwork(Findings& findings) {
   constexpr int kSteps = 800;
   const PolicyArchitecture architecture{.observation_width = 2, .hidden = {300, 300}, .outputs = 2};
-  ROAM_ASSIGN_OR_RETURN(const auto policy, MakePolicy(InitialWeights(architecture, -1.5, 0)));
-  const auto tape = policy->NewTape();
-  const std::vector<Ending> endings(kSteps);
-  std::vector<double> log_probs(kSteps);
-  Floats gradient(architecture.ParameterCount());
+  ComputeOnThisThreadOnly();
+  const Model policy(InitialWeights(architecture, -1.5, 0), Compute());
+  const RowIds rows = FirstRows(kSteps);
   const auto pass = [&](double spread) -> Kernel {
-    return [&, inputs = Uniform(int64_t{2} * kSteps, spread)] {
-      const TrajectoryView view{.count = 1,
-                                .horizon = kSteps,
-                                .observations = inputs,
-                                .actions = inputs,
-                                .endings = endings};
-      ROAM_RETURN_IF_ERROR(policy->LogProbs(view, *tape, log_probs));
-      return policy->AddGradient(view, *tape, log_probs, gradient);
+    return [&, inputs = Upload(Uniform(int64_t{2} * kSteps, spread), {kSteps, 2})] {
+      const Piece piece = policy.Forward({.rows = inputs}, rows);
+      piece.Gradient(piece.Actions()->LogProb(inputs).sum());
+      return absl::OkStatus();
     };
   };
   ROAM_ASSIGN_OR_RETURN(const std::vector<double> seconds,

@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "bench/trainings.h"
-#include "cli/process/child.h"
 #include "core/rpc/address.h"
+#include "launch/process/child.h"
 
 namespace roam {
 

@@ -5,7 +5,7 @@
 #include <faiss/IndexFlat.h>
 #include <nanoflann.hpp>
 
-#include "core/nn/threading.h"
+#include "core/nn/compute/threading.h"
 
 namespace roam {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "learner/knn/search.h"
+#include "learner/entropy/neighbours/search.h"
 
 namespace roam {
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "absl/strings/numbers.h"
-#include "cli/process/child.h"
 #include "core/base/floats.h"
 #include "core/base/random.h"
 #include "core/base/status.h"
@@ -12,6 +11,7 @@
 #include "core/base/system/stopwatch.h"
 #include "core/base/system/thread_pool.h"
 #include "envserver/mujoco/model_files.h"
+#include "launch/process/child.h"
 
 namespace roam {
 namespace {

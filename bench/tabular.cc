@@ -6,9 +6,9 @@
 
 #include "absl/strings/ascii.h"
 #include "bench/trainings.h"
-#include "cli/process/child.h"
 #include "core/base/status.h"
 #include "core/base/system/stopwatch.h"
+#include "launch/process/child.h"
 
 namespace roam {
 namespace {

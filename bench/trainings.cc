@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "cli/output.h"
-#include "cli/process/child.h"
+#include "core/base/output.h"
 #include "core/base/status.h"
+#include "launch/process/child.h"
 
 namespace roam {
 

@@ -2,12 +2,12 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/report/flags.h"
+#include "cli/report_flags.h"
 #include "cli/shared_flags.h"
-#include "cli/sweep/flags.h"
-#include "cli/tabular/flags.h"
-#include "core/base/config/run_config.h"
+#include "cli/sweep_flags.h"
+#include "cli/tabular_flags.h"
 #include "core/base/rollout/plan.h"
+#include "core/base/run/run_config.h"
 #include "core/base/status.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
@@ -285,7 +285,7 @@ class Parser {
   CheckEnvCommand check_env_;
   EntropyCommand entropy_;
   ListCommand list_;
-  SweepCommand sweep_;
+  SweepOptions sweep_;
   ReportCommand report_;
   TabularCommand tabular_;
   std::optional<Command> chosen_;

@@ -6,10 +6,10 @@
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
 #include "cli/arguments.h"
-#include "cli/process/signals.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
+#include "launch/process/signals.h"
 
 namespace roam {
 namespace {

@@ -8,7 +8,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands/commands.h"
-#include "cli/security.h"
+#include "launch/security.h"
 
 // Flags that several commands take. It is all inline because CLI11 is slow to compile.
 

@@ -2,6 +2,7 @@
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/math/special_functions/digamma.hpp REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(mujoco CONFIG REQUIRED)
 find_package(nanoflann CONFIG REQUIRED)

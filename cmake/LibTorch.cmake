@@ -15,9 +15,11 @@ else()
   find_path(LIBTORCH_INCLUDE_DIR ATen/ATen.h REQUIRED)
   find_library(LIBTORCH_CPU torch_cpu REQUIRED)
   find_library(LIBTORCH_C10 c10 REQUIRED)
+  # The kernels call LibTorch's own BLAS, which PyPI's build has inside.
+  find_library(LIBTORCH_BLAS mkl_intel_lp64 REQUIRED)
 endif()
 target_include_directories(LibTorch::LibTorch INTERFACE ${LIBTORCH_INCLUDE_DIR})
-target_link_libraries(LibTorch::LibTorch INTERFACE ${LIBTORCH_CPU} ${LIBTORCH_C10})
+target_link_libraries(LibTorch::LibTorch INTERFACE ${LIBTORCH_CPU} ${LIBTORCH_C10} ${LIBTORCH_BLAS})
 
 if(ROAM_CUDA)
   find_library(LIBTORCH_CUDA torch_cuda REQUIRED)

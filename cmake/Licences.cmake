@@ -1,7 +1,7 @@
 # copy_licences(PACKAGE ENVIRONMENT) lists the conda packages that went into PACKAGE, and copies
 # their licence texts: those of the libraries in its lib/, and those compiled into roam itself.
 function(copy_licences package environment)
-  set(compiled_in cli11 eigen font-ttf-dejavu-sans-mono nanoflann nlohmann_json plotly)
+  set(compiled_in cli11 eigen font-ttf-dejavu-sans-mono libboost-headers nanoflann nlohmann_json plotly)
   # The package of FreeType's library lacks the text, which this one has.
   list(APPEND compiled_in freetype)
   set(notices ${package}/share/doc/roam/third-party)

@@ -19,6 +19,7 @@ dependencies:
   - yaml-cpp=0.8
   - nlohmann_json=3.12
   - cli11=2
+  - libboost-headers=1.88  # For Boost.Math.
   - highs=1.15
   - libosqp=1.0
   - eigen=5.0

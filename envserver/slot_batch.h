@@ -5,7 +5,7 @@
 #include "absl/status/statusor.h"
 #include "core/base/env/batched_env.h"
 #include "core/base/system/thread_pool.h"
-#include "envserver/domain.h"
+#include "envserver/domain/domain.h"
 
 namespace roam {
 

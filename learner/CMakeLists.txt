@@ -4,7 +4,7 @@ roam_library(roam_learner FOLDER learner EXCEPT faiss_gpu_search
 
 if(ROAM_CUDA)
   find_path(CUDA_INCLUDE_DIR cuda_runtime_api.h PATH_SUFFIXES targets/x86_64-linux/include REQUIRED)
-  target_sources(roam_learner PRIVATE tensor/faiss_gpu_search.cc)
+  target_sources(roam_learner PRIVATE entropy/neighbours/faiss_gpu_search.cc)
   target_include_directories(roam_learner SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
   target_compile_definitions(roam_learner PUBLIC ROAM_FAISS_GPU)
 endif()

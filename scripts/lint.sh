@@ -42,7 +42,7 @@ echo "clang-tidy"
 mkdir -p "$cache" "$build_dir/tidy"
 # The FAISS GPU call needs CUDA's headers, so `ROAM_FLAVOUR=cuda ./run lint` is what reads it.
 sources=('*.cc')
-[[ ${build_dir##*/} == cuda ]] || sources+=(':!learner/tensor/faiss_gpu_search.cc')
+[[ ${build_dir##*/} == cuda ]] || sources+=(':!learner/entropy/neighbours/faiss_gpu_search.cc')
 tracked "${sources[@]}" | lint_units "$build_dir/compile_commands.json" >"$build_dir/tidy/units"
 # Otherwise the parallel readers below may each try to.
 ninja -C "$build_dir" -t recompact

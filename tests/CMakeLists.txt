@@ -4,13 +4,13 @@ find_package(GTest CONFIG REQUIRED)
 add_compile_options(-O0)
 
 roam_library(roam_testing FOLDER tests/support EXCEPT policy_probe
-  PUBLIC roam_actor roam_envserver absl::log_globals GTest::gmock GTest::gmock_main)
+  PUBLIC roam_actor roam_envserver roam_learner absl::log_globals GTest::gmock GTest::gmock_main)
 set_property(SOURCE support/process.cc PROPERTY COMPILE_DEFINITIONS ROAM_BINARY="$<TARGET_FILE:roam>")
 set_property(SOURCE support/fixtures.cc
   PROPERTY COMPILE_DEFINITIONS ROAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(roam_policy_probe support/policy_probe.cc)
-target_link_libraries(roam_policy_probe PRIVATE roam_nn)
+target_link_libraries(roam_policy_probe PRIVATE roam_testing)
 
 function(roam_test folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)

@@ -7,13 +7,13 @@
 #include "actor/server_pool.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/load_config.h"
-#include "cli/commands/network.h"
-#include "cli/security.h"
 #include "core/base/config/key_error.h"
-#include "core/base/config/run_config.h"
-#include "core/base/env/conformance.h"
+#include "core/base/conformance/conformance.h"
 #include "core/base/system/log.h"
 #include "core/base/text.h"
+#include "launch/network.h"
+#include "launch/security.h"
+#include "learner/agents/registry.h"
 
 namespace roam {
 namespace {

@@ -1,11 +1,11 @@
 #include <iostream>
 
 #include "cli/commands/commands.h"
-#include "cli/envs/opened_run.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
+#include "launch/envs/opened_run.h"
 #include "learner/dataset/dataset.h"
 
 namespace roam {

@@ -8,36 +8,11 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "cli/report/command.h"
-#include "cli/sweep/command.h"
 #include "cli/tabular/command.h"
+#include "launch/flags.h"
+#include "study/sweep/options.h"
 
 namespace roam {
-
-// What every process that can listen or dial takes. Variables stand in for flags that are not
-// given.
-struct SecurityFlags {
-  std::string token_file;
-  std::string certificate_file;
-  std::string key_file;
-  std::string authority_file;
-  std::string server_name;
-  bool mutual = false;
-};
-
-// What every process that can listen takes.
-struct NetworkFlags {
-  std::string metrics;  // Empty: not served.
-  bool insecure = false;
-};
-
-// What every command that simulates takes.
-struct EnvFlags {
-  std::vector<std::string> envservers;
-  std::string models;  // Empty: not given.
-  SecurityFlags security;
-  bool trust = false;  // Runs code that a stored config names, whoever wrote it.
-};
 
 // A config key set on the command line.
 struct Override {
@@ -138,6 +113,13 @@ struct EntropyCommand {
   bool json = false;
 };
 
+struct ReportCommand {
+  std::vector<std::string> folders;
+  std::string out;    // Empty: report.html, in the folder if there is only one.
+  std::string title;  // Empty: after what is reported.
+  bool json = false;
+};
+
 struct ListCommand {
   bool json = false;
 };
@@ -145,7 +127,7 @@ struct ListCommand {
 using Command =
     std::variant<TrainCommand, ActorCommand, EnvServerCommand, StatusCommand, EvalCommand,
                  CollectCommand, RenderCommand, CheckEnvCommand, EntropyCommand, ListCommand,
-                 SweepCommand, ReportCommand, TabularCommand>;
+                 SweepOptions, ReportCommand, TabularCommand>;
 
 // InvalidArgument stands for bad input, and Cancelled for an interruption through `stop`.
 absl::Status Run(const TrainCommand& command, const std::stop_token& stop);
@@ -155,6 +137,8 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop);
 absl::Status Run(const CollectCommand& command, const std::stop_token& stop);
 absl::Status Run(const RenderCommand& command, const std::stop_token& stop);
 absl::Status Run(const CheckEnvCommand& command, const std::stop_token& stop);
+absl::Status Run(const SweepOptions& options, const std::stop_token& stop);
+absl::Status Run(const ReportCommand& command);
 absl::Status Run(const StatusCommand& command);
 absl::Status Run(const EntropyCommand& command);
 absl::Status Run(const ListCommand& command);

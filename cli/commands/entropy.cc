@@ -10,17 +10,17 @@
 #include "absl/strings/str_join.h"
 #include "absl/synchronization/mutex.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/entropy_points.h"
-#include "cli/output.h"
 #include "core/base/formats/table.h"
+#include "core/base/formats/table_points.h"
 #include "core/base/json.h"
+#include "core/base/output.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/system/stopwatch.h"
 #include "core/base/text.h"
-#include "learner/entropy/knn_estimator.h"
-#include "learner/knn/backends.h"
+#include "learner/entropy/density.h"
+#include "learner/entropy/neighbours/backends.h"
 
 namespace roam {
 namespace {
@@ -133,10 +133,11 @@ absl::Status Run(const EntropyCommand& command) {
   }
 
   ROAM_ASSIGN_OR_RETURN(Neighbours neighbours, FindWithProgress(points, command.k));
-  const KnnEstimator estimator(points, std::move(neighbours), command.min_radius);
-  const double entropy = estimator.Entropy() + scaled.log_scale;
-  if (estimator.coincident() > 0) {
-    Warn(estimator.coincident(), " of ", table.rows, " rows coincide with ", command.k,
+  const auto density =
+      GroupDensity::ByNeighbours(points, std::move(neighbours), command.min_radius);
+  const double entropy = density.Entropy() + scaled.log_scale;
+  if (density.coincident > 0) {
+    Warn(density.coincident, " of ", table.rows, " rows coincide with ", command.k,
          " or more others; each such heap takes its own size for k");
   }
   if (!command.json) {
@@ -148,7 +149,7 @@ absl::Status Run(const EntropyCommand& command) {
                {"n", table.rows},
                {"dim", points.dim},
                {"k", command.k},
-               {"coincident", estimator.coincident()}};
+               {"coincident", density.coincident}};
   for (const int64_t column : columns)
     json["columns"].push_back(ColumnName(command, table, column));
   std::cout << json.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';

@@ -3,12 +3,12 @@
 #include "absl/strings/numbers.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/eval_output.h"
-#include "cli/envs/opened_run.h"
-#include "cli/report/sweep_records.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
+#include "launch/envs/opened_run.h"
+#include "study/report/sweep_records.h"
 
 namespace roam {
 namespace {

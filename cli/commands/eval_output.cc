@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_format.h"
-#include "cli/output.h"
 #include "core/base/json.h"
+#include "core/base/output.h"
 #include "core/base/text.h"
 
 namespace roam {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "learner/training/evaluation.h"
+#include "learner/run/evaluation.h"
 
 namespace roam {
 

@@ -5,12 +5,12 @@
 
 #include "absl/strings/ascii.h"
 #include "cli/commands/commands.h"
-#include "cli/output.h"
 #include "core/base/config/document.h"
 #include "core/base/config/presets.h"
-#include "core/base/config/run_config.h"
+#include "core/base/output.h"
 #include "core/base/status.h"
 #include "envserver/local_envs.h"
+#include "learner/agents/registry.h"
 
 namespace roam {
 namespace {

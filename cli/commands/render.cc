@@ -3,11 +3,11 @@
 #include <iostream>
 
 #include "cli/commands/commands.h"
-#include "cli/render/film.h"
 #include "core/base/status.h"
 #include "core/base/system/files.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
+#include "study/render/film.h"
 
 namespace roam {
 namespace {

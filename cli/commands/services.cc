@@ -2,8 +2,6 @@
 
 #include "actor/actor.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/network.h"
-#include "cli/security.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
@@ -12,6 +10,8 @@
 #include "core/rpc/metrics.h"
 #include "envserver/local_envs.h"
 #include "envserver/service.h"
+#include "launch/network.h"
+#include "launch/security.h"
 
 namespace roam {
 namespace {

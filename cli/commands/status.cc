@@ -10,13 +10,13 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/network.h"
-#include "cli/output.h"
-#include "cli/security.h"
 #include "core/base/json.h"
+#include "core/base/output.h"
 #include "core/base/text.h"
 #include "core/rpc/connection.h"
 #include "core/rpc/status.h"
+#include "launch/network.h"
+#include "launch/security.h"
 #include "roam/v1/learner.grpc.pb.h"
 
 namespace roam {

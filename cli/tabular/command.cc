@@ -6,9 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/output.h"
 #include "cli/tabular/actions.h"
 #include "core/base/mdp/mdp_files.h"
+#include "core/base/output.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 

@@ -7,13 +7,13 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_format.h"
-#include "cli/output.h"
 #include "cli/tabular/actions.h"
-#include "cli/tabular/curves.h"
 #include "core/base/mdp/mdp_files.h"
+#include "core/base/output.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
+#include "tabular/curves/curves.h"
 #include "tabular/learn/experiment.h"
 
 namespace roam::tabular {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_format.h"
-#include "cli/output.h"
 #include "cli/tabular/actions.h"
+#include "core/base/output.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/text.h"

@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "cli/output.h"
 #include "cli/tabular/actions.h"
+#include "core/base/output.h"
 
 namespace roam::tabular {
 namespace {

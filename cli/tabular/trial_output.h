@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/tabular/curves.h"
 #include "core/base/json.h"
+#include "tabular/curves/curves.h"
 #include "tabular/trial/exact.h"
 #include "tabular/trial/markov_search.h"
 

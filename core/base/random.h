@@ -21,6 +21,8 @@ enum class Purpose : uint8_t {
   kShuffle = 9,
   kReplay = 10,
   kMember = 11,
+  kContext = 12,
+  kReward = 13,  // Whatever a reward draws for itself.
 };
 
 // Hashes a run seed, a purpose and a place (epoch, trajectory, ...) into the seed of one stream.

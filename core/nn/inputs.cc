@@ -1,107 +1,96 @@
 #include "core/nn/inputs.h"
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
+#include <utility>
 
-#include "core/base/status.h"
+#include <ATen/ops/empty.h>
+
+#include "core/nn/input_stream.h"
 
 namespace roam {
-namespace {
 
-// A trace that decays on would become subnormal, and slow every product down.
-float Flushed(float value) { return std::abs(value) < 1e-12F ? 0 : value; }
-
-}  // namespace
-
-InputStream::InputStream(const PolicyWeights& weights)
-    : weights_(&weights),
-      state_(weights.architecture.memory.AddedInputs(weights.architecture.ObservedInputs())) {}
-
-absl::Status InputStream::Next(std::span<const float> observation, std::span<float> inputs) {
-  const PolicyArchitecture& architecture = weights_->architecture;
-  const std::span<float> observed = inputs.first(architecture.ObservedInputs());
-  const std::span<float> recalled = inputs.subspan(observed.size(), state_.size());
-  ROAM_RETURN_IF_ERROR(Observe(observation, observed));
-  if (architecture.memory.over_cells) {
-    RecallVisits(architecture.observation_choices > 0
-                     ? static_cast<int64_t>(observation[0])
-                     : architecture.memory.grid.CellOf(observation),
-                 recalled);
-  } else if (!state_.empty()) {
-    RecallObservations(observed, recalled);
-  }
-  fresh_ = false;
-  return absl::OkStatus();
+RowIds FirstRows(int64_t count) {
+  RowIds rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
 }
 
-absl::Status InputStream::Observe(std::span<const float> observation,
-                                  std::span<float> observed) const {
-  if (const int choices = weights_->architecture.observation_choices; choices > 0) {
-    if (!Interval{.low = 0, .high = choices - 1.0}.Contains(observation[0])) {
-      return BadInput("the policy expected an observation from 0 to ", choices - 1, ", got ",
-                      observation[0]);
-    }
-    std::ranges::fill(observed, 0.0F);
-    observed[static_cast<size_t>(observation[0])] = 1;
-  } else if (const Floats& normaliser = weights_->normaliser; !normaliser.empty()) {
-    for (size_t i = 0; i < observed.size(); ++i) {
-      observed[i] = std::clamp((observation[i] - normaliser[i]) * normaliser[observed.size() + i],
-                               -kLargestNormalised, kLargestNormalised);
-    }
-  } else {
-    std::ranges::copy(observation, observed.begin());
+RowIds NetworkInputs::Shuffled(RowSpan chosen, Rng& rng) const {
+  const auto shuffle = [&](RowIds ids) {
+    for (int64_t i = std::ssize(ids); i > 1; --i) std::swap(ids[i - 1], ids[rng.Below(i)]);
+    return ids;
+  };
+  if (starts.empty()) return shuffle({chosen.begin(), chosen.end()});
+  RowIds firsts;
+  std::ranges::copy_if(chosen, std::back_inserter(firsts),
+                       [&](int64_t row) { return starts[row]; });
+  RowIds shuffled;
+  for (int64_t row : shuffle(firsts)) {
+    do {
+      shuffled.push_back(row++);
+    } while (row < std::ssize(starts) && starts[row] == 0);
   }
-  return absl::OkStatus();
+  return shuffled;
 }
 
-// Thesis 5.6. The logarithm keeps a long stay from drowning the other inputs.
-void InputStream::RecallVisits(int64_t cell, std::span<float> recalled) {
-  const std::vector<double>& decays = weights_->architecture.memory.decays;
-  const int64_t cells = std::ssize(state_) / std::ssize(decays);
-  for (int64_t trace = 0; trace < std::ssize(decays); ++trace) {
-    const float decay = fresh_ ? 0 : static_cast<float>(decays[trace]);
-    for (float& visits : Rows(state_, cells, trace)) visits = Flushed(decay * visits);
-    state_[trace * cells + cell] += 1;
+std::vector<RowSpan> NetworkInputs::Cut(RowSpan chosen, int64_t parts) const {
+  std::vector<RowSpan> runs;
+  for (; !chosen.empty(); --parts) {
+    int64_t length = CeilDiv(std::ssize(chosen), parts);
+    while (!starts.empty() && length < std::ssize(chosen) && starts[chosen[length]] == 0) ++length;
+    runs.push_back(chosen.first(length));
+    chosen = chosen.subspan(length);
   }
-  std::ranges::transform(state_, recalled.begin(),
-                         [](float visits) { return visits == 0 ? 0 : std::log(1 + visits); });
+  return runs;
 }
 
-void InputStream::RecallObservations(std::span<const float> observed, std::span<float> recalled) {
-  const size_t width = observed.size();
-  for (size_t i = 0; fresh_ && i < state_.size(); ++i) state_[i] = observed[i % width];
-  std::ranges::copy(state_, recalled.begin());
-
-  const std::vector<double>& decays = weights_->architecture.memory.decays;
-  if (decays.empty()) {
-    std::shift_right(state_.begin(), state_.end(), std::ssize(observed));
-    std::ranges::copy(observed, state_.begin());
-  }
-  for (size_t trace = 0; trace < decays.size(); ++trace) {
-    const auto decay = static_cast<float>(decays[trace]);
-    float* values = &state_[trace * width];
-    for (size_t i = 0; i < width; ++i) {
-      values[i] = Flushed(decay * values[i] + (1 - decay) * observed[i]);
+absl::StatusOr<NetworkInputs> EncodeSteps(const PolicyWeights& network, const RolloutPlan& plan,
+                                          const Trajectories& batch,
+                                          std::span<const Segment> segments, Compute compute,
+                                          const EncodingOptions& options) {
+  const PolicyArchitecture& architecture = network.architecture;
+  RowIds firsts = {0};
+  for (const Segment& segment : segments) firsts.push_back(firsts.back() + segment.steps);
+  const int64_t count = firsts.back() + (options.final_states ? std::ssize(segments) : 0);
+  const int64_t width = architecture.InputWidth();
+  const Tensor table = at::empty({count, width});
+  const std::span<float> values = Elements(table);
+  std::vector<uint8_t> starts(count);
+  ROAM_RETURN_IF_ERROR(compute.pool->ForEach(std::ssize(segments), [&](int64_t index) {
+    const Segment& segment = segments[index];
+    const EncodingOptions::ContextWriter write =
+        options.context ? options.context(segment) : nullptr;
+    const std::vector<float> drawn =
+        plan.DrawContext(segment.trajectory, write ? 0 : architecture.context_width);
+    InputStream stream(network);
+    const auto encode = [&](const Floats& observations, int64_t from, int t, int64_t to) {
+      const std::span<float> row = Rows(values, width, to);
+      starts[to] = stream.at_start() ? 1 : 0;
+      std::ranges::copy(drawn, row.last(drawn.size()).begin());
+      if (write) write(t, row.last(architecture.context_width));
+      return stream.Next(Rows(observations, batch.observation_width, from), row);
+    };
+    for (int t = 0; t < segment.steps; ++t) {
+      const int64_t from = segment.first_row + t;
+      if (t > 0 && batch.endings[from - 1] != Ending::kNone) stream.Forget();
+      ROAM_RETURN_IF_ERROR(encode(batch.observations, from, t, firsts[index] + t));
     }
-  }
+    if (!options.final_states) return absl::OkStatus();
+    return encode(batch.next_observations, segment.last_row(), segment.steps,
+                  firsts.back() + index);
+  }));
+  if (!architecture.recurrent()) starts.clear();
+  return NetworkInputs{.rows = ToDevice(table, compute.device), .starts = std::move(starts)};
 }
 
-absl::Status EncodeTrajectories(const PolicyWeights& weights, const TrajectoryView& steps,
-                                InputTable& inputs) {
-  const PolicyArchitecture& architecture = weights.architecture;
-  inputs.Resize(steps.steps(), architecture.InputWidth());
-  InputStream stream(weights);
-  for (int64_t row = 0; row < steps.steps();) {
-    stream.Forget();
-    for (int t = 0; t < steps.horizon; ++t, ++row) {
-      inputs.fresh[row] = stream.fresh() ? 1 : 0;
-      ROAM_RETURN_IF_ERROR(
-          stream.Next(Rows(steps.observations, architecture.observation_width, row),
-                      Rows(inputs.rows, inputs.width, row)));
-      if (steps.endings[row] != Ending::kNone) stream.Forget();
-    }
+Tensor ActionsOf(const Trajectories& batch, std::span<const Segment> segments, Device device) {
+  Floats actions;
+  for (const Segment& segment : segments) {
+    const auto own = Rows(batch.actions, batch.action_width, segment.first_row, segment.steps);
+    actions.insert(actions.end(), own.begin(), own.end());
   }
-  return absl::OkStatus();
+  return Upload(actions, {std::ssize(actions) / batch.action_width, batch.action_width}, device);
 }
 
 }  // namespace roam

@@ -1,65 +1,54 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "core/base/policy/architecture.h"
-#include "core/base/rollout/trajectories.h"
+#include "core/base/rollout/episodes.h"
+#include "core/nn/compute/compute.h"
+#include "core/nn/compute/tensor.h"
 
 namespace roam {
 
-// What a network reads of consecutive steps. Borrows its data.
-struct StepInputs {
-  std::span<const float> rows;     // [steps, InputWidth()]
-  std::span<const uint8_t> fresh;  // Whether each starts an episode. The first does.
+// Rows of a NetworkInputs. For a recurrent network they are whole episodes, each in its order.
+using RowIds = std::vector<int64_t>;
+using RowSpan = std::span<const int64_t>;
+
+RowIds FirstRows(int64_t count);
+
+// All that a network is to read of a batch.
+struct NetworkInputs {
+  int64_t size() const { return rows.size(0); }
+
+  // The chosen rows, or their episodes, in a random order.
+  RowIds Shuffled(RowSpan chosen, Rng& rng) const;
+  // Up to `parts` runs of nearly equal length, none empty, that keep episodes whole.
+  std::vector<RowSpan> Cut(RowSpan chosen, int64_t parts) const;
+
+  Tensor rows;                       // [rows, input width]
+  std::vector<uint8_t> starts = {};  // Whether each starts an episode. Empty unless that matters.
 };
 
-// The same, owned.
-struct InputTable {
-  int64_t width = 0;
-  Floats rows;
-  std::vector<uint8_t> fresh;
-
-  void Resize(int64_t steps, int64_t new_width) {
-    width = new_width;
-    rows.resize(steps * width);
-    fresh.resize(steps);
-  }
-  int64_t steps() const { return std::ssize(fresh); }
-  StepInputs view() const { return {.rows = rows, .fresh = fresh}; }
+struct EncodingOptions {
+  // Adds a row for each segment after all the others: the state that its last step led to.
+  bool final_states = false;
+  // Given a segment, returns what writes the context of its t-th row. By default that is the
+  // context which the plan draws for the trajectory.
+  using ContextWriter = std::function<void(int t, std::span<float> context)>;
+  std::function<ContextWriter(const Segment&)> context = nullptr;
 };
 
-// Turns one slot's observations into inputs: normalised or one-hot, then any window or traces. None
-// of that has trained parameters, so a learner does it once a batch.
-class InputStream {
- public:
-  static constexpr float kLargestNormalised = 10;
+// The steps of `segments`, one segment after another, with memory cleared after every ending. Of
+// `network`, this reads the architecture and the normaliser.
+absl::StatusOr<NetworkInputs> EncodeSteps(const PolicyWeights& network, const RolloutPlan& plan,
+                                          const Trajectories& batch,
+                                          std::span<const Segment> segments, Compute compute,
+                                          const EncodingOptions& options = {});
 
-  // `weights` must outlive it.
-  explicit InputStream(const PolicyWeights& weights);
-
-  // Writes all of `inputs` but any context. InvalidArgument on an index that is not among the
-  // observation's choices.
-  absl::Status Next(std::span<const float> observation, std::span<float> inputs);
-
-  // The next observation starts an episode.
-  void Forget() { fresh_ = true; }
-  bool fresh() const { return fresh_; }
-
- private:
-  absl::Status Observe(std::span<const float> observation, std::span<float> observed) const;
-  void RecallVisits(int64_t cell, std::span<float> recalled);
-  void RecallObservations(std::span<const float> observed, std::span<float> recalled);
-
-  const PolicyWeights* weights_;
-  std::vector<float> state_;
-  bool fresh_ = true;
-};
-
-// The inputs of whole trajectories, with memory cleared after every ending.
-absl::Status EncodeTrajectories(const PolicyWeights& weights, const TrajectoryView& steps,
-                                InputTable& inputs);
+// The actions of those steps: [rows, action width].
+Tensor ActionsOf(const Trajectories& batch, std::span<const Segment> segments, Device device);
 
 }  // namespace roam

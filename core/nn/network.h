@@ -1,56 +1,30 @@
 #pragma once
 
-#include <optional>
-#include <span>
+#include <vector>
 
-#include "absl/status/status.h"
-#include "core/base/policy/architecture.h"
-#include "core/nn/convolution.h"
-#include "core/nn/gru.h"
-#include "core/nn/inputs.h"
-#include "core/nn/mlp.h"
+#include "core/nn/layers.h"
 
 namespace roam {
 
-// From inputs to what an action head reads: a convolution and a GRU if the architecture has them,
-// then the linear layers. What the convolution does not read passes it by, and the GRU's state
-// joins its inputs.
+// From inputs to outputs: a convolution and a GRU if the architecture has them, then the linear
+// layers. Actors, learners, the CPU and CUDA all run this one definition.
 //
 // Threads: immutable.
 class Network {
  public:
-  struct Activations {
-    Convolution::Activations convolution;
-    Gru::Activations gru;
-    Mlp::Activations linear;
+  // With `kernels`, tensors must be on the CPU.
+  Network(PolicyArchitecture architecture, bool kernels);
 
-    std::span<const float> outputs() const {
-      return linear.empty() ? std::span<const float>() : linear.back();
-    }
-  };
+  const PolicyArchitecture& architecture() const { return architecture_; }
 
-  explicit Network(const PolicyArchitecture& architecture);
-
-  // `carried` is as for Gru::Forward().
-  absl::Status Forward(std::span<const float> parameters, StepInputs inputs,
-                       Activations& activations, std::span<float> carried = {}) const;
-
-  // These two follow a Forward() of the same parameters and consecutive steps. The first adds to
-  // `gradient`; the second gives the outputs' derivative along `direction` in the parameters.
-  absl::Status Backward(std::span<const float> parameters, StepInputs inputs,
-                        const Activations& activations, std::span<const float> by_outputs,
-                        std::span<float> gradient) const;
-  absl::Status Tangent(std::span<const float> parameters, StepInputs inputs,
-                       const Activations& activations, std::span<const float> direction,
-                       Floats& of_outputs) const;
+  // Maps `inputs` [rows, InputWidth()] to [rows, outputs]. `parameters` is flat, in the order of
+  // the architecture's Layout().
+  Tensor Forward(const Tensor& parameters, const Tensor& inputs, Recurrence recurrence = {}) const;
 
  private:
-  bool plain() const { return !architecture_.convolutional() && !gru_; }
-
   PolicyArchitecture architecture_;
-  Convolution convolution_;
-  std::optional<Gru> gru_;
-  Mlp linear_;
+  std::vector<ParameterBlock> layout_;
+  bool kernels_;
 };
 
 }  // namespace roam

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "envserver/cmp_class.h"
+#include "envserver/domain/cmp_class.h"
 
 namespace roam {
 namespace {

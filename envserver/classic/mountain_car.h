@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/base/config/settings.h"
-#include "envserver/domain.h"
+#include "envserver/domain/domain.h"
 
 namespace roam {
 

@@ -9,7 +9,7 @@
 #include "core/base/mdp/mdp_files.h"
 #include "core/base/rollout/plan.h"
 #include "core/base/status.h"
-#include "envserver/cmp_class.h"
+#include "envserver/domain/cmp_class.h"
 #include "envserver/finite/mdp_settings.h"
 
 namespace roam {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "envserver/domain/tasks.h"
 #include "envserver/grid/point.h"
-#include "envserver/tasks.h"
 
 namespace roam {
 namespace {

@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "envserver/cmp_class.h"
+#include "envserver/domain/cmp_class.h"
+#include "envserver/domain/tasks.h"
 #include "envserver/grid/border.h"
 #include "envserver/grid/cell_map.h"
 #include "envserver/grid/random_goal.h"
-#include "envserver/tasks.h"
 
 namespace roam {
 namespace {

@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "envserver/cmp_class.h"
-#include "envserver/evaluation_settings.h"
+#include "envserver/domain/cmp_class.h"
+#include "envserver/domain/evaluation_settings.h"
+#include "envserver/domain/tasks.h"
 #include "envserver/minigrid/painter.h"
 #include "envserver/minigrid/thesis_mazes.h"
 #include "envserver/minigrid/walker.h"
-#include "envserver/tasks.h"
 
 namespace roam {
 namespace {

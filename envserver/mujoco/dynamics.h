@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/config/settings.h"
+#include "core/base/env/spec.h"
 #include "envserver/mujoco/engine.h"
 
 namespace roam {

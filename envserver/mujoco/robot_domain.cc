@@ -7,11 +7,11 @@
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "envserver/cmp_class.h"
-#include "envserver/evaluation_settings.h"
+#include "envserver/domain/cmp_class.h"
+#include "envserver/domain/evaluation_settings.h"
+#include "envserver/domain/tasks.h"
 #include "envserver/mujoco/dynamics.h"
 #include "envserver/mujoco/feature_table.h"
-#include "envserver/tasks.h"
 
 namespace roam {
 namespace {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "core/base/system/log.h"
+#include "envserver/domain/tasks.h"
 #include "envserver/mujoco/dynamics.h"
 #include "envserver/mujoco/ray_caster.h"
-#include "envserver/tasks.h"
 
 namespace roam {
 namespace {

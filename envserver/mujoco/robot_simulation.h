@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "envserver/domain.h"
+#include "envserver/domain/domain.h"
 #include "envserver/mujoco/quantities.h"
 
 namespace roam {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/base/config/settings.h"
-#include "envserver/domain.h"
+#include "envserver/domain/domain.h"
 #include "envserver/mujoco/model_folder.h"
 
 namespace roam {

@@ -57,7 +57,7 @@ class SpaceArray {
 };
 
 absl::Status WriteEpisode(const fs::path& path, const EnvSpec& spec, const Trajectories& batch,
-                          const Stretch& episode, const CmpDraw& draw) {
+                          const Segment& episode, const CmpDraw& draw) {
   const auto of_episode = [&](const Floats& array, int width) {
     return Rows(array, width, episode.first_row, episode.steps);
   };
@@ -130,8 +130,8 @@ absl::Status WriteRound(const DatasetJob& job, int64_t most_shards, DatasetProgr
   if (!plan.cmps.empty())
     std::ranges::rotate(plan.cmps, plan.cmps.begin() + done.trajectories % std::ssize(plan.cmps));
   ROAM_ASSIGN_OR_RETURN(const Trajectories batch, job.source.Collect(plan, job.policy, stop));
-  std::vector<Stretch> kept;
-  for (const Stretch& episode : WholeEpisodes(plan, batch)) {
+  std::vector<Segment> kept;
+  for (const Segment& episode : WholeEpisodes(plan, batch)) {
     if (std::ssize(kept) == left) break;
     if (episode.ending == Ending::kDiverged) {
       ++done.diverged;
@@ -147,7 +147,7 @@ absl::Status WriteRound(const DatasetJob& job, int64_t most_shards, DatasetProgr
         job.folder / absl::StrFormat("episodes/episode-%06d.npz", done.episodes + i), job.spec,
         batch, kept[i], plan.DrawCmp(job.spec, kept[i].trajectory));
   }));
-  for (const Stretch& episode : kept) done.steps += episode.steps;
+  for (const Segment& episode : kept) done.steps += episode.steps;
   done.episodes += std::ssize(kept);
   done.trajectories += plan.trajectories;
   ++done.rounds;

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/base/policy/convolution_plan.h"
 #include "core/base/rollout/plan.h"
 #include "core/base/rollout/trajectories.h"
 #include "core/base/system/thread_pool.h"
-#include "core/nn/convolution.h"
 #include "learner/entropy/particles.h"
 
 namespace roam {
@@ -24,20 +24,14 @@ class RandomEncoder {
 
   static ConvolutionPlan PlanFor(const ImageShape& image);
 
-  // Where the outputs stand among the features after Encode().
-  static ParticleSpace OutputSpace();
-
-  // Replaces the features of `batch`, which `plan` gave, with the outputs. Each gets a little
-  // jitter, so that equal images are not at distance 0.
-  absl::Status Encode(const RolloutPlan& plan, Trajectories& batch, ThreadPool& pool) const;
+  // The outputs for each step of `batch`, which `plan` gave. Each gets a little jitter, so that
+  // equal images are not at distance 0.
+  absl::StatusOr<std::vector<float>> Encode(const RolloutPlan& plan, const Trajectories& batch,
+                                            ThreadPool& pool) const;
 
  private:
-  absl::Status EncodeRows(std::span<const float> features, int width, Rng& jitter,
-                          std::span<float> codes) const;
-
   ParticleSpace image_;
   ConvolutionPlan plan_;
-  Convolution network_;
   Floats parameters_;
 };
 

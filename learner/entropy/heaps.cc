@@ -4,7 +4,9 @@
 #include <cmath>
 #include <iterator>
 
-#include "learner/knn/selection.h"
+#include <boost/math/special_functions/digamma.hpp>
+
+#include "learner/entropy/neighbours/selection.h"
 
 namespace roam {
 namespace {
@@ -86,13 +88,6 @@ double MedianRadius(std::span<const double> radii, double min_radius) {
   return *middle;
 }
 
-// digamma(to) - digamma(from).
-double DigammaGap(int64_t from, int64_t to) {
-  double gap = 0;
-  for (int64_t i = from; i < to; ++i) gap += 1 / static_cast<double>(i);
-  return gap;
-}
-
 }  // namespace
 
 HeapRows ResolveHeaps(Points particles, std::span<const double> radii, int k, double min_radius) {
@@ -106,8 +101,8 @@ HeapRows ResolveHeaps(Points particles, std::span<const double> radii, int k, do
     if (!waits(centre)) continue;
     const auto [members, reach] = places.Around(centre, min_radius, median);
     const int64_t size = std::ssize(members);
-    const double radius =
-        (std::isinf(reach) ? min_radius : reach) * std::exp(-DigammaGap(k, size) / particles.dim);
+    const double gap = boost::math::digamma(size) - boost::math::digamma(k);
+    const double radius = (std::isinf(reach) ? min_radius : reach) * std::exp(-gap / particles.dim);
     for (int64_t i = 0; i < size; ++i) {
       if (!waits(members[i])) continue;
       done[members[i]] = true;

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "learner/knn/search.h"
+#include "learner/entropy/neighbours/search.h"
 
 namespace roam {
 

@@ -1,32 +1,56 @@
 #pragma once
 
+#include <memory>
 #include <optional>
-#include <utility>
 
+#include "core/base/run/run_config.h"
+#include "core/nn/compute/device.h"
+#include "learner/entropy/density.h"
 #include "learner/entropy/encoder.h"
-#include "learner/entropy/particles.h"
 
 namespace roam {
 
 // All that stands between a batch and its groups' entropies.
-struct EntropyMeasure {
-  // `given.space` picks among the environment's features.
-  EntropyMeasure(Estimator estimator, EntropyOptions given, const Space& observation,
-                 uint64_t run_seed)
-      : options(std::move(given)) {
-    options.counts = estimator == Estimator::kCounts;
-    if (estimator != Estimator::kEncoder) return;
-    encoder.emplace(observation, std::exchange(options.space, RandomEncoder::OutputSpace()),
-                    run_seed);
-  }
+class EntropyMeasure {
+ public:
+  struct Options {
+    Estimator estimator = Estimator::kKnn;
+    ParticleSpace features = {};  // Before any encoder.
+    int64_t group_steps = 0;      // Decides the back end.
+    int k = 0;
+    double min_radius = kDefaultMinRadius;
+    bool count_start = false;  // Counts take in each trajectory's first state.
+    NeighbourBackend neighbours = NeighbourBackend::kAuto;
+    uint64_t encoder_seed = 0;
+    Device device = {};
+  };
 
-  // Makes the features of `batch`, which `plan` gave, those that `options` speak of.
-  absl::Status Prepare(const RolloutPlan& plan, Trajectories& batch, ThreadPool& pool) const {
-    return encoder ? encoder->Encode(plan, batch, pool) : absl::OkStatus();
-  }
+  EntropyMeasure(Options options, const Space& observation);
 
-  EntropyOptions options;
-  std::optional<RandomEncoder> encoder;
+  // How an algorithm's keys measure in one environment. A KeyError() if they do not fit it.
+  static absl::StatusOr<EntropyMeasure> For(const RunConfig& config, const EnvSpec& spec,
+                                            Device device);
+
+  const Options& options() const { return options_; }
+  // Of the particles.
+  int dim() const { return encoder_ ? RandomEncoder::kOutputs : options_.features.dim(); }
+
+  // [steps, dim], of a batch that `plan` gave.
+  absl::StatusOr<std::vector<float>> Particles(const RolloutPlan& plan, const Trajectories& batch,
+                                               ThreadPool& pool) const;
+
+  // Of `groups` equal runs of `particles`. Counts add as many runs of `starts`.
+  absl::StatusOr<GroupDensities> Densities(std::span<const float> particles, int groups,
+                                           ThreadPool& pool,
+                                           std::span<const float> starts = {}) const;
+
+  // The particles of a batch's first states, if they count.
+  std::vector<float> Starts(const Trajectories& batch) const;
+
+ private:
+  Options options_;
+  std::optional<RandomEncoder> encoder_;
+  std::shared_ptr<const NeighbourSearch> search_;
 };
 
 }  // namespace roam

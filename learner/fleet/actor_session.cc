@@ -157,7 +157,7 @@ class ActorSession {
   }
 
   absl::StatusOr<Trajectories> Serve(ShardBoard::Lease* lease) {
-    const Batch& batch = lease->batch();
+    const WantedBatch& batch = lease->batch();
     fleet_.metrics.leases.Increment();
     if (lease->repeated()) fleet_.metrics.repeated_leases.Increment();
     ROAM_RETURN_IF_ERROR(SendPolicy(batch));
@@ -186,7 +186,7 @@ class ActorSession {
                         request_.answer().checksum());
   }
 
-  absl::Status SendPolicy(const Batch& batch) {
+  absl::Status SendPolicy(const WantedBatch& batch) {
     if (batch.policy_version == policy_version_) return absl::OkStatus();
     const bool sent = SendChunks(batch.policy, [&](v1::Chunk chunk) {
       v1::WorkResponse response;

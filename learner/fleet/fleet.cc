@@ -77,7 +77,7 @@ class GrpcFleet final : public Fleet, private v1::LearnerService::Service {
   absl::StatusOr<Trajectories> Collect(const RolloutPlan& plan, const PolicyWeights& policy,
                                        std::stop_token stop) override {
     ROAM_RETURN_IF_ERROR(plan.Validate(spec_));
-    auto batch = std::make_shared<Batch>();
+    auto batch = std::make_shared<WantedBatch>();
     batch->number = last_batch_->number + 1;
     batch->plan = plan;
     batch->policy = EncodePolicy(policy);
@@ -141,7 +141,7 @@ class GrpcFleet final : public Fleet, private v1::LearnerService::Service {
   FleetState state_;
   std::unique_ptr<RpcServer> server_;
   EnvSpec spec_;
-  std::shared_ptr<const Batch> last_batch_ = std::make_shared<Batch>();
+  std::shared_ptr<const WantedBatch> last_batch_ = std::make_shared<WantedBatch>();
   bool mentioned_idle_ = false;
   absl::Mutex mutex_;
   RunProgress progress_ ABSL_GUARDED_BY(mutex_);

@@ -15,7 +15,7 @@ constexpr double kSmoothing = 0.2;
 
 }  // namespace
 
-void ShardBoard::Post(std::shared_ptr<const Batch> batch, Trajectories storage) {
+void ShardBoard::Post(std::shared_ptr<const WantedBatch> batch, Trajectories storage) {
   const absl::MutexLock lock(mutex_);
   batch_ = std::move(batch);
   result_ = std::move(storage);

@@ -19,7 +19,7 @@
 namespace roam {
 
 // One request for trajectories.
-struct Batch {
+struct WantedBatch {
   int64_t number = 0;
   RolloutPlan plan;
   std::string policy;  // Encoded.
@@ -47,14 +47,14 @@ class ShardBoard {
   // The right to answer one shard. It ends with Deliver() or Fail().
   class Lease {
    public:
-    const Batch& batch() const { return *batch_; }
+    const WantedBatch& batch() const { return *batch_; }
     int shard() const { return shard_; }
     // Whether the shard was leased before.
     bool repeated() const { return repeated_; }
 
    private:
     friend class ShardBoard;
-    std::shared_ptr<const Batch> batch_;
+    std::shared_ptr<const WantedBatch> batch_;
     std::string actor_;
     int shard_ = 0;
     bool repeated_ = false;
@@ -68,7 +68,7 @@ class ShardBoard {
   explicit ShardBoard(Options options) : options_(options) {}
 
   // Replaces the batch. `storage` has room for all its trajectories.
-  void Post(std::shared_ptr<const Batch> batch, Trajectories storage);
+  void Post(std::shared_ptr<const WantedBatch> batch, Trajectories storage);
 
   // Waits up to `timeout` for the batch to be complete or to fail, and revokes silent leases.
   std::optional<absl::StatusOr<Trajectories>> Await(absl::Duration timeout);
@@ -106,7 +106,7 @@ class ShardBoard {
 
   const Options options_;
   absl::Mutex mutex_;
-  std::shared_ptr<const Batch> batch_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<const WantedBatch> batch_ ABSL_GUARDED_BY(mutex_);
   Trajectories result_ ABSL_GUARDED_BY(mutex_);
   std::vector<Shard> shards_ ABSL_GUARDED_BY(mutex_);
   std::list<int> unleased_ ABSL_GUARDED_BY(mutex_);

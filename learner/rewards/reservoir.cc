@@ -7,14 +7,34 @@
 
 namespace roam {
 
-void Reservoir::Add(Points states, Rng& rng) {
-  for (int64_t i = 0; i < states.count(); ++i) {
+int Reservoir::ReadCapacity(Settings settings) {
+  return settings.Integer("replay_size", 2048, Between(2, 1e6));
+}
+
+void Reservoir::Estimate(int capacity, const Setup& setup, RamEstimate& ram) {
+  constexpr double kCopies = 16;  // On the way to a checkpoint, and through an encoder.
+  ram.Add("algorithm.replay_size", "the remembered states",
+          kCopies * sizeof(float) * capacity * setup.entropy().options().features.dim());
+}
+
+void Reservoir::Add(const Tensor& states, const RolloutPlan& plan) {
+  const auto values = Download<Floats>(states);
+  Rng rng(plan.Seed(Purpose::kReplay, 0));
+  for (int64_t i = 0; i < states.size(0); ++i) {
+    const std::span<const float> state = Rows(values, dim_, i);
     if (++seen_ <= capacity_) {
-      values_.insert(values_.end(), states[i].begin(), states[i].end());
+      values_.insert(values_.end(), state.begin(), state.end());
     } else if (const int64_t place = rng.Below(seen_); place < capacity_) {
-      std::ranges::copy(states[i], Rows(values_, dim_, place).begin());
+      std::ranges::copy(state, Rows(values_, dim_, place).begin());
     }
   }
+}
+
+Tensor Reservoir::SampleOr(const Tensor& states, const RolloutPlan& plan) const {
+  if (seen_ > 0) return Upload(values_, {std::min(seen_, capacity_), dim_}).to(states.device());
+  Reservoir first(dim_, capacity_);
+  first.Add(states, plan);
+  return first.SampleOr(states, plan);
 }
 
 void Reservoir::Clear() {
@@ -24,7 +44,8 @@ void Reservoir::Clear() {
 
 void Reservoir::Save(TensorFile& file) const {
   file.metadata["states_seen"] = absl::StrCat(seen_);
-  if (seen_ > 0) PutBlocks(OneBlock("states", {points().count(), dim_}), values_, "", file);
+  if (seen_ == 0) return;
+  PutBlocks(OneBlock("states", {std::min(seen_, capacity_), dim_}), values_, "", file);
 }
 
 absl::Status Reservoir::Restore(const TensorFile& saved) {

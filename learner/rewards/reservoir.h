@@ -2,27 +2,35 @@
 
 #include <cstdint>
 
-#include "absl/status/statusor.h"
-#include "core/base/formats/safetensors.h"
-#include "core/base/random.h"
-#include "learner/knn/search.h"
+#include "learner/rewards/reward.h"
 
 namespace roam {
 
-// A uniform sample, of bounded size, of all the states that it has been given.
+// A uniform sample, of bounded size, of all the states that it has been given. A checkpoint holds
+// at most one.
 class Reservoir {
  public:
-  Reservoir(int dim, int capacity) : dim_(dim), capacity_(capacity) {}
+  // The key `replay_size`.
+  static int ReadCapacity(Settings settings);
+  static void Estimate(int capacity, const Setup& setup, RamEstimate& ram);
 
-  void Add(Points states, Rng& rng);
+  Reservoir(int64_t dim, int64_t capacity) : dim_(dim), capacity_(capacity) {}
+  // For the run's chosen features.
+  Reservoir(const Setup& setup, int capacity)
+      : Reservoir(setup.entropy().options().features.dim(), capacity) {}
+
+  // `states` is [rows, dim], on any device, and `plan` gave them.
+  void Add(const Tensor& states, const RolloutPlan& plan);
   void Clear();
-  Points points() const { return {.values = values_, .dim = dim_}; }
+
+  // The sample, where `states` lie. While it is empty, what it would keep of them stands in.
+  Tensor SampleOr(const Tensor& states, const RolloutPlan& plan) const;
 
   void Save(TensorFile& file) const;
   absl::Status Restore(const TensorFile& saved);
 
  private:
-  int dim_;
+  int64_t dim_;
   int64_t capacity_;
   int64_t seen_ = 0;
   Floats values_;

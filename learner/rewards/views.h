@@ -1,35 +1,33 @@
 #pragma once
 
 #include <optional>
-#include <span>
-#include <vector>
 
-#include "core/base/policy/convolution_plan.h"
-#include "core/base/random.h"
-#include "core/nn/inputs.h"
-#include "learner/knn/search.h"
+#include "core/base/policy/architecture.h"
+#include "core/nn/compute/tensor.h"
+#include "learner/epoch/setup.h"
+
+// How rewards show states to a network of their own.
 
 namespace roam {
 
-// Shows states to an encoder, standardised by a sample of them: a vector axis by axis, and an image
-// as a whole.
-class StateViews {
- public:
-  StateViews(Points sample, std::optional<ImageShape> image);
+// From the run's chosen features to `outputs` numbers. An image first passes the convolutions of
+// the entropy's encoder.
+PolicyArchitecture StateEncoder(const Setup& setup, std::vector<int> hidden, int outputs);
 
-  InputTable Plain(Points states) const;
+// `states` less the mean of `sample`, in its deviations and clipped: a vector axis by axis, and an
+// image as a whole.
+Tensor Standardised(const Tensor& states, const Tensor& sample, bool image);
 
-  // Two disturbed views of each of `pairs` random states, one after the other. An image is shifted
-  // by up to a pixel and its intensity scaled, as in APT; a vector gets noise.
-  InputTable DisturbedPairs(Points states, int64_t pairs, Rng& rng) const;
+// Two disturbed views of each of `pairs` random rows of `states`, one after the other. An image is
+// shifted by up to a pixel and its intensity scaled, as in APT; a vector gets noise.
+Tensor DisturbedPairs(const Tensor& states, int64_t pairs, std::optional<ImageShape> image,
+                      Rng& rng);
 
- private:
-  void Standardise(std::span<const float> state, std::span<float> view) const;
-  void Disturb(std::span<const float> plain, Rng& rng, std::span<float> view) const;
+// SimCLR's loss (Chen et al., 2020) on the codes of such pairs.
+Tensor ContrastiveLoss(const Tensor& codes, double temperature);
 
-  std::optional<ImageShape> image_;
-  std::vector<double> means_;  // One in all for an image.
-  std::vector<double> scales_;
-};
+inline Tensor UnitLength(const Tensor& codes) {
+  return codes / (codes.square().sum(1, /*keepdim=*/true) + 1e-12).sqrt();
+}
 
 }  // namespace roam

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/env/batched_env.h"
-#include "learner/algorithms/algorithm.h"
+#include "learner/epoch/update_report.h"
 
 namespace roam {
 
@@ -16,16 +16,13 @@ struct EpochReport {
   int64_t env_steps = 0;  // Since the run began.
   double seconds = 0;
   double seconds_left = 0;  // Of the run, at the pace since this process took it up.
-  int64_t steps = 0;        // Of this epoch, and so its particles.
   int64_t diverged = 0;
   int64_t peak_memory_bytes = 0;
   std::vector<CmpDraw> draws;  // Of each group; none when fine-tuning.
   UpdateReport update;
 
-  double EntropyMean() const;
   // For each CMP that was drawn, the mean entropy of its groups.
   std::map<int, double> EntropyByCmp() const;
-  double CoincidentShare() const;
 
   // Its line of metrics.jsonl.
   std::string ToJsonLine(const EnvSpec& spec) const;

@@ -6,16 +6,14 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/config/document.h"
-#include "core/base/config/unread_keys.h"
-#include "core/base/formats/bytes.h"
-#include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
+#include "learner/agents/registry.h"
 
 namespace roam {
 namespace {
 
 Json WhatDecides(const RunConfig& config, const std::string& env_settings) {
-  Json json = ResolvedWithoutUnreadKeys(config);
+  Json json = Json::parse(config.resolved);
   // First, since the task says most of a difference.
   Json deciding = {{"finetune", Json::object()}};
   if (config.finetuning()) {
@@ -41,13 +39,9 @@ Json WhatDecides(const RunConfig& config, const std::string& env_settings) {
 
 }  // namespace
 
-std::string StartChecksum(const PolicyWeights& policy) {
-  return absl::StrCat(Checksum(EncodePolicy(policy)));
-}
-
 // The environment's defaults are known only to its server, which returns them in the spec.
 Json CompleteConfig(const RunConfig& config, const EnvSpec& spec) {
-  Json json = ResolvedWithoutUnreadKeys(config);
+  Json json = Json::parse(config.resolved);
   json["env"] = Json::parse(spec.settings);
   return json;
 }

@@ -5,16 +5,12 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/config/difference.h"
-#include "core/base/config/run_config.h"
 #include "core/base/json.h"
+#include "core/base/run/run_config.h"
 
 // The settings that a run cannot change and stay the same run.
 
 namespace roam {
-
-// What a fine-tuning run's checkpoint knows its first policy by, wherever that has moved.
-inline constexpr const char* kStartChecksumKey = "start_checksum";
-std::string StartChecksum(const PolicyWeights& policy);
 
 // The content of config.yaml: every key that the run reads.
 Json CompleteConfig(const RunConfig& config, const EnvSpec& spec);

@@ -8,7 +8,6 @@
 #include "absl/strings/str_split.h"
 #include "core/base/config/document.h"
 #include "core/base/config/key_error.h"
-#include "core/base/config/unread_keys.h"
 #include "core/base/config/yaml.h"
 #include "core/base/env/spec_json.h"
 #include "core/base/policy/policy_file.h"
@@ -16,6 +15,7 @@
 #include "core/base/system/folder_lock.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
+#include "learner/agents/registry.h"
 #include "learner/run/fixed_settings.h"
 
 namespace roam {
@@ -23,10 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kConfigFile = "config.yaml";
-constexpr const char* kSpecFile = "spec.json";
 constexpr const char* kMetricsFile = "metrics.jsonl";
-constexpr const char* kPolicyFile = "policy.safetensors";
 constexpr const char* kHeatmapFile = "heatmap.png";
 constexpr const char* kCheckpointFolder = "checkpoints";
 constexpr const char* kEventFile = "tensorboard/events.out.tfevents.roam";
@@ -35,14 +32,6 @@ constexpr const char* kRival = "learner";
 bool Exists(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
-}
-
-template <typename T>
-absl::StatusOr<T> ReadAs(const fs::path& path, absl::StatusOr<T> (*decode)(std::string_view)) {
-  ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, UsableMemoryBytes() / 4));
-  absl::StatusOr<T> value = decode(bytes);
-  ROAM_RETURN_IF_ERROR(InContext(path.string(), value.status()));
-  return value;
 }
 
 // With aliases and defaults written out, a config can outgrow what roam is willing to read.
@@ -60,27 +49,19 @@ bool IsVacant(const fs::path& folder) {
     const std::string name = entry.path().filename();
     return name.starts_with('.') || name == "lost+found" || name.ends_with(kUnfinishedSuffix) ||
            name.ends_with(".log") || name.ends_with(".out") ||
-           (name == kSpecFile && ReadAs(entry.path(), SpecFromJson).ok());
+           (name == kSpecFile && ReadSpec(entry.path().parent_path()).ok());
   });
 }
 
 }  // namespace
 
 absl::StatusOr<StoredRun> ReadRun(const fs::path& folder) {
-  for (const char* file : {kConfigFile, kSpecFile}) {
-    if (Exists(folder / file)) continue;
-    return BadInput(folder.string(), " is not a run folder: ",
-                    Exists(folder) ? absl::StrCat("it has no ", file) : "it does not exist");
-  }
+  ROAM_RETURN_IF_ERROR(CheckIsRun(folder));
   ROAM_ASSIGN_OR_RETURN(const Document document, Document::Load(folder / kConfigFile));
   StoredRun run;
   ROAM_ASSIGN_OR_RETURN(run.config, ReadRunConfigWithUnreadKeys(document));
-  ROAM_ASSIGN_OR_RETURN(run.spec, ReadAs(folder / kSpecFile, SpecFromJson));
+  ROAM_ASSIGN_OR_RETURN(run.spec, ReadSpec(folder));
   return run;
-}
-
-absl::StatusOr<PolicyWeights> ReadPolicy(const fs::path& folder) {
-  return ReadAs(folder / kPolicyFile, DecodePolicy);
 }
 
 absl::StatusOr<RunFolder> RunFolder::Claim(const fs::path& path) {

@@ -6,8 +6,9 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/base/config/run_config.h"
 #include "core/base/env/spec.h"
+#include "core/base/run/run_config.h"
+#include "core/base/run/run_files.h"
 #include "core/base/system/files.h"
 #include "learner/run/checkpoints.h"
 #include "learner/run/tensorboard.h"
@@ -20,9 +21,8 @@ struct StoredRun {
   EnvSpec spec;
 };
 
-// These read without a lock, so they work while the run trains. Errors are InvalidArgument.
+// This reads without a lock, so it works while the run trains. Errors are InvalidArgument.
 absl::StatusOr<StoredRun> ReadRun(const std::filesystem::path& folder);
-absl::StatusOr<PolicyWeights> ReadPolicy(const std::filesystem::path& folder);
 
 // The right to write one run folder, as docs/run-folder.md describes it. Whenever the process dies,
 // the folder resumes from the last epoch that Commit() finished.

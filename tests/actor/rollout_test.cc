@@ -15,19 +15,12 @@ class ScriptedPolicy final : public Policy {
  public:
   explicit ScriptedPolicy(std::vector<float> script) : script_(std::move(script)) {}
 
-  std::unique_ptr<PolicySession> StartSession(int slots) const override {
+  std::unique_ptr<PolicySession> StartSession(int slots,
+                                              std::span<const float> /*contexts*/) const override {
     return std::make_unique<Session>(script_, slots);
   }
 
-  MOCK_METHOD(const PolicyWeights&, weights, (), (const, override));
-  MOCK_METHOD(absl::Status, SetParameters, (std::span<const float>), (override));
-  MOCK_METHOD(std::unique_ptr<Tape>, NewTape, (), (const, override));
-  MOCK_METHOD(int64_t, TapeBytesPerStep, (), (const, override));
-  MOCK_METHOD(absl::Status, LogProbs, (const TrajectoryView&, Tape&, std::span<double>),
-              (const, override));
-  MOCK_METHOD(absl::Status, AddGradient,
-              (const TrajectoryView&, const Tape&, std::span<const double>, std::span<float>),
-              (const, override));
+  const PolicyArchitecture& architecture() const override { return architecture_; }
 
  private:
   struct Session final : PolicySession {
@@ -44,6 +37,7 @@ class ScriptedPolicy final : public Policy {
   };
 
   std::vector<float> script_;
+  PolicyArchitecture architecture_;
 };
 
 absl::StatusOr<Trajectories> PlayCorridor(const std::vector<float>& script,
@@ -110,7 +104,8 @@ TEST(EmbeddedSource, ThePlanAloneDecidesTheBatch) {
     RolloutPlan plan = world.Plan();
     change(plan);
     const Trajectories other = world.Collect(plan, policy);
-    for (int i = 0; i < other.count; ++i) first_values.insert(other.View(i, 1).observations[0]);
+    for (int i = 0; i < other.count; ++i)
+      first_values.insert(Rows(other.observations, int64_t{2} * other.horizon, i)[0]);
   }
   EXPECT_EQ(first_values.size(), 4 * batch.count);
 }

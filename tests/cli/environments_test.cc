@@ -23,12 +23,11 @@ Words Tiny(const std::string& config, const fs::path& run, const Words& flags = 
         "logging={heatmap_episodes: 1, heatmap_every: 0}"}) {
     words.insert(words.end(), {"--set", setting});
   }
-  const AlgorithmConfig algorithm = FindPreset(config) == nullptr
-                                        ? AlgorithmConfig()
-                                        : Must(ParseConfig("extends: " + config)).algorithm;
-  if (algorithm.mepol()) words.insert(words.end(), {"--set", "algorithm.max_steps=2"});
-  if (algorithm.method == Method::kMaxEnt)
-    words.insert(words.end(), {"--set", "algorithm.member_epochs=1"});
+  const std::string agent = FindPreset(config) == nullptr
+                                ? "alpha-mepol"
+                                : Must(ParseConfig("extends: " + config)).algorithm.name;
+  if (agent.ends_with("mepol")) words.insert(words.end(), {"--set", "algorithm.max_steps=2"});
+  if (agent == "maxent") words.insert(words.end(), {"--set", "algorithm.member_epochs=1"});
   words.insert(words.end(), flags.begin(), flags.end());
   return words;
 }

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <sstream>
 
-#include "cli/commands/network.h"
+#include "launch/network.h"
 #include "tests/support/loopback.h"
 #include "tests/support/small_run.h"
 

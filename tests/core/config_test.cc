@@ -1,8 +1,8 @@
 #include "absl/strings/str_replace.h"
 #include "core/base/config/document.h"
 #include "core/base/config/presets.h"
-#include "core/base/config/unread_keys.h"
 #include "core/base/config/yaml.h"
+#include "learner/agents/registry.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
 
@@ -79,6 +79,12 @@ TEST(Config, RefusesAKeyThatItsChoicesNeverRead) {
       {"algorithm: {name: maxent, replay_k: 1}", "when algorithm.name is re3 or apt"},
       {"algorithm: {name: apt, bandwidth: 1}", "when algorithm.name is maxent"},
       {"finetune: {clip: 0.1}", "when finetune.optimiser is ppo"},
+      {"algorithm: {name: maxent, target_kl: 1}", "when algorithm.optimiser is ppo"},
+      {"algorithm: {name: re3, optimiser: trpo, learning_rate: 1, critic: {learning_rate: 1}}",
+       "algorithm.learning_rate: has no effect on this run; it is read only when "
+       "algorithm.optimiser is ppo"},
+      {"algorithm: {name: re3, reward_scale: 2, normalise_returns: true}",
+       "reward_scale: has no effect"},
       {"policy: {memory: gru, window: 2}", "when policy.memory is window"}};
   for (const auto& [yaml, message] : cases) EXPECT_TRUE(IsBadInput(ParseConfig(yaml), message));
   EXPECT_TRUE(IsBadInput(
@@ -94,6 +100,28 @@ TEST(Config, APresetOrAFileCanBeTheStartForAnotherAlgorithm) {
   Must(ParseConfig("algorithm: {clip: 0.1}", {"algorithm.name=alpha-ppo"}));
   // Beside TRPO, these two still decide the critic's rate and its batches.
   Must(ParseConfig("algorithm: {name: re3, optimiser: trpo, learning_rate: 1, minibatches: 2}"));
+}
+
+TEST(Config, WhatARunStoresIsReadAgainWithoutAnUnreadKey) {
+  for (const std::string& name : AgentNames()) {
+    for (const char* optimiser : {"ppo", "trpo"}) {
+      const auto config =
+          ParseConfig(absl::StrCat("algorithm: {name: ", name, ", optimiser: ", optimiser, "}"));
+      if (IsBadInput(config, "algorithm.optimiser: has no effect")) continue;
+      EXPECT_EQ(Json::parse(Must(ParseConfig(Must(config).resolved)).resolved),
+                Json::parse(config->resolved));
+    }
+  }
+}
+
+TEST(Config, AScaleOfOnesOwnTakesThePlaceOfNormalisedReturns) {
+  const auto normalises = [](const std::string& keys) -> bool {
+    const RunConfig config = Must(ParseConfig("algorithm: {name: alpha-ppo" + keys + "}"));
+    return Json::parse(config.resolved)["algorithm"]["normalise_returns"];
+  };
+  EXPECT_TRUE(normalises(""));
+  EXPECT_TRUE(normalises(", reward_scale: 0.1"));
+  EXPECT_FALSE(normalises(", reward_scale: 3"));
 }
 
 TEST(Config, OneThatListsEveryKeyAsStoredOnesDidStillOpens) {
@@ -168,10 +196,10 @@ TEST(Config, EveryPresetComesBackFromItsOwnYaml) {
   for (const std::string& name : PresetNames()) {
     const World world("extends: " + name);
     Must(ReadRunConfig(Must(Document::Load(name))));
-    Json complete = ResolvedWithoutUnreadKeys(world.config);
+    Json complete = Json::parse(world.config.resolved);
     complete["env"] = Json::parse(world.spec.settings);
     const World again(ToYaml(complete));
-    EXPECT_EQ(ResolvedWithoutUnreadKeys(again.config), complete) << name;
+    EXPECT_EQ(Json::parse(again.config.resolved), complete) << name;
     EXPECT_EQ(again.spec, world.spec) << name;
   }
 }

@@ -3,26 +3,20 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/nn/inputs.h"
 #include "core/nn/policy.h"
 #include "tests/support/matchers.h"
+#include "tests/support/scoring.h"
 
 namespace roam {
 namespace {
 
 // The inputs of one trajectory of numbers, whose third step ends an episode.
 Floats InputsOf(const PolicyWeights& weights, const std::vector<float>& observations) {
-  std::vector<Ending> endings(observations.size());
-  endings[2] = Ending::kTerminated;
-  InputTable table;
-  Must(EncodeTrajectories(weights,
-                          {.count = 1,
-                           .horizon = static_cast<int>(observations.size()),
-                           .observations = observations,
-                           .actions = {},
-                           .endings = endings},
-                          table));
-  return table.rows;
+  Trajectories steps = StepsOf(weights.architecture, 1, observations, {});
+  steps.endings[2] = Ending::kTerminated;
+  ThreadPool pool(1);
+  return Download<Floats>(
+      Must(EncodeSteps(weights, {}, steps, WholeTrajectories(steps), {.pool = &pool})).rows);
 }
 
 PolicyWeights Remembering(const MemoryPlan& memory) {
@@ -70,7 +64,7 @@ class MemoryTest : public testing::TestWithParam<MemoryCase> {
 
   // One slot's actions, each from the same noise.
   std::vector<float> Act(const std::vector<float>& observations) const {
-    const auto session = policy_->StartSession(1);
+    const auto session = policy_->StartSession(1, {});
     std::vector<float> actions(observations.size());
     for (size_t t = 0; t < actions.size(); ++t) {
       Rng noise(7);
@@ -96,15 +90,9 @@ TEST_P(MemoryTest, ThePastMattersUntilTheEpisodeEnds) {
 TEST_P(MemoryTest, TheLearnerScoresWhatTheActorSampled) {
   const std::vector<float> observations = {-1, 0.5, 0.2, 0.7, 0.1, -0.6};
   const std::vector<float> actions = Act(observations);
-  std::vector<Ending> endings(observations.size());
-  endings[kEnding] = Ending::kTruncated;
-  std::vector<double> log_probs(observations.size());
-  Must(policy_->LogProbs({.count = 1,
-                          .horizon = 6,
-                          .observations = observations,
-                          .actions = actions,
-                          .endings = endings},
-                         *policy_->NewTape(), log_probs));
+  Trajectories steps = StepsOf(policy_->architecture(), 1, observations, actions);
+  steps.endings[kEnding] = Ending::kTruncated;
+  const std::vector<double> log_probs = Must(LogProbsOf(Remembering(GetParam().plan), steps));
   const double noise = Rng(7).Normal();
   EXPECT_THAT(log_probs,
               Each(DoubleNear(-(noise * noise + std::log(2 * std::numbers::pi)) / 2, 1e-5)));
@@ -125,10 +113,10 @@ INSTANTIATE_TEST_SUITE_P(
 TEST(Mixture, DrawsOneMemberAnEpisodeByItsShare) {
   constexpr int kSlots = 4000;
   // Each member is a weight, a bias and a log_std; the second's action is always 1.
-  const auto mixture = Must(MakeBehaviour({.architecture = {.observation_width = 1, .outputs = 1},
-                                           .parameters = {0, 0, -20, 0, 1, -20},
-                                           .shares = {0.75, 0.25}}));
-  const auto session = mixture->StartSession(kSlots);
+  const auto mixture = Must(MakePolicy({.architecture = {.observation_width = 1, .outputs = 1},
+                                        .parameters = {0, 0, -20, 0, 1, -20},
+                                        .shares = {0.75, 0.25}}));
+  const auto session = mixture->StartSession(kSlots, {});
   std::vector<Rng> noise(kSlots);
   for (int slot = 0; slot < kSlots; ++slot) noise[slot] = Rng(slot);
   const auto members = [&] {

@@ -7,6 +7,7 @@
 
 #include "core/base/policy/policy_file.h"
 #include "tests/support/matchers.h"
+#include "tests/support/scoring.h"
 
 namespace roam {
 namespace {
@@ -32,57 +33,55 @@ class PolicyConformance : public testing::TestWithParam<PolicyCase> {
     std::vector<Rng> noise(slots);
     for (int slot = 0; slot < slots; ++slot) noise[slot] = Rng(slot);
     std::vector<float> actions(int64_t{slots} * architecture_.action_width());
-    Must(policy_->StartSession(slots)->Act(observations, noise, actions));
+    Must(policy_->StartSession(slots, {})->Act(observations, noise, actions));
     return actions;
   }
 
-  TrajectoryView View() const {
-    return {.count = std::ssize(endings_) == kSteps ? 3 : static_cast<int>(endings_.size()),
-            .horizon = std::ssize(endings_) == kSteps ? kSteps / 3 : 1,
-            .observations = observations_,
-            .actions = actions_,
-            .endings = endings_};
+  Trajectories Steps() const {
+    return StepsOf(architecture_, trajectories_, observations_, actions_);
   }
 
-  std::vector<double> LogProbs() const {
-    std::vector<double> log_probs(endings_.size());
-    Must(policy_->LogProbs(View(), *tape_, log_probs));
-    return log_probs;
-  }
+  std::vector<double> LogProbs() const { return Must(LogProbsOf(weights_, Steps())); }
 
-  std::vector<float> Gradient(const std::vector<double>& coefficients, float start = 0) const {
-    LogProbs();
-    std::vector<float> gradient(architecture_.ParameterCount(), start);
-    Must(policy_->AddGradient(View(), *tape_, coefficients, gradient));
-    return gradient;
+  // Of the sum of the log-probabilities, each times its coefficient.
+  std::vector<float> Gradient(const std::vector<double>& coefficients) const {
+    ThreadPool pool(1);
+    const Compute compute{.pool = &pool};
+    const Trajectories steps = Steps();
+    const std::vector<Segment> segments = WholeTrajectories(steps);
+    const RowIds rows = FirstRows(steps.steps());
+    const Model model(weights_, compute);
+    const Piece piece =
+        model.Forward(Must(EncodeSteps(weights_, {}, steps, segments, compute)), rows);
+    return Download<std::vector<float>>(
+        piece.Gradient(piece.Actions()->LogProb(ActionsOf(steps, segments, {})),
+                       Upload(coefficients, {steps.steps()})));
   }
 
   const PolicyArchitecture& architecture_ = GetParam().architecture;
-  std::unique_ptr<Policy> policy_ = Must(MakePolicy(InitialWeights(architecture_, -0.5, 1)));
-  std::unique_ptr<Tape> tape_ = policy_->NewTape();
+  PolicyWeights weights_ = InitialWeights(architecture_, -0.5, 1);
+  std::unique_ptr<Policy> policy_ = Must(MakePolicy(weights_));
   std::vector<float> observations_ =
       std::vector<float>(int64_t{kSteps} * architecture_.observation_width);
   std::vector<float> actions_;
-  std::vector<Ending> endings_ = std::vector<Ending>(kSteps);
+  int trajectories_ = 3;
 };
 
 TEST_P(PolicyConformance, GradientMatchesFiniteDifferences) {
   std::vector<double> coefficients(kSteps);
   for (int t = 0; t < kSteps; ++t) coefficients[t] = std::sin(t + 1);
-  const std::vector<float> gradient = Gradient(coefficients, /*start=*/1);
+  const std::vector<float> gradient = Gradient(coefficients);
 
-  Floats parameters = policy_->weights().parameters;
+  Floats& parameters = weights_.parameters;
   const auto objective = [&](size_t i, float shift) {
     const float original = std::exchange(parameters[i], parameters[i] + shift);
-    Must(policy_->SetParameters(parameters));
-    parameters[i] = original;
     const std::vector<double> log_probs = LogProbs();
+    parameters[i] = original;
     return std::inner_product(log_probs.begin(), log_probs.end(), coefficients.begin(), 0.0);
   };
   constexpr float kShift = 5e-4F;
   for (size_t i = 0; i < parameters.size(); ++i) {
-    EXPECT_NEAR(gradient[i] - 1, (objective(i, kShift) - objective(i, -kShift)) / (2 * kShift),
-                5e-3)
+    EXPECT_NEAR(gradient[i], (objective(i, kShift) - objective(i, -kShift)) / (2 * kShift), 5e-3)
         << "parameter " << i;
   }
 }
@@ -91,7 +90,7 @@ TEST_P(PolicyConformance, GradientMatchesFiniteDifferences) {
 TEST_P(PolicyConformance, SamplesFromTheDistributionThatItScores) {
   constexpr int kSamples = 40'000;
   observations_.assign(int64_t{kSamples} * architecture_.observation_width, 0.5F);
-  endings_.resize(kSamples);
+  trajectories_ = kSamples;
   actions_ = Act(observations_, kSamples);
   EXPECT_THAT(Gradient(std::vector(kSamples, 1.0 / kSamples)), Each(FloatNear(0, 0.04F)));
 }
@@ -103,7 +102,7 @@ TEST_P(PolicyConformance, ProbabilitiesSumToOne) {
   const int width = architecture_.action_width();
   const int count = static_cast<int>(std::pow(side, width));
   observations_.assign(int64_t{count} * architecture_.observation_width, 0.5F);
-  endings_.resize(count);
+  trajectories_ = count;
   actions_.clear();
   for (int point = 0; point < count; ++point) {
     for (int axis = 0, rest = point; axis < width; ++axis, rest /= side) {
@@ -126,18 +125,12 @@ TEST_P(PolicyConformance, ASlotsActionDependsOnThatSlotAlone) {
 }
 
 TEST_P(PolicyConformance, ComesBackFromItsFile) {
-  EXPECT_EQ(Must(DecodePolicy(EncodePolicy(policy_->weights()))), policy_->weights());
+  EXPECT_EQ(Must(DecodePolicy(EncodePolicy(weights_))), weights_);
 }
 
 TEST_P(PolicyConformance, RefusesWrongSizes) {
-  std::vector<double> too_few(kSteps - 1);
-  std::vector<float> gradient(architecture_.ParameterCount());
-  EXPECT_TRUE(IsBadInput(policy_->LogProbs(View(), *tape_, too_few), "log-probabilities"));
-  EXPECT_TRUE(IsBadInput(
-      policy_->AddGradient(View(), *tape_, std::vector<double>(kSteps), gradient), "taped"));
-  EXPECT_TRUE(IsBadInput(policy_->SetParameters(actions_), "parameters"));
   EXPECT_TRUE(
-      IsBadInput(policy_->StartSession(1)->Act(observations_, {}, actions_), "observations"));
+      IsBadInput(policy_->StartSession(1, {})->Act(observations_, {}, actions_), "observations"));
   EXPECT_TRUE(
       IsBadInput(MakePolicy({.architecture = architecture_, .parameters = {}}), "parameters"));
 }

@@ -1,10 +1,10 @@
 // The conformance suite of the environment seam, on every domain, in this process and over gRPC.
 
-#include "core/base/env/conformance.h"
+#include "core/base/conformance/conformance.h"
 
 #include <cmath>
 
-#include "core/base/env/random_play.h"
+#include "core/base/conformance/random_play.h"
 #include "tests/support/corridor.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"

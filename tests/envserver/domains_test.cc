@@ -3,7 +3,8 @@
 
 #include "core/base/config/document.h"
 #include "envserver/grid/border.h"
-#include "learner/training/evaluation.h"
+#include "learner/agents/registry.h"
+#include "learner/run/evaluation.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
 

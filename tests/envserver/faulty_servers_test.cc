@@ -3,7 +3,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/base/env/conformance.h"
+#include "core/base/conformance/conformance.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/config/yaml.h"
-#include "core/base/env/random_play.h"
+#include "core/base/conformance/random_play.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
 #include "tests/support/models.h"

@@ -8,7 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "core/base/config/document.h"
 #include "core/base/config/presets.h"
-#include "core/base/env/random_play.h"
+#include "core/base/conformance/random_play.h"
 #include "core/base/env/spec_json.h"
 #include "core/base/formats/table.h"
 #include "core/base/image/canvas.h"
@@ -22,6 +22,7 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
 #include "tests/support/mutator.h"
+#include "tests/support/scoring.h"
 
 namespace roam {
 namespace {
@@ -120,7 +121,7 @@ TEST(Fuzz, Policies) {
          std::vector<float> action(weights.architecture.action_width());
          return MustWork(
              Must(MakePolicy(weights))
-                 ->StartSession(1)
+                 ->StartSession(1, std::vector<float>(weights.architecture.context_width))
                  ->Act(std::vector<float>(weights.architecture.observation_width), noise, action));
        });
 }
@@ -151,15 +152,13 @@ TEST(Fuzz, PlansAndTrajectories) {
                                                          : absl::InternalError("an empty shard");
   });
 
-  const auto policy = Must(MakePolicy(world.FreshPolicy()));
-  Fuzz({PackTrajectories(world.Collect(plan, policy->weights()))},
+  const PolicyWeights policy = world.FreshPolicy();
+  Fuzz({PackTrajectories(world.Collect(plan, policy))},
        [&](const std::string& bytes) -> absl::Status {
          ROAM_ASSIGN_OR_RETURN(
              const Trajectories batch,
              UnpackTrajectories(bytes, world.spec, plan.trajectories, plan.horizon));
-         std::vector<double> log_probs(batch.steps());
-         return MustWork(
-             policy->LogProbs(batch.View(0, batch.count), *policy->NewTape(), log_probs));
+         return MustWork(LogProbsOf(policy, batch).status());
        });
 }
 

@@ -10,16 +10,15 @@ namespace {
 
 class EncoderTest : public testing::Test {
  protected:
-  Floats Encode(uint64_t run_seed, int epoch, int threads = 2) {
+  std::vector<float> Encode(uint64_t run_seed, int epoch, int threads = 2) {
     ThreadPool pool(threads);
     RolloutPlan plan = world_.Plan();
     plan.epoch = epoch;
-    Trajectories copy = batch_;
-    Must(RandomEncoder(world_.spec.observation, {.features = world_.spec.evaluation.features},
-                       run_seed)
-             .Encode(plan, copy, pool));
-    EXPECT_EQ(copy.feature_width, 64);
-    return copy.features;
+    const RandomEncoder encoder(world_.spec.observation,
+                                {.features = world_.spec.evaluation.features}, run_seed);
+    std::vector<float> codes = Must(encoder.Encode(plan, batch_, pool));
+    EXPECT_EQ(codes.size(), 64 * batch_.steps());
+    return codes;
   }
 
   static double LargestGap(std::span<const float> a, std::span<const float> b) {
@@ -34,7 +33,7 @@ class EncoderTest : public testing::Test {
 };
 
 TEST_F(EncoderTest, BelongsToTheRunWhileItsJitterChangesWithTheEpoch) {
-  const Floats codes = Encode(7, 1);
+  const std::vector<float> codes = Encode(7, 1);
   EXPECT_EQ(Encode(7, 1, 1), codes);
   EXPECT_NE(Encode(7, 2), codes);
   EXPECT_LE(LargestGap(Encode(7, 2), codes), kJitterAndRounding);
@@ -42,7 +41,7 @@ TEST_F(EncoderTest, BelongsToTheRunWhileItsJitterChangesWithTheEpoch) {
 }
 
 TEST_F(EncoderTest, KeepsEqualViewsCloseButApartAndOthersFar) {
-  const Floats codes = Encode(7, 1);
+  const std::vector<float> codes = Encode(7, 1);
   const auto view = [&](int64_t step) {
     return Rows(batch_.features, batch_.feature_width, step).last(147);
   };

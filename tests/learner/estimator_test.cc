@@ -5,24 +5,52 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
-#include "learner/entropy/count_estimator.h"
-#include "learner/entropy/knn_estimator.h"
+#include "learner/entropy/density.h"
+#include "learner/entropy/neighbours/backends.h"
 #include "learner/entropy/risk.h"
 #include "learner/entropy/visitation.h"
-#include "learner/knn/backends.h"
+#include "learner/entropy/weighted_entropy.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
+#include "tests/support/tensors.h"
 
 namespace roam {
 namespace {
 
-KnnEstimator EstimatorOf(const std::vector<float>& particles, int dim, int k,
+GroupDensity EstimatorOf(const std::vector<float>& particles, int dim, int k,
                          double min_radius = 1e-8) {
   ThreadPool pool(2);
   const Points points{.values = particles, .dim = dim};
-  return {points,
-          Must(MakeSearch(NeighbourBackend::kAuto, points.count(), dim)->Find(points, k, pool)),
-          min_radius};
+  return GroupDensity::ByNeighbours(
+      points, Must(MakeSearch(NeighbourBackend::kAuto, points.count(), dim)->Find(points, k, pool)),
+      min_radius);
+}
+
+struct Weighted {
+  double entropy;
+  double kl;
+  std::vector<double> gradient;
+};
+
+// With the CPU's kernel, which it holds to plain tensors.
+Weighted Weigh(const GroupDensity& group, const std::vector<double>& log_ratios, int horizon) {
+  ThreadPool pool(1);
+  const Tensor ratios = Upload(log_ratios, {1, std::ssize(log_ratios) / horizon, horizon});
+  const auto weigh = [&](bool kernels) -> Weighted {
+    const WeightedEntropy estimator({group}, {.pool = &pool, .kernels = kernels});
+    const WeightedEntropy::Estimate estimate = Must(estimator.At(ratios));
+    return {.entropy = estimate.entropies.item<double>(),
+            .kl = estimate.kls.item<double>(),
+            .gradient = Numbers(Must(estimator.Gradient(ratios, {0})))};
+  };
+  Weighted result = weigh(true);
+  const Weighted plain = weigh(false);
+  EXPECT_THAT(result.entropy, testing::NanSensitiveDoubleNear(plain.entropy, 1e-10));
+  EXPECT_THAT(result.kl, testing::NanSensitiveDoubleNear(plain.kl, 1e-10));
+  if (std::isfinite(plain.kl)) {
+    EXPECT_THAT(result.gradient, Pointwise(DoubleNear(1e-10), plain.gradient));
+  }
+  return result;
 }
 
 template <typename T>
@@ -46,17 +74,16 @@ TEST(Estimator, AgreesWithTheAuthorsValuesAndGradients) {
     SCOPED_TRACE(reference["name"].dump());
     std::vector<double> entropies;
     for (const Json& group : reference["groups"]) {
-      const KnnEstimator estimator =
+      const GroupDensity estimator =
           EstimatorOf(Flatten<float>(group["particles"]), reference["dim"], reference["k"]);
       const std::vector<double> log_ratios = Flatten<double>(group["log_ratios"]);
-      const WeightedEstimate estimate = estimator.Estimate(log_ratios, reference["horizon"]);
-      std::vector<double> gradient(log_ratios.size());
-      estimator.Differentiate(log_ratios, reference["horizon"], gradient);
+      const Weighted estimate = Weigh(estimator, log_ratios, reference["horizon"]);
 
       EXPECT_NEAR(estimator.Entropy(), group["entropy"], 1e-10);
       EXPECT_NEAR(estimate.entropy, group["weighted_entropy"], 1e-10);
       EXPECT_NEAR(estimate.kl, group["kl"], 1e-10);
-      EXPECT_THAT(gradient, Pointwise(DoubleNear(1e-9), Flatten<double>(group["gradient"])));
+      EXPECT_THAT(estimate.gradient,
+                  Pointwise(DoubleNear(1e-9), Flatten<double>(group["gradient"])));
       entropies.push_back(estimate.entropy);
     }
     const Tail tail = LowerTail(entropies, reference["alpha"]);
@@ -81,7 +108,7 @@ TEST(Estimator, ReweightingOneGaussianGivesTheEntropyAndKlOfAnother) {
   const auto particles = Sample(40'000, [](Rng& rng) { return rng.Normal(); });
   std::vector<double> log_ratios(particles.begin(), particles.end());
   for (double& x : log_ratios) x = x * x / 2 * (1 - 1 / (kDeviation * kDeviation));
-  const WeightedEstimate estimate = EstimatorOf(particles, 1, 10).Estimate(log_ratios, 1);
+  const Weighted estimate = Weigh(EstimatorOf(particles, 1, 10), log_ratios, 1);
   EXPECT_NEAR(estimate.entropy,
               std::log(kDeviation * std::sqrt(2 * std::numbers::pi * std::numbers::e)), 0.02);
   EXPECT_NEAR(estimate.kl, std::log(kDeviation) + 0.5 / (kDeviation * kDeviation) - 0.5, 0.02);
@@ -98,8 +125,8 @@ TEST(Estimator, GivesAHeapALargerKWhateverTheFloor) {
   const double digamma_2 = 1 - std::numbers::egamma;
   const double expected = std::log(6 * 2) + (std::log(3) + std::log(6)) / 6 - digamma_2 - 0.5 / 2;
   for (const double min_radius : {1e-30, 1e-8, 0.5}) {
-    const KnnEstimator estimator = EstimatorOf({0, 1, 0, 3, 0, 7}, 1, 2, min_radius);
-    EXPECT_EQ(estimator.coincident(), 3);
+    const GroupDensity estimator = EstimatorOf({0, 1, 0, 3, 0, 7}, 1, 2, min_radius);
+    EXPECT_EQ(estimator.coincident, 3);
     EXPECT_NEAR(estimator.Entropy(), expected, 1e-12);
   }
   EXPECT_NEAR(EstimatorOf({1e-12F, 1, 0, 3, -1e-12F, 7}, 1, 2).Entropy(), expected, 1e-9);
@@ -123,32 +150,30 @@ TEST(Estimator, ScoresAHeapBelowTheCloudAroundItAndNoBetterForLyingApart) {
 TEST(Estimator, GivesALatticeItsShannonEntropyPlusTheLogOfItsSpacing) {
   const auto lattice =
       Sample(8000, [](Rng& rng) { return 0.25 * static_cast<double>(rng.Bits() % 8); });
-  const KnnEstimator estimator = EstimatorOf(lattice, 1, 4);
-  EXPECT_EQ(estimator.coincident(), 8000);
+  const GroupDensity estimator = EstimatorOf(lattice, 1, 4);
+  EXPECT_EQ(estimator.coincident, 8000);
   EXPECT_NEAR(estimator.Entropy(), std::log(8) + std::log(2 * 0.25), 0.01);
 }
 
 TEST(Estimator, BlamesEveryMemberOfAHeapAlike) {
   auto particles = Sample(100, [](Rng& rng) { return rng.Uniform(5, 6); });
   std::fill_n(particles.begin(), 30, 0.0F);
-  const KnnEstimator estimator = EstimatorOf(particles, 1, 4);
+  const GroupDensity estimator = EstimatorOf(particles, 1, 4);
   const std::vector<double> unchanged(100);
-  EXPECT_NEAR(estimator.Estimate(unchanged, 1).entropy, estimator.Entropy(), 1e-12);
-  std::vector<double> gradient(100);
-  estimator.Differentiate(unchanged, 1, gradient);
+  EXPECT_NEAR(Weigh(estimator, unchanged, 1).entropy, estimator.Entropy(), 1e-12);
+  const std::vector<double> gradient = Weigh(estimator, unchanged, 1).gradient;
   EXPECT_LT(gradient[0], 0);
   EXPECT_THAT(std::span(gradient).first(30), Each(DoubleNear(gradient[0], 1e-12)));
 }
 
 TEST(Estimator, StaysFiniteWhereWeightsUnderflowAndPassesNanOn) {
-  const KnnEstimator estimator = EstimatorOf({0, 1, 10, 11}, 1, 2);
+  const GroupDensity estimator = EstimatorOf({0, 1, 10, 11}, 1, 2);
   std::vector<double> log_ratios = {0, 0, -5000, 0};
-  EXPECT_NEAR(estimator.Estimate(log_ratios, 2).kl, 2500 - std::log(2), 1e-9);
-  std::vector<double> gradient(4);
-  estimator.Differentiate(log_ratios, 2, gradient);
+  EXPECT_NEAR(Weigh(estimator, log_ratios, 2).kl, 2500 - std::log(2), 1e-9);
+  const std::vector<double> gradient = Weigh(estimator, log_ratios, 2).gradient;
   EXPECT_THAT(gradient, Each(DoubleNear(0, 1)));
   log_ratios[1] = NAN;
-  EXPECT_TRUE(std::isnan(estimator.Estimate(log_ratios, 2).kl));
+  EXPECT_TRUE(std::isnan(Weigh(estimator, log_ratios, 2).kl));
 }
 
 TEST(Risk, TheTailIsTheExactCeiling) {
@@ -183,29 +208,28 @@ TEST(CountEstimator, WeighsEachStateByItsParticles) {
   };
   const std::vector<double> ratios = {std::log(2), std::log(3), 0, std::log(5)};
 
-  const CountEstimator plain({.values = std::span(particles).first(8), .dim = 2}, 0);
+  const auto plain = GroupDensity::ByCounts({.values = std::span(particles).first(8), .dim = 2});
   EXPECT_NEAR(plain.Entropy(), shannon({2, 1, 1}), 1e-12);
-  EXPECT_NEAR(plain.Estimate(ratios, 2).entropy, shannon({2 + 1, 6, 5}), 1e-12);
-  EXPECT_NEAR(plain.Estimate(ratios, 2).kl,
+  EXPECT_NEAR(Weigh(plain, ratios, 2).entropy, shannon({2 + 1, 6, 5}), 1e-12);
+  EXPECT_NEAR(Weigh(plain, ratios, 2).kl,
               0.5 * std::log(0.5 * 14 / 3) + 0.25 * std::log(0.25 * 14 / 6) +
                   0.25 * std::log(0.25 * 14 / 5),
               1e-12);
 
-  const CountEstimator with_starts({.values = particles, .dim = 2}, 2);
+  const auto with_starts = GroupDensity::ByCounts({.values = particles, .dim = 2});
   EXPECT_NEAR(with_starts.Entropy(), shannon({2, 1, 3}), 1e-12);
-  EXPECT_NEAR(with_starts.Estimate(ratios, 2).entropy, shannon({2 + 1, 6, 5 + 2}), 1e-12);
+  EXPECT_NEAR(Weigh(with_starts, ratios, 2).entropy, shannon({2 + 1, 6, 5 + 2}), 1e-12);
 
-  std::vector<double> gradient(4);
-  with_starts.Differentiate(ratios, 2, gradient);
+  const std::vector<double> gradient = Weigh(with_starts, ratios, 2).gradient;
   for (size_t t = 0; t < ratios.size(); ++t) {
     std::vector<double> shifted = ratios;
     shifted[t] += 1e-7;
     EXPECT_NEAR(
         gradient[t],
-        (with_starts.Estimate(shifted, 2).entropy - with_starts.Estimate(ratios, 2).entropy) / 1e-7,
+        (Weigh(with_starts, shifted, 2).entropy - Weigh(with_starts, ratios, 2).entropy) / 1e-7,
         1e-6);
   }
-  EXPECT_TRUE(std::isfinite(plain.Estimate({{-5000.0, 0, 0, 0}}, 2).kl));
+  EXPECT_TRUE(std::isfinite(Weigh(plain, {-5000.0, 0, 0, 0}, 2).kl));
 }
 
 }  // namespace

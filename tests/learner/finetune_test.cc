@@ -1,5 +1,3 @@
-#include "learner/finetune/finetune.h"
-
 #include <cmath>
 
 #include "tests/support/corridor.h"
@@ -37,20 +35,19 @@ TEST(Finetune, TeachesAGaussianPolicyAGoalFromTheConfig) {
   EXPECT_LT(Return(learner), 0.5);
   const UpdateReport report = learner.Train(30);
   EXPECT_GT(Return(learner), 0.9);
-  const ReturnScore returns = report.returns.value_or(ReturnScore());
-  EXPECT_EQ(returns.steps, 4000);
-  EXPECT_EQ(returns.total_reward, returns.successes);
+  EXPECT_EQ(report.steps, 4000);
+  EXPECT_EQ(Metric(report, "average_return"), Metric(report, "success_rate"));
 }
 
 TEST(Finetune, ABatchIsWholeEpisodesCutOnce) {
   Learner learner(kSmallSlope, {"finetune={task: gwn/goal-9, steps: 1001}"});
-  const RolloutPlan plan = learner.algorithm->Plan(1);
-  const Trajectories batch = learner.world.Collect(plan, learner.algorithm->policy());
-  std::vector<Stretch> episodes = WholeEpisodes(plan, batch, 1001);
+  const RolloutPlan plan = learner.agent->Plan(1);
+  const Trajectories batch = learner.world.Collect(plan, learner.agent->policy());
+  std::vector<Segment> episodes = WholeEpisodes(plan, batch, 1001);
   int steps = episodes.back().steps;
   int successes = 0;
   episodes.pop_back();
-  for (const Stretch& episode : episodes) {
+  for (const Segment& episode : episodes) {
     steps += episode.steps;
     const auto state = Rows(batch.next_observations, 2, episode.last_row());
     const bool arrived = std::hypot(state[0] + 0.716, state[1] + 0.563) < 0.101;
@@ -75,7 +72,7 @@ TEST(Goal, IsABallOrThresholdsAndIncludesItsBorder) {
 TEST(CheckFinetune, BlamesTheKeyThatDoesNotFit) {
   const auto check = [](const std::vector<std::string>& overrides) {
     const World world(kSmallSlope, overrides);
-    return CheckAlgorithm(world.config, world.spec, 2);
+    return CheckAgent(world.config, world.spec, {.threads = 2});
   };
   EXPECT_TRUE(IsBadInput(check({"finetune.task=gwn/goal-50"}), "unknown task 'gwn/goal-50'"));
   EXPECT_TRUE(IsBadInput(check({"finetune={task: gwn/goal-1, cmps: [gwe]}"}), "finetune.cmps: "));

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/base/random.h"
-#include "learner/knn/backends.h"
+#include "learner/entropy/neighbours/backends.h"
 #include "tests/support/matchers.h"
 
 namespace roam {

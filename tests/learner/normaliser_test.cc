@@ -1,9 +1,8 @@
-#include "learner/optimise/normaliser.h"
+#include "learner/optimisers/normaliser.h"
 
 #include <cmath>
 
-#include "core/nn/inputs.h"
-#include "learner/optimise/runner.h"
+#include "core/nn/model.h"
 #include "tests/support/learner.h"
 
 namespace roam {
@@ -62,14 +61,10 @@ TEST(ObservationMoments, WaitForABatchThatDidNotAllDiverge) {
 double MeanKl(const PolicyWeights& from, const PolicyWeights& to, const Trajectories& batch,
               ThreadPool& pool) {
   const auto means = [&](const PolicyWeights& policy) {
-    InputTable table;
-    table.Resize(batch.steps(), 2);
-    InputStream stream(policy);
-    for (int64_t row = 0; row < batch.steps(); ++row) {
-      Must(stream.Next(Rows(batch.observations, 2, row), Rows(table.rows, 2, row)));
-    }
-    Runner runner(policy.architecture, table, {.pool = &pool, .tensors = std::nullopt});
-    return Must(runner.Outputs(policy.parameters, FirstRows(batch.steps())));
+    const Compute compute{.pool = &pool};
+    const NetworkInputs inputs =
+        Must(EncodeSteps(policy, {}, batch, WholeTrajectories(batch), compute));
+    return Download<Floats>(Must(Model(policy, compute).Outputs(inputs)));
   };
   const Floats p = means(from);
   const Floats q = means(to);
@@ -88,12 +83,12 @@ TEST(Normaliser, CountsInTheKlAndKeepsToTrposBound) {
                     {"algorithm={name: alpha-ppo, alpha: 1, optimiser: " + optimiser + "}",
                      "policy={memory: none, output_scale: 1, hidden: [16]}"});
     for (int epoch = 1; epoch <= 3; ++epoch) {
-      const PolicyWeights before = learner.algorithm->policy();
-      const Trajectories batch = learner.world.Collect(learner.algorithm->Plan(epoch), before);
+      const PolicyWeights before = learner.agent->policy();
+      const Trajectories batch = learner.world.Collect(learner.agent->Plan(epoch), before);
       const UpdateReport report = Must(learner.Epoch(epoch));
-      const PolicyWeights& after = learner.algorithm->policy();
+      const PolicyWeights& after = learner.agent->policy();
       const double kl = MeanKl(before, after, batch, learner.world.pool);
-      EXPECT_NEAR(report.kl, kl, 1e-4 * kl) << optimiser << epoch;
+      EXPECT_NEAR(Metric(report, "kl"), kl, 1e-4 * kl) << optimiser << epoch;
       EXPECT_TRUE(optimiser == "ppo" || kl < 0.01) << kl;
       EXPECT_NE(after.parameters, before.parameters);
       EXPECT_NE(after.normaliser, before.normaliser);
@@ -105,9 +100,9 @@ TEST(Normaliser, CatchesUpWithTheMomentsUnderTrpo) {
   Learner learner(kSmallSlope, {"algorithm={name: alpha-ppo, alpha: 1, optimiser: trpo}",
                                 "policy={memory: none, output_scale: 1, hidden: [16]}"});
   const auto lag = [&] {
-    const PolicyWeights& policy = learner.algorithm->policy();
+    const PolicyWeights& policy = learner.agent->policy();
     const ObservationMoments moments =
-        Must(ObservationMoments::Restore(learner.algorithm->Save(), policy));
+        Must(ObservationMoments::Restore(learner.agent->Save(), policy));
     return std::abs(std::log(policy.normaliser[2] / moments.normaliser[2]));
   };
   Must(learner.Epoch(1));

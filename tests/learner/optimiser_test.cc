@@ -3,11 +3,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "learner/optimise/advantages.h"
-#include "learner/optimise/natural_gradient.h"
-#include "learner/optimise/policy_step.h"
+#include "learner/optimisers/advantages.h"
+#include "learner/optimisers/natural_gradient.h"
+#include "learner/optimisers/ppo.h"
+#include "learner/optimisers/trpo.h"
 #include "tests/support/devices.h"
-#include "tests/support/fixtures.h"
+#include "tests/support/tensors.h"
 
 namespace roam {
 namespace {
@@ -30,28 +31,32 @@ TEST(Advantages, AreTheWeightedSumOfTemporalDifferences) {
   }
 }
 
-TEST(Advantages, AreStandardisedAmongTheChosenAndSurviveBeingEqual) {
-  std::vector<float> values = {1, 99, 5};
-  Standardise(RowIds{0, 2}, values);
-  EXPECT_THAT(values, Pointwise(FloatNear(1e-6), {-1.0F, 99.0F, 1.0F}));
+TEST(Advantages, AreStandardisedAndSurviveBeingEqual) {
+  std::vector<double> values = {1, 5};
+  Standardise(values);
+  EXPECT_THAT(values, Pointwise(DoubleNear(1e-6), {-1.0, 1.0}));
   values = {2, 2, 2};
-  Standardise(FirstRows(3), values);
+  Standardise(values);
   EXPECT_THAT(values, Each(0));
 }
+
+using Vector = std::vector<double>;
 
 // The second difference of i (n + 1 - i) / 2 is -1, and it vanishes at 0 and n + 1.
 TEST(ConjugateGradient, SolvesPoissonsEquationAndStaysPutOnceSolved) {
   constexpr int kSize = 9;
-  const LinearMap laplacian = [](const Vector& x) {
+  const LinearMap laplacian = [](const Tensor& given) {
+    const Vector x = Numbers(given);
     Vector product(kSize);
     for (int i = 0; i < kSize; ++i)
       product[i] = 2 * x[i] - (i > 0 ? x[i - 1] : 0) - (i + 1 < kSize ? x[i + 1] : 0);
-    return product;
+    return Upload(product, {kSize});
   };
   Vector expected;
   for (int i = 1; i <= kSize; ++i) expected.push_back(i * (kSize + 1 - i) / 2.0);
   const auto solve = [&](double value, int iterations) {
-    return Must(ConjugateGradient(laplacian, Vector(kSize, value), iterations));
+    return Numbers(
+        Must(ConjugateGradient(laplacian, Upload(Vector(kSize, value), {kSize}), iterations)));
   };
   EXPECT_THAT(solve(1, 2), Not(Pointwise(DoubleNear(0.1), expected)));
   EXPECT_THAT(solve(1, kSize), Pointwise(DoubleNear(1e-10), expected));
@@ -67,28 +72,36 @@ struct NetworkCase {
 // Random inputs and advantages, with actions that the policy sampled.
 class PolicyStepTest : public testing::TestWithParam<NetworkCase> {
  protected:
-  static constexpr int kRows = 1200;  // Several pieces.
+  static constexpr int kRows = 2400;  // Several pieces.
 
   PolicyStepTest() {
-    table_.Resize(kRows, architecture_.InputWidth());
-    for (float& value : table_.rows) value = static_cast<float>(rng_.Normal());
-    for (int row = 0; row < kRows; row += 8) table_.fresh[row] = 1;
-    const Floats outputs = Must(runner_.Outputs(policy_.parameters, rows_));
-    for (int row = 0; row < kRows; ++row) {
-      const std::span<float> action = Rows(actions_, architecture_.action_width(), row);
-      MakeActionHead(policy_)->Sample(Rows(outputs, architecture_.outputs, row), rng_, action);
-      advantages_[row] = action[0] + static_cast<float>(rng_.Normal());
-    }
-    Standardise(rows_, advantages_);
+    Floats rows(kRows * architecture_.InputWidth());
+    for (float& value : rows) value = static_cast<float>(rng_.Normal());
+    NetworkInputs& inputs = experience_.inputs;
+    inputs.rows = Upload(rows, {kRows, architecture_.InputWidth()});
+    for (int row = 0; row < kRows && architecture_.recurrent(); ++row)
+      inputs.starts.push_back(row % 8 == 0 ? 1 : 0);
+    experience_.sampler = Must(Start().Actions(inputs));
+    std::vector<Rng> noise(kRows);
+    for (Rng& own : noise) own = Rng(rng_.Bits());
+    const int64_t width = architecture_.action_width();
+    Floats actions(kRows * width);
+    experience_.sampler->Sample(noise, actions);
+    experience_.actions = Upload(actions, {kRows, width});
+    Vector advantages(kRows);
+    for (int row = 0; row < kRows; ++row) advantages[row] = actions[row * width] + rng_.Normal();
+    Standardise(advantages);
+    experience_.advantages = Upload(advantages, {kRows});
   }
 
-  Distributions Sampler() const { return Must(Distributions::Of(policy_, surrogate_)); }
+  Model Start() { return {policy_, {.pool = &pool_}}; }
 
   // From `policy_`, by the textbook's formulas.
-  double MeanKl(const Floats& parameters) {
+  double MeanKl(const Model& policy) {
+    const auto parameters = Download<Floats>(policy.parameters());
     const int width = architecture_.outputs;
-    const Floats before = Must(runner_.Outputs(policy_.parameters, rows_));
-    const Floats after = Must(runner_.Outputs(parameters, rows_));
+    const Floats before = Download<Floats>(Must(Start().Outputs(experience_.inputs)));
+    const Floats after = Download<Floats>(Must(policy.Outputs(experience_.inputs)));
     double sum = 0;
     for (int64_t row = 0; row < kRows; ++row) {
       const auto log_total = [&](const Floats& logits) {
@@ -112,119 +125,125 @@ class PolicyStepTest : public testing::TestWithParam<NetworkCase> {
     return sum / kRows;
   }
 
-  double Gain(const PolicyWeights& policy) {
-    const Distributions before = Must(Distributions::Of(policy_, surrogate_));
-    const Distributions after = Must(Distributions::Of(policy, surrogate_));
-    double sum = 0;
-    for (const int64_t row : rows_)
-      sum += std::exp(after.LogProbAt(row) - before.LogProbAt(row)) * advantages_[row];
-    return sum / kRows;
+  double Gain(const Model& policy) const {
+    const Tensor& actions = experience_.actions;
+    const Tensor log_ratios = Must(policy.Actions(experience_.inputs))->LogProb(actions) -
+                              experience_.sampler->LogProb(actions);
+    return (log_ratios.exp() * experience_.advantages).mean().item<double>();
   }
 
-  Vector RandomDirection() {
+  Tensor RandomDirection() {
     Vector direction(policy_.parameters.size());
     for (double& value : direction) value = rng_.Normal() / std::sqrt(direction.size());
-    return direction;
+    return Upload(direction, {std::ssize(direction)});
   }
 
   const PolicyArchitecture& architecture_ = GetParam().architecture;
   PolicyWeights policy_ = InitialWeights(architecture_, -0.5, 1);
   Rng rng_{5};
   ThreadPool pool_{2};
-  InputTable table_;
-  Runner runner_{architecture_, table_, {.pool = &pool_}};
-  RowIds rows_ = FirstRows(kRows);
-  Floats actions_ = Floats(int64_t{kRows} * architecture_.action_width());
-  Floats advantages_ = Floats(kRows);
-  Surrogate surrogate_{
-      .runner = runner_, .rows = rows_, .actions = actions_, .advantages = advantages_};
-  OptimiserConfig config_ = Must(ParseConfig("env: {}")).finetune.optimiser;
+  Experience experience_;
+  TrpoOptions trpo_{.kl_threshold = 0.01, .max_backtracks = 9, .cg_iterations = 10, .damping = 0.1};
+  PpoOptions ppo_{.learning_rate = 3e-3, .clip = 0.2, .passes = 5, .minibatches = 20};
 };
 
 TEST_P(PolicyStepTest, TheFisherProductIsTheSecondDerivativeOfTheKl) {
   constexpr double kShift = 4e-3;
   constexpr double kDamping = 0.3;
-  const LinearMap fisher = Must(DampedFisher(policy_, runner_, rows_, kDamping));
+  const Model start = Start();
+  const LinearMap fisher = Must(DampedFisher(start, experience_.inputs, kDamping));
   for (int trial = 0; trial < 4; ++trial) {
-    const Vector u = RandomDirection();
-    const Vector v = trial == 0 ? u : RandomDirection();
+    const Tensor u = RandomDirection();
+    const Tensor v = trial == 0 ? u : RandomDirection();
     const auto kl = [&](double along_u, double along_v) {
-      Floats moved = policy_.parameters;
-      for (size_t i = 0; i < moved.size(); ++i)
-        moved[i] += static_cast<float>(kShift * (along_u * u[i] + along_v * v[i]));
-      return MeanKl(moved);
+      return MeanKl(
+          start.With((start.parameters() + kShift * (along_u * u + along_v * v)).to(at::kFloat)));
     };
     const double expected = (kl(1, 1) - kl(1, -1) - kl(-1, 1) + kl(-1, -1)) / (4 * kShift * kShift);
-    EXPECT_NEAR(Dot(u, Must(fisher(v))) - kDamping * Dot(u, v), expected,
+    EXPECT_NEAR(u.dot(Must(fisher(v)) - kDamping * v).item<double>(), expected,
                 2e-4 + 5e-3 * std::abs(expected));
   }
 }
 
-TEST_P(PolicyStepTest, TensorsGiveTheSameOutputsAndFisherProduct) {
-  const Vector direction = RandomDirection();
-  const auto product = [&](Runner& runner) {
-    return Must(Must(DampedFisher(policy_, runner, rows_, 0))(direction));
+TEST_P(PolicyStepTest, PlainTensorsGiveTheSameOutputsAndFisherProduct) {
+  const Tensor direction = RandomDirection();
+  const auto results = [&](Device device, bool kernels) {
+    const Model model(policy_, {.pool = &pool_, .device = device, .kernels = kernels});
+    NetworkInputs inputs = experience_.inputs;
+    inputs.rows = ToDevice(inputs.rows, device);
+    return std::pair(
+        Numbers(Must(model.Outputs(inputs))),
+        Numbers(Must(Must(DampedFisher(model, inputs, 0))(ToDevice(direction, device)))));
   };
+  const auto expected = results(Device(), true);
   for (const Device device : Devices()) {
-    Runner tensors(architecture_, table_, {.pool = &pool_, .tensors = device});
-    EXPECT_THAT(Must(tensors.Outputs(policy_.parameters, rows_)),
-                Pointwise(FloatNear(1e-4), Must(runner_.Outputs(policy_.parameters, rows_))));
-    EXPECT_THAT(product(tensors), Pointwise(DoubleNear(1e-4), product(runner_)));
+    const auto [outputs, product] = results(device, false);
+    EXPECT_THAT(outputs, Pointwise(DoubleNear(1e-4), expected.first));
+    EXPECT_THAT(product, Pointwise(DoubleNear(1e-4), expected.second));
   }
 }
 
 TEST_P(PolicyStepTest, TrpoGainsAndFillsItsTrustRegionWithoutLeavingIt) {
-  config_.damping = 1e-3;
+  trpo_.damping = 1e-3;
   for (const double threshold : {1e-4, 1e-2, 0.3}) {
-    config_.kl_threshold = threshold;
-    PolicyWeights policy = policy_;
-    const PolicyStep step = Must(TrpoStep(surrogate_, Sampler(), config_, policy, {}));
-    const double kl = MeanKl(policy.parameters);
-    EXPECT_NEAR(step.kl, kl, 1e-6 * threshold);
+    trpo_.kl_threshold = threshold;
+    Model policy = Start();
+    const PolicySteps steps = Must(TrpoStep(trpo_, policy, experience_, {}));
+    const double kl = MeanKl(policy);
+    EXPECT_NEAR(
+        experience_.sampler->Kl(*Must(policy.Actions(experience_.inputs))).mean().item<double>(),
+        kl, 1e-6 * threshold);
     EXPECT_LT(kl, threshold);
     // Each halving of the step quarters a quadratic.
-    EXPECT_GT(kl, 0.5 * threshold / std::pow(4, step.rejected_steps));
+    EXPECT_GT(kl, 0.5 * threshold / std::pow(4, steps.rejected));
     EXPECT_GT(Gain(policy), std::sqrt(kl) / 4);
   }
 }
 
 TEST_P(PolicyStepTest, TrpoStaysPutWithNothingToGain) {
-  std::ranges::fill(advantages_, 0.0F);
-  PolicyWeights policy = policy_;
-  EXPECT_EQ(Must(TrpoStep(surrogate_, Sampler(), config_, policy, {})).accepted_steps, 0);
-  EXPECT_EQ(policy, policy_);
+  experience_.advantages.zero_();
+  Model policy = Start();
+  EXPECT_EQ(Must(TrpoStep(trpo_, policy, experience_, {})).accepted, 0);
+  EXPECT_EQ(Download<Floats>(policy.parameters()), policy_.parameters);
 }
 
 TEST_P(PolicyStepTest, PpoGainsAndItsClipHoldsItBack) {
   const auto kl_with = [&](double clip) {
-    config_.clip = clip;
-    LearnerState actor{.policy = policy_, .adam = Adam(std::ssize(policy_.parameters))};
-    Must(PpoStep(surrogate_, Sampler(), config_, 3e-3, rng_, actor, {}));
-    EXPECT_GT(Gain(actor.policy), 0.01);
-    return MeanKl(actor.policy.parameters);
+    ppo_.clip = clip;
+    Model policy = Start();
+    Must(PpoSteps(ppo_, policy, experience_, rng_, {}));
+    EXPECT_GT(Gain(policy), 0.01);
+    return MeanKl(policy);
   };
   EXPECT_LT(5 * kl_with(0.05), kl_with(100));
 }
 
+TEST_P(PolicyStepTest, PpoStopsNearItsTargetKl) {
+  ppo_.clip = 100;
+  Model free = Start();
+  EXPECT_EQ(Must(PpoSteps(ppo_, free, experience_, rng_, {})).accepted, 100);
+  ppo_.target_kl = MeanKl(free) / 10;
+  Model held = Start();
+  EXPECT_LT(Must(PpoSteps(ppo_, held, experience_, rng_, {})).accepted, 100);
+  EXPECT_NEAR(MeanKl(held), ppo_.target_kl, 0.6 * ppo_.target_kl);
+}
+
 TEST_P(PolicyStepTest, AnEntropyBonusSpreadsTheActions) {
-  std::ranges::fill(advantages_, 0.0F);
-  config_.entropy_bonus = 0.1;
-  const auto entropy = [&](const PolicyWeights& policy) {
-    if (architecture_.gaussian()) return double{policy.parameters.back()};
-    const Distributions all = Must(Distributions::Of(policy, surrogate_));
+  experience_.advantages.zero_();
+  ppo_.entropy_bonus = 0.1;
+  const auto entropy = [&](const Model& policy) {
+    if (architecture_.gaussian()) return Numbers(policy.parameters()).back();
+    const auto all = Must(policy.Actions(experience_.inputs));
     double sum = 0;
-    for (const int64_t row : rows_) {
-      for (int choice = 0; choice < architecture_.outputs; ++choice) {
-        const double log_prob =
-            all.head->LogProb(all.OutputsAt(row), {{static_cast<float>(choice)}});
-        sum -= std::exp(log_prob) * log_prob / kRows;
-      }
+    for (int choice = 0; choice < architecture_.outputs; ++choice) {
+      const Tensor log_probs = all->LogProb(experience_.actions.new_full({kRows, 1}, choice));
+      sum -= (log_probs.exp() * log_probs).mean().item<double>();
     }
     return sum;
   };
-  LearnerState actor{.policy = policy_, .adam = Adam(std::ssize(policy_.parameters))};
-  Must(PpoStep(surrogate_, Sampler(), config_, 3e-3, rng_, actor, {}));
-  EXPECT_GT(entropy(actor.policy), entropy(policy_) + 0.01);
+  Model policy = Start();
+  Must(PpoSteps(ppo_, policy, experience_, rng_, {}));
+  EXPECT_GT(entropy(policy), entropy(Start()) + 0.01);
 }
 
 INSTANTIATE_TEST_SUITE_P(

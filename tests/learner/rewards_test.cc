@@ -3,30 +3,42 @@
 #include <cmath>
 #include <numeric>
 
+#include <nlohmann/json.hpp>
+
+#include "learner/entropy/neighbours/selection.h"
 #include "learner/entropy/risk.h"
-#include "learner/knn/backends.h"
-#include "learner/knn/selection.h"
+#include "learner/rewards/point_sets.h"
 #include "learner/rewards/reservoir.h"
-#include "learner/rewards/state_rewards.h"
-#include "learner/tensor/point_sets.h"
+#include "learner/rewards/views.h"
 #include "tests/support/devices.h"
 #include "tests/support/learner.h"
+#include "tests/support/tensors.h"
 
 namespace roam {
+
+RewardRecipe ReadKnnEntropy(Settings settings);
+
 namespace {
 
-Floats RewardsOf(const Trajectories& batch, ThreadPool& pool, int group_size = 5) {
-  const EntropyOptions options{
-      .space = {.features = {0, 1}}, .group_size = group_size, .k = 5, .min_radius = 1e-8};
-  return EntropyRewards(Must(EstimateGroups(batch, options, *MakeKdTreeSearch(), pool)),
-                        batch.steps(), options, 0.1);
+// At the optimisers' usual scale.
+Floats RewardsOf(const Trajectories& steps, World& world) {
+  const Setup setup{.config = world.config,
+                    .spec = world.spec,
+                    .compute = {.pool = &world.pool},
+                    .measure = std::make_shared<EntropyMeasure>(
+                        Must(EntropyMeasure::For(world.config, world.spec, {})))};
+  UpdateReport report;
+  const Batch batch = Must(MeasureBatch(setup, world.Plan(), steps, report));
+  const Json no_keys = Json::object();
+  SettingsReader reader(no_keys, "");
+  return Download<Floats>(0.1 * Must(ReadKnnEntropy(reader.Root()).make(setup)->Compute(batch)));
 }
 
 TEST(EntropyRewards, AreEachStatesTermOfTheEstimateLessTheGroupsMean) {
   constexpr int kGroup = 5 * 40;
   World world(kSmallSlope);
   const Trajectories batch = world.Collect(world.Plan(), world.FreshPolicy());
-  const Floats rewards = RewardsOf(batch, world.pool);
+  const Floats rewards = RewardsOf(batch, world);
 
   const Points last{.values = std::span(batch.features).last(size_t{2} * kGroup), .dim = 2};
   std::vector<double> log_areas;
@@ -44,7 +56,7 @@ TEST(EntropyRewards, PayALoneTrajectoryForItsEntropyAsAWhole) {
   World world(kSmallSlope, {"rollout.trajectories=2", "rollout.group_size=1"});
   Trajectories batch = world.Collect(world.Plan(), world.FreshPolicy());
   for (int i = 0; i < 80; ++i) batch.features[80 + i] = 2 * batch.features[i];
-  const Floats rewards = RewardsOf(batch, world.pool, 1);
+  const Floats rewards = RewardsOf(batch, world);
   for (int t = 0; t < 40; ++t) EXPECT_NEAR(rewards[40 + t] - rewards[t], 0.1 * std::log(4), 1e-5);
 }
 
@@ -52,7 +64,7 @@ TEST(EntropyRewards, StillRankTheOtherStatesWhenManyCoincide) {
   World world(kSmallSlope, {"rollout.trajectories=5"});
   Trajectories batch = world.Collect(world.Plan(), world.FreshPolicy());
   std::ranges::fill(std::span(batch.features).first(size_t{2} * 80), 9.0F);
-  const Floats rewards = RewardsOf(batch, world.pool);
+  const Floats rewards = RewardsOf(batch, world);
   const auto [lowest, highest] = std::ranges::minmax(std::span(rewards).subspan(80));
   EXPECT_GT(highest, lowest + 0.2);
   EXPECT_GT(lowest, rewards[0]);
@@ -61,47 +73,41 @@ TEST(EntropyRewards, StillRankTheOtherStatesWhenManyCoincide) {
 
 TEST(PointSets, GiveDistancesAndKernelSumsOnEveryDevice) {
   ThreadPool pool(2);
-  const Floats references = {0, 0, 3, 4, 0, 1};
-  const Floats queries = {0, 0, 3, 0};
   for (const Device device : Devices()) {
-    const Compute compute{.pool = &pool, .tensors = device};
-    const Points from{.values = queries, .dim = 2};
-    const Points to{.values = references, .dim = 2};
-    EXPECT_THAT(Must(NearestDistances(from, to, 2, compute)),
-                Pointwise(FloatNear(1e-3), {0.0F, 1.0F, 3.0F, std::sqrt(10.0F)}));
-    EXPECT_THAT(Must(KernelSums(from, to, 2, compute)), Pointwise(FloatNear(1e-5), {1.75F, 0.0F}));
+    const Compute compute{.pool = &pool, .device = device};
+    const Tensor from = TensorOf({0, 0, 3, 0}, 2, device);
+    const Tensor to = TensorOf({0, 0, 3, 4, 0, 1}, 2, device);
+    EXPECT_THAT(Numbers(Must(NearestDistances(from, to, 2, compute))),
+                Pointwise(DoubleNear(1e-3), {0.0, 1.0, 3.0, std::sqrt(10.0)}));
+    EXPECT_THAT(Numbers(Must(KernelSums(from, to, 2, compute))),
+                Pointwise(DoubleNear(1e-5), {1.75, 0.0}));
   }
 }
 
 TEST(PointSets, ProjectOnTheLongestAxis) {
-  const Floats line = {-3, -4, 0, 0, 3, 4};
-  const Floats points = {6, 8, 4, -3};
-  const Floats projected =
-      Must(ProjectOnPrincipalAxes({.values = points, .dim = 2}, {.values = line, .dim = 2}, 1));
-  EXPECT_NEAR(std::abs(projected[0]), 10, 1e-4);
-  EXPECT_NEAR(projected[1], 0, 1e-4);
+  const Tensor axes = PrincipalAxes(TensorOf({-3, -4, 0, 0, 3, 4}, 2), 1);
+  EXPECT_THAT(Numbers(TensorOf({6, 8, 4, -3}, 2).mm(axes).abs()),
+              Pointwise(DoubleNear(1e-4), {10.0, 0.0}));
 }
 
 // Each code's partner has cosine 1, and the two others 0.
 TEST(ContrastiveLoss, MatchesItsFormulaAndItsDerivative) {
-  Floats codes = {2, 0, 1, 0, 0, 3, 0, 1};
-  const auto score = [&] { return Must(ScoreContrast({.values = codes, .dim = 2}, 0.5)); };
-  EXPECT_NEAR(score().loss, std::log(1 + 2 * std::exp(-2)), 1e-6);
-  const ContrastiveScore before = score();
-  codes[3] += 1e-3F;
-  EXPECT_NEAR((before.loss - score().loss) / 1e-3, before.ascent[3], 2e-3);
-  EXPECT_GT(std::abs(before.ascent[3]), 0.05);
+  const Tensor codes = TensorOf({2, 0, 1, 0, 0, 3, 0, 1}, 2).requires_grad_();
+  const Tensor loss = ContrastiveLoss(codes, 0.5);
+  EXPECT_NEAR(loss.item<double>(), std::log(1 + 2 * std::exp(-2)), 1e-6);
+  loss.backward();
+  const Tensor moved = ContrastiveLoss(TensorOf({2, 0, 1, 1e-3, 0, 3, 0, 1}, 2), 0.5);
+  EXPECT_NEAR((moved - loss).item<double>() / 1e-3, Numbers(codes.grad())[3], 2e-3);
+  EXPECT_GT(std::abs(Numbers(codes.grad())[3]), 0.05);
 }
 
 TEST(Reservoir, KeepsEarlyAndLateStatesAlike) {
   Reservoir reservoir(1, 2000);
-  Rng rng(1);
-  for (const float epoch : {0.0F, 1.0F, 2.0F, 3.0F}) {
-    const Floats states(5000, epoch);
-    reservoir.Add({.values = states, .dim = 1}, rng);
+  for (int epoch = 0; epoch < 4; ++epoch) {
+    reservoir.Add(TensorOf(std::vector(5000, static_cast<float>(epoch)), 1), {.epoch = epoch});
   }
-  for (const float epoch : {0.0F, 1.0F, 2.0F, 3.0F})
-    EXPECT_NEAR(std::ranges::count(reservoir.points().values, epoch), 500, 70);
+  const std::vector<double> kept = Numbers(reservoir.SampleOr(TensorOf({9}, 1), {}));
+  for (int epoch = 0; epoch < 4; ++epoch) EXPECT_NEAR(std::ranges::count(kept, epoch), 500, 70);
 }
 
 TEST(AlphaPpo, ExploresBothSlopesAndBetterWithMemory) {

@@ -10,7 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/base/json.h"
-#include "learner/training/trainer.h"
+#include "learner/run/trainer.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
 

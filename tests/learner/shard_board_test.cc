@@ -9,7 +9,7 @@ namespace {
 class ShardBoardTest : public testing::Test {
  protected:
   void Post(ShardBoard& board) const {
-    auto batch = std::make_shared<Batch>();
+    auto batch = std::make_shared<WantedBatch>();
     batch->plan = {.epoch = 7, .trajectories = 2, .horizon = 1, .group_size = 1, .shard_size = 1};
     board.Post(batch, Trajectories(spec_, 2, 1));
   }

@@ -23,7 +23,7 @@ add_executable(sanitized_tests
   ../actor/server_pool_test.cc
   ../core/thread_pool_test.cc
   ../envserver/conformance_test.cc
-  ../learner/engine_test.cc
+  ../learner/mepol_test.cc
   ../learner/fleet_test.cc
   ../learner/shard_board_test.cc)
 set_target_properties(sanitized_tests PROPERTIES UNITY_BUILD OFF)

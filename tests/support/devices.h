@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/base/system/machine.h"
-#include "core/nn/device.h"
+#include "core/nn/compute/device.h"
 #include "tests/support/matchers.h"
 
 namespace roam {

@@ -8,6 +8,7 @@
 #include "core/base/system/stopwatch.h"
 #include "core/base/system/wait.h"
 #include "envserver/service.h"
+#include "learner/agents/registry.h"
 #include "tests/support/corridor.h"
 #include "tests/support/matchers.h"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "actor/embedded_source.h"
-#include "core/base/config/run_config.h"
+#include "core/base/run/run_config.h"
 #include "core/rpc/connection.h"
 #include "core/rpc/metrics.h"
 #include "envserver/local_envs.h"

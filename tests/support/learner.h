@@ -1,27 +1,31 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "learner/algorithms/algorithm.h"
-#include "learner/training/evaluation.h"
+#include "learner/agents/registry.h"
+#include "learner/run/evaluation.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
 
 namespace roam {
 
-// An algorithm with its environment, without a run folder.
+// An agent with its environment, without a run folder.
 struct Learner {
   explicit Learner(const std::string& yaml, const std::vector<std::string>& overrides = {},
                    int threads = 2)
       : world(yaml, overrides, threads) {
-    Must(algorithm->Initialise({}));
+    Must(agent->Initialise({}));
   }
 
   absl::StatusOr<UpdateReport> Epoch(int epoch, const std::stop_token& stop = {}) {
-    const RolloutPlan plan = algorithm->Plan(epoch);
-    return algorithm->Update(plan, world.Collect(plan, algorithm->Sampler(epoch)), stop);
+    const RolloutPlan plan = agent->Plan(epoch);
+    UpdateReport report;
+    ROAM_RETURN_IF_ERROR(
+        agent->Update(plan, world.Collect(plan, agent->Sampler(epoch)), report, stop));
+    return report;
   }
 
   // Returns the last report.
@@ -32,7 +36,7 @@ struct Learner {
 
   EvaluationJob Job() {
     return {.spec = world.spec,
-            .policy = algorithm->policy(),
+            .policy = agent->policy(),
             .source = world.source,
             .pool = world.pool,
             .episodes = 100};
@@ -41,7 +45,13 @@ struct Learner {
   double Score(int cmp) { return Must(Evaluate(Job(), cmp, {})).entropy; }
 
   World world;
-  std::unique_ptr<Algorithm> algorithm = Must(MakeAlgorithm(world.config, world.spec, world.pool));
+  std::unique_ptr<Agent> agent =
+      Must(MakeAgent(world.config, world.spec, world.pool, /*starting=*/true));
 };
+
+// NaN if the report lacks it.
+inline double Metric(const UpdateReport& report, std::string_view name) {
+  return report.Get(name).value_or(NAN);
+}
 
 }  // namespace roam

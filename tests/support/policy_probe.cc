@@ -8,7 +8,7 @@
 #include "core/base/policy/policy_file.h"
 #include "core/base/status.h"
 #include "core/base/system/files.h"
-#include "core/nn/policy.h"
+#include "tests/support/scoring.h"
 
 namespace roam {
 namespace {
@@ -22,18 +22,11 @@ absl::Status Probe(const std::vector<std::string>& files) {
   if (files.size() != 3) return BadInput("usage: roam_policy_probe POLICY OBSERVATIONS ACTIONS");
   ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(files[0], INT64_MAX));
   ROAM_ASSIGN_OR_RETURN(const PolicyWeights weights, DecodePolicy(bytes));
-  ROAM_ASSIGN_OR_RETURN(const auto policy, MakePolicy(weights));
   ROAM_ASSIGN_OR_RETURN(const auto observations, ReadFloats(files[1]));
   ROAM_ASSIGN_OR_RETURN(const auto actions, ReadFloats(files[2]));
-  const int steps = static_cast<int>(actions.size()) / weights.architecture.action_width();
-  const std::vector<Ending> endings(steps);
-  std::vector<double> log_probs(steps);
-  ROAM_RETURN_IF_ERROR(policy->LogProbs({.count = 1,
-                                         .horizon = steps,
-                                         .observations = observations,
-                                         .actions = actions,
-                                         .endings = endings},
-                                        *policy->NewTape(), log_probs));
+  ROAM_ASSIGN_OR_RETURN(
+      const std::vector<double> log_probs,
+      LogProbsOf(weights, StepsOf(weights.architecture, 1, observations, actions)));
   for (const double value : log_probs) std::cout << absl::StrFormat("%.17g\n", value);
   return absl::OkStatus();
 }

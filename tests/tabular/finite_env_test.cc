@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/base/env/conformance.h"
+#include "core/base/conformance/conformance.h"
 #include "core/base/system/files.h"
 #include "envserver/local_envs.h"
 #include "tests/tabular/mdps.h"

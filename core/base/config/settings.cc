@@ -287,9 +287,11 @@ Settings SettingsReader::Root() { return Settings(this, nullptr, "", "").Enter(&
 
 absl::Status SettingsReader::status() const { return bad_value_.ok() ? rejection_ : bad_value_; }
 
-absl::Status SettingsReader::Finish() const {
+absl::Status SettingsReader::Finish(const Json* also_known) const {
   absl::Status error = bad_value_;
-  if (error.ok()) error = FindUnknownKey(given_, *resolved_, key_);
+  Json known = *resolved_;
+  if (also_known != nullptr) known.update(*also_known, /*merge_objects=*/true);
+  if (error.ok()) error = FindUnknownKey(given_, known, key_);
   error.Update(rejection_);
   return error;
 }

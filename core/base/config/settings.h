@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "core/base/env/spec.h"
+#include "core/base/interval.h"
 #include "core/base/json.h"
 
 namespace roam {
@@ -119,8 +119,9 @@ class SettingsReader {
   absl::Status status() const;
 
   // After all reads: a KeyError() for the first bad value, else for the first key that nobody read,
-  // else for the first missing key or Reject(), which the other two often cause.
-  absl::Status Finish() const;
+  // else for the first missing key or Reject(), which the other two often cause. The keys of
+  // `also_known`, a tree of sections, pass as if they had been read.
+  absl::Status Finish(const Json* also_known = nullptr) const;
 
   const Json& resolved() const { return *resolved_; }
 

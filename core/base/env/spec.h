@@ -7,19 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/env/space.h"
+#include "core/base/interval.h"
 
 namespace roam {
-
-// A closed interval; a single value if its ends meet.
-struct Interval {
-  double low = 0;
-  double high = 0;
-
-  double length() const { return high - low; }
-  double middle() const { return (low + high) / 2; }
-  bool Contains(double value) const { return low <= value && value <= high; }
-  bool operator==(const Interval&) const = default;
-};
 
 // A parameter of a CMP, drawn uniformly from its range for every group.
 struct CmpParameter {

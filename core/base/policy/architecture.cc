@@ -29,6 +29,7 @@ absl::Status PolicyArchitecture::CheckFit(const Space& observation, const Space&
   PolicyArchitecture needed = For(observation, action, hidden, activation, convolution.stages);
   needed.memory = memory;
   needed.normalised = normalised;
+  needed.context_width = context_width;
   if (*this == needed) return absl::OkStatus();
   const auto describe = [](const PolicyArchitecture& policy) {
     const int states = policy.observation_choices;

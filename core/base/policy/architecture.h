@@ -24,7 +24,7 @@ struct PolicyArchitecture {
   int outputs = 0;  // Action axes, or choices.
   MemoryPlan memory = {};
   bool normalised = false;
-  int context_width = 0;  // Further inputs, which only a critic has.
+  int context_width = 0;  // Further inputs: a policy's skill, and what only a critic is told.
 
   // Gaussian for a box of actions, categorical for a discrete space. Only images take `stages`.
   static PolicyArchitecture For(const Space& observation, const Space& action,

@@ -1,6 +1,7 @@
 #include "core/base/policy/convolution_settings.h"
 
 #include "absl/strings/str_cat.h"
+#include "core/base/env/spec.h"
 #include "core/base/policy/architecture.h"
 
 namespace roam {

@@ -2,14 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/base/env/spec.h"
+
 namespace roam {
 namespace {
 
 constexpr int kMaxWindow = 1024;
 constexpr size_t kMaxTraces = 64;
 constexpr int kMaxUnits = 4096;
-
-std::vector<std::string> KindNames() { return {"none", "window", "traces", "gru"}; }
 
 MemoryPlan ReadTraces(Settings traces) {
   MemoryPlan plan = MemoryPlan::UsualTraces();
@@ -28,21 +28,23 @@ MemoryPlan ReadTraces(Settings traces) {
 
 }  // namespace
 
-// Every kind's keys are known, so that a preset's stay valid when `memory` changes.
+std::vector<std::string> MemoryKindNames() { return {"none", "window", "traces", "gru"}; }
+
 MemoryPlan ReadMemoryPlan(Settings policy, MemoryKind usual) {
-  const std::vector<std::string> names = KindNames();
+  const std::vector<std::string> names = MemoryKindNames();
   const std::string name = policy.Choice("memory", names[static_cast<size_t>(usual)], names);
-  const int window = policy.Integer("window", 4, Between(1, kMaxWindow));
-  MemoryPlan traces = ReadTraces(policy.Section("traces"));
-  const int units = policy.Integer("gru", 32, Between(1, kMaxUnits));
-  if (name == "window") return {.kind = MemoryKind::kWindow, .window = window};
-  if (name == "gru") return {.kind = MemoryKind::kGru, .units = units};
-  if (name == "traces") return traces;
-  return {};
+  if (name == "window") {
+    return {.kind = MemoryKind::kWindow,
+            .window = policy.Integer("window", 4, Between(1, kMaxWindow))};
+  }
+  if (name == "gru") {
+    return {.kind = MemoryKind::kGru, .units = policy.Integer("gru", 32, Between(1, kMaxUnits))};
+  }
+  return name == "traces" ? ReadTraces(policy.Section("traces")) : MemoryPlan();
 }
 
 void WriteMemoryPlan(const MemoryPlan& plan, Json& policy) {
-  policy["memory"] = KindNames()[static_cast<size_t>(plan.kind)];
+  policy["memory"] = MemoryKindNames()[static_cast<size_t>(plan.kind)];
   if (plan.kind == MemoryKind::kWindow) policy["window"] = plan.window;
   if (plan.kind == MemoryKind::kGru) policy["gru"] = plan.units;
   if (plan.kind != MemoryKind::kTraces) return;

@@ -5,6 +5,9 @@
 
 namespace roam {
 
+// In the order of MemoryKind.
+std::vector<std::string> MemoryKindNames();
+
 // Reads `memory`, `window`, `traces` and `gru`, which a config and a policy file share.
 MemoryPlan ReadMemoryPlan(Settings policy, MemoryKind usual);
 

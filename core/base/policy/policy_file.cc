@@ -48,6 +48,7 @@ Json ArchitectureToJson(const PolicyArchitecture& architecture) {
                {"outputs", architecture.outputs}};
   WriteMemoryPlan(architecture.memory, json);
   if (architecture.normalised) json["normalised"] = true;
+  if (architecture.context_width > 0) json["context_width"] = architecture.context_width;
   if (architecture.observation_choices > 0)
     json["observation_choices"] = architecture.observation_choices;
   if (architecture.convolutional())
@@ -63,6 +64,7 @@ PolicyArchitecture ReadArchitecture(Settings settings) {
       .distribution = settings.Option<Distribution>("distribution", {"gaussian", "categorical"}),
       .outputs = settings.Integer("outputs", kRequired, Between(1, kMaxWidth))};
   architecture.memory = ReadMemoryPlan(settings, MemoryKind::kNone);
+  architecture.context_width = settings.Integer("context_width", 0, Between(0, kMaxWidth));
   if (settings.Has("convolution")) {
     architecture.convolution =
         ReadConvolution(settings.Section("convolution"), architecture.observation_width);

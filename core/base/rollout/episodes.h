@@ -9,7 +9,7 @@
 namespace roam {
 
 // Consecutive steps of one trajectory.
-struct Stretch {
+struct Segment {
   int trajectory = 0;
   int64_t first_row = 0;  // In the batch's arrays.
   int steps = 0;
@@ -20,12 +20,12 @@ struct Stretch {
   bool final() const { return ending == Ending::kTerminated || ending == Ending::kDiverged; }
 };
 
-// Each trajectory as one stretch that was cut short, whatever episodes it holds.
-std::vector<Stretch> WholeTrajectories(const Trajectories& batch);
+// Each trajectory as one segment that was cut short, whatever episodes it holds.
+std::vector<Segment> WholeTrajectories(const Trajectories& batch);
 
 // The episodes of a plan with `episode_steps`, in order, cut once at `max_steps` in all. Which ones
 // count depends on when they start alone, so they are a fair sample however long they last.
-std::vector<Stretch> WholeEpisodes(const RolloutPlan& plan, const Trajectories& batch,
+std::vector<Segment> WholeEpisodes(const RolloutPlan& plan, const Trajectories& batch,
                                    int64_t max_steps = INT64_MAX);
 
 }  // namespace roam

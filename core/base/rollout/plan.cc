@@ -30,6 +30,12 @@ CmpDraw RolloutPlan::DrawCmp(const EnvSpec& spec, int group) const {
   return draw;
 }
 
+std::vector<float> RolloutPlan::DrawContext(int trajectory, int width) const {
+  std::vector<float> context(width);
+  if (width > 0) context[Rng(Seed(Purpose::kContext, trajectory)).Below(width)] = 1;
+  return context;
+}
+
 absl::Status RolloutPlan::Validate(const EnvSpec& spec) const {
   if (std::min({trajectories, horizon, group_size, shard_size}) < 1 ||
       trajectories > kMaxTrajectories || horizon > kMaxHorizon || shard_size > kMaxSlots ||

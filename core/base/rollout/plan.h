@@ -48,6 +48,10 @@ struct RolloutPlan {
 
   CmpDraw DrawCmp(const EnvSpec& spec, int group) const;
 
+  // What a policy with `width` context inputs reads throughout a trajectory: one of as many skills,
+  // drawn uniformly, one-hot.
+  std::vector<float> DrawContext(int trajectory, int width) const;
+
   absl::Status Validate(const EnvSpec& spec) const;
   bool operator==(const RolloutPlan&) const = default;
 };

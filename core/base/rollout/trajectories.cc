@@ -25,15 +25,6 @@ int64_t Trajectories::BytesPerTrajectory(const EnvSpec& spec, int horizon, bool 
          horizon * int64_t{sizeof(Ending)};
 }
 
-TrajectoryView Trajectories::View(int first, int size) const {
-  const int64_t length = horizon;
-  return {.count = size,
-          .horizon = horizon,
-          .observations = Rows(observations, length * observation_width, first, size),
-          .actions = Rows(actions, length * action_width, first, size),
-          .endings = Rows(endings, length, first, size)};
-}
-
 void Trajectories::Place(int first, const Trajectories& shard) {
   const int64_t row = int64_t{first} * horizon;
   std::ranges::copy(shard.observations, observations.begin() + row * observation_width);

@@ -10,17 +10,6 @@
 
 namespace roam {
 
-// Whole trajectories, as a policy sees them. Borrows its data.
-struct TrajectoryView {
-  int count = 0;
-  int horizon = 0;
-  std::span<const float> observations;
-  std::span<const float> actions;
-  std::span<const Ending> endings;
-
-  int64_t steps() const { return int64_t{count} * horizon; }
-};
-
 // Trajectories of equal length. Arrays have one row per step, trajectory after trajectory.
 //
 // A trajectory whose episode ends goes on from a reset: the next row's observation starts the new
@@ -47,7 +36,6 @@ struct Trajectories {
   static int64_t BytesPerTrajectory(const EnvSpec& spec, int horizon, bool with_next = false);
 
   int64_t steps() const { return int64_t{count} * horizon; }
-  TrajectoryView View(int first, int size) const;
 
   // Overwrites the trajectories from `first` on with those of `shard`.
   void Place(int first, const Trajectories& shard);

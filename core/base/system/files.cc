@@ -65,7 +65,9 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, int64_t 
 
 absl::Status WriteFileAtomically(const std::filesystem::path& path, std::string_view content) {
   const std::string unfinished = absl::StrCat(path.string(), kUnfinishedSuffix);
-  unlink(unfinished.c_str());
+  if (std::error_code ignored; std::filesystem::is_symlink(unfinished, ignored)) {
+    unlink(unfinished.c_str());
+  }
   if (!WriteToDisk(unfinished, O_TRUNC, content) || rename(unfinished.c_str(), path.c_str()) != 0) {
     const absl::Status error = WriteError(path);
     unlink(unfinished.c_str());

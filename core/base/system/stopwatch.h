@@ -1,9 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <map>
+#include <string>
 #include <utility>
 
 namespace roam {
+
+// Seconds spent, by the name of the phase.
+using PhaseSeconds = std::map<std::string, double>;
 
 // Measures wall time on a clock that never jumps.
 class Stopwatch {

@@ -5,21 +5,25 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
-from roam_rl.policy.policy import Policy
+from roam_rl.policy.architecture import Architecture
+from roam_rl.policy.episode import Episode
 from roam_rl.spaces import ActionLayout, ObservationLayout
 
 
 class Agent:
     def __init__(
-        self, policy: Policy, observation_space: Space[Any], action_space: Space[Any]
+        self,
+        architecture: Architecture,
+        episode: Episode,
+        observation_space: Space[Any],
+        action_space: Space[Any],
     ) -> None:
         """Raises ValueError if the spaces do not fit the policy."""
-        self.policy = policy
-        self._episode = policy.start()
+        self._episode = episode
         self._observations = observations = ObservationLayout(observation_space)
         self._actions = actions = ActionLayout(action_space)
 
-        own = policy.architecture
+        own = architecture
         given = (observations.width, observations.choices, observations.shape if own.image else ())
         if given != (own.observation_width, own.observation_choices, own.image):
             takes = own.image or _values(own.observation_width, own.observation_choices)

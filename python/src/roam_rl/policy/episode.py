@@ -1,19 +1,18 @@
 """What a policy carries from one step to the next."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roam_rl.arrays import Array
+from roam_rl.arrays import Array, Floats
+from roam_rl.policy.architecture import Architecture
 from roam_rl.policy.distribution import Distribution
 from roam_rl.policy.inputs import Inputs
 from roam_rl.policy.network import forward, takes_indices
 from roam_rl.policy.shapes import as_indices, batch_shape, check_batch
-
-if TYPE_CHECKING:
-    from roam_rl.policy.policy import Policy
 
 
 class Episode:
@@ -22,9 +21,16 @@ class Episode:
     Every call of `observe` or `act` is a step, so give each observation once.
     """
 
-    def __init__(self, policy: "Policy") -> None:
-        self._policy = policy
-        self._inputs = Inputs(policy.architecture, policy.tensors)
+    def __init__(
+        self,
+        architecture: Architecture,
+        tensors: Mapping[str, Floats],
+        members: Sequence[Mapping[str, Floats]],
+    ) -> None:
+        self._architecture = architecture
+        self._tensors = tensors
+        self._members = members or [tensors]
+        self._inputs = Inputs(architecture, tensors)
         self._batch: tuple[int, ...] | None = None
         self._begin(0)
 
@@ -54,7 +60,7 @@ class Episode:
         self, observation: ArrayLike, rng: np.random.Generator | None = None
     ) -> Distribution:
         """Takes a step. At the start of an episode, `rng` draws a mixture's member."""
-        policy, own = self._policy, self._policy.architecture
+        own = self._architecture
         given = np.asarray(observation, np.float32)
         batch = batch_shape(own, given.shape)
         if own.observation_choices:
@@ -68,14 +74,14 @@ class Episode:
         inputs = rows if takes_indices(own) else self._inputs.next(rows, fresh)
         self._recurrent[fresh] = 0
         if own.members and fresh.any():
-            shares = policy.tensors["shares"].astype(np.float64)
+            shares = self._tensors["shares"].astype(np.float64)
             rng = rng or np.random.default_rng()
             self._member[fresh] = rng.choice(own.members, fresh.sum(), p=shares / shares.sum())
         fresh[:] = False
 
         outputs, log_std = np.zeros((2, len(rows), own.outputs), np.float32)
         for index in set(self._member.tolist()):
-            tensors = policy.members[index].tensors if own.members else policy.tensors
+            tensors = self._members[index]
             its = self._member == index
             outputs[its], self._recurrent[its] = forward(
                 own, tensors, inputs[its], self._recurrent[its]
@@ -89,4 +95,4 @@ class Episode:
     def _begin(self, count: int) -> None:
         self._fresh = np.ones(count, bool)
         self._member = np.zeros(count, np.int64)
-        self._recurrent = np.zeros((count, self._policy.architecture.memory.units), np.float32)
+        self._recurrent = np.zeros((count, self._architecture.memory.units), np.float32)

@@ -1,7 +1,6 @@
 """A trained policy that acts with NumPy alone."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from roam_rl.arrays import Floats
 from roam_rl.policy.architecture import Architecture
 from roam_rl.policy.distribution import Distribution
 from roam_rl.policy.episode import Episode
+from roam_rl.policy.mixture import members_of
 
 if TYPE_CHECKING:
     from gymnasium import Space
@@ -33,17 +33,14 @@ class Policy:
     def __init__(self, architecture: Architecture, tensors: Mapping[str, Floats]) -> None:
         self.architecture = architecture
         self.tensors = tensors
-        one = replace(architecture, members=0)
-        names = one.tensor_shapes()
         # Empty unless this is a mixture.
         self.members: tuple[Policy, ...] = tuple(
-            Policy(one, {name: tensors[f"members.{i}.{name}"] for name in names})
-            for i in range(architecture.members)
+            Policy(*member) for member in members_of(architecture, tensors)
         )
 
     def start(self) -> Episode:
         """A new episode, or batch of them, which carries the memory and a mixture's member."""
-        return Episode(self)
+        return Episode(self.architecture, self.tensors, [each.tensors for each in self.members])
 
     def outputs(self, observation: ArrayLike) -> Floats:
         """The Gaussian's mean, or the logits of the choices: [..., outputs]."""
@@ -67,9 +64,10 @@ class Policy:
 
     def for_spaces(self, observation_space: "Space[Any]", action_space: "Space[Any]") -> "Agent":
         """This policy for the Gymnasium environment that it was trained on."""
+        # Gymnasium and PyTorch are optional, so they are imported only when they are asked for.
         from roam_rl.policy.agent import Agent
 
-        return Agent(self, observation_space, action_space)
+        return Agent(self.architecture, self.start(), observation_space, action_space)
 
     def to_torch(self) -> "TorchPolicy | TorchMixture":
         """A trainable copy, whose `state_dict` has the names and shapes of the file."""
@@ -77,7 +75,7 @@ class Policy:
         from roam_rl.policy.torch_policy import TorchPolicy
 
         if self.members:
-            return TorchMixture(self)
+            return TorchMixture(self.architecture, self.tensors)
         return TorchPolicy(self.architecture, self.tensors)
 
     def _distribution(self, observation: ArrayLike) -> Distribution:

@@ -1,15 +1,16 @@
 """A mixture of policies as a PyTorch module."""
 
-from typing import TYPE_CHECKING, NoReturn, cast
+from collections.abc import Mapping
+from typing import NoReturn, cast
 
 import torch
 from torch import Tensor, distributions, nn
 
+from roam_rl.arrays import Floats
+from roam_rl.policy.architecture import Architecture
+from roam_rl.policy.mixture import members_of
 from roam_rl.policy.shapes import batch_shape
 from roam_rl.policy.torch_policy import TorchPolicy, flat_state, over_actions
-
-if TYPE_CHECKING:
-    from roam_rl.policy.policy import Policy
 
 
 class TorchMixture(nn.Module):
@@ -17,13 +18,13 @@ class TorchMixture(nn.Module):
 
     shares: Tensor
 
-    def __init__(self, policy: "Policy") -> None:
+    def __init__(self, architecture: Architecture, tensors: Mapping[str, Floats]) -> None:
         super().__init__()
-        self.architecture = policy.architecture
-        members = [TorchPolicy(each.architecture, each.tensors) for each in policy.members]
+        self.architecture = architecture
+        members = [TorchPolicy(*member) for member in members_of(architecture, tensors)]
         self.members = nn.ModuleList(members)
         self.state_width = 1 + members[0].state_width
-        self.register_buffer("shares", torch.tensor(policy.tensors["shares"]))
+        self.register_buffer("shares", torch.tensor(tensors["shares"]))
 
     def forward(self, observation: Tensor) -> NoReturn:
         raise ValueError("this policy is a mixture, so call its step() and carry the state")

@@ -23,7 +23,8 @@ from roam_rl.program import find_program
 
 _BAD_INPUT = 2
 _ERROR = "roam: error: "
-_PROGRESS = re.compile(r"epoch \d+/\d+  |  roam ")  # The second is advice on how to resume.
+# An epoch's line, advice on how to resume, or an env server's greeting.
+_PROGRESS = re.compile(r"epoch \d+/\d+  |  roam |roam_rl: serving ")
 _LOG_SECONDS = 5  # A simulator's own child may keep the pipe open for ever.
 
 logger = logging.getLogger("roam_rl")

@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <filesystem>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands/commands.h"
+#include "cli/commands/load_config.h"
+#include "cli/train/training.h"
+#include "core/base/config/presets.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/text.h"
+#include "learner/agents/registry.h"
+
+namespace roam {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::Status SetText(const std::string& key, const std::string& text, const std::string& origin,
+                     Document& document) {
+  if (!IsUtf8(text)) return BadInput(origin, ": ", Quoted(text), " is not UTF-8");
+  return document.Set(key + "=" + Json(text).dump(), origin);
+}
+
+// A run folder stands for its config and its policy. If it was itself fine-tuned, the CMPs and the
+// budget were its own task's.
+absl::StatusOr<Document> LoadRunAsStart(const fs::path& run,
+                                        const std::vector<Override>& overrides) {
+  ROAM_ASSIGN_OR_RETURN(Document document, Document::Load(run / "config.yaml"));
+  if (document.root().contains(Json::json_pointer("/finetune/task"))) {
+    Json config = document.root();
+    for (const char* key : {"task", "init", "cmps", "iterations", "steps"})
+      config["finetune"].erase(key);
+    document = Document::Of(std::move(config), document.source());
+  }
+  for (const auto& [assignment, origin] : overrides)
+    ROAM_RETURN_IF_ERROR(document.Set(assignment, origin));
+  // Last, so that replacing the whole `finetune` section does not mean starting from scratch.
+  if (!document.root().contains(Json::json_pointer("/finetune/init")))
+    ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(run), "CONFIG", document));
+  return document;
+}
+
+bool StartsFromRun(const TrainCommand& command) {
+  std::error_code ignored;
+  return (command.needs_task || command.task) && FindPreset(command.config) == nullptr &&
+         fs::exists(fs::path(command.config) / "config.yaml", ignored);
+}
+
+absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
+  ROAM_ASSIGN_OR_RETURN(Document document, StartsFromRun(command)
+                                               ? LoadRunAsStart(command.config, command.overrides)
+                                               : LoadConfig(command.config, command.overrides));
+  if (command.task)
+    ROAM_RETURN_IF_ERROR(SetText("finetune.task", *command.task, "--task", document));
+  if (command.init) {
+    if (command.init->empty()) return BadInput("--init: expected a run folder, got nothing");
+    ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(*command.init), "--init", document));
+  }
+  const Json::json_pointer task("/finetune/task");
+  if (command.needs_task && !document.root().contains(task))
+    return BadInput("expected --task; roam list shows the built-in ones");
+  for (const auto& [assignment, origin] : command.overrides) {
+    if (origin != "--epochs" || !document.root().contains(task)) continue;
+    ROAM_RETURN_IF_ERROR(
+        document.Set("finetune.iterations" + assignment.substr(assignment.find('=')), origin));
+  }
+  return document;
+}
+
+// Without a closing slash, so that one folder has one name.
+fs::path Canonical(const fs::path& path) {
+  fs::path whole = fs::weakly_canonical(fs::absolute(path));
+  if (!whole.has_filename()) whole = whole.parent_path();
+  return whole;
+}
+
+std::string DefaultFolder(const RunConfig& config) {
+  if (!config.finetuning()) return absl::StrCat("runs/", config.name, "-", config.seed);
+  std::string task = config.finetune.task;
+  std::ranges::replace(task, '/', '-');
+  const fs::path init = config.finetune.init;
+  return absl::StrCat("runs/", config.name, "-", task, "-from-",
+                      init.empty() ? "scratch" : init.filename().string(), "-", config.seed);
+}
+
+absl::Status CheckApart(const fs::path& init, const fs::path& out) {
+  if (init.empty() || *Canonical(out).lexically_relative(init).begin() == "..")
+    return absl::OkStatus();
+  return BadInput("--out: ", out.string(), " would write into the pre-trained run ", init.string(),
+                  "; expected a folder outside it");
+}
+
+absl::StatusOr<EnvSite> SiteFor(const TrainCommand& command, const RunConfig& config) {
+  const ConfigSource source = StartsFromRun(command) ? ConfigSource::OfRun(command.config)
+                                                     : ConfigSource::Of(command.config);
+  if (!command.listen || config.actors > 0) return EnvSite::For(config, source, command.envs);
+  // A lone learner imports nothing, so it neither needs trust nor earns it for a stored config.
+  ROAM_ASSIGN_OR_RETURN(EnvSite site,
+                        EnvSite::For(config, {.folder = source.folder}, command.envs));
+  if (source.stored && !command.envs.trust) site.module_folders.clear();
+  return site;
+}
+
+absl::Status TrainWith(const TrainCommand& command, Document& document,
+                       const std::stop_token& stop) {
+  ROAM_ASSIGN_OR_RETURN(RunConfig config, ReadRunConfig(document));
+  ROAM_ASSIGN_OR_RETURN(EnvSite site, SiteFor(command, config));
+  if (command.listen && config.actors == 0 && !site.servers.empty()) {
+    return BadInput(
+        "--envserver: a learner simulates nothing; give it to the actors, or add --actors N");
+  }
+  // The stored config then finds the environment's files from anywhere.
+  if (site.needs_files)
+    ROAM_RETURN_IF_ERROR(SetText("env_folder", site.folder.path, "env_folder", document));
+  if (!config.finetune.init.empty()) {
+    const fs::path init = Canonical(fs::path(command.config).parent_path() / config.finetune.init);
+    ROAM_RETURN_IF_ERROR(
+        SetText("finetune.init", init, command.init ? "--init" : document.source(), document));
+  }
+  ROAM_ASSIGN_OR_RETURN(config, ReadRunConfig(document));
+  const fs::path out = command.out.empty() ? DefaultFolder(config) : command.out;
+  ROAM_RETURN_IF_ERROR(CheckApart(config.finetune.init, out));
+  ROAM_ASSIGN_OR_RETURN(RunFolder folder, RunFolder::Claim(out));
+  return TrainRun(command, std::move(config), std::move(site), std::move(folder), stop);
+}
+
+}  // namespace
+
+absl::Status Run(const TrainCommand& command, const std::stop_token& stop) {
+  if (command.listen) SetLogName("roam learner");
+  ROAM_ASSIGN_OR_RETURN(Document document, LoadWithFlags(command));
+  const absl::Status status = TrainWith(command, document, stop);
+  return document.Locate(status);
+}
+
+}  // namespace roam

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "learner/run/trainer.h"
+
+namespace roam {
+
+// Shows a run on standard error: a bar on a terminal, and otherwise one plain line an epoch.
+class ProgressDisplay final : public TrainingObserver {
+ public:
+  ProgressDisplay(std::string folder, int target_epochs);
+
+  void OnStart(const EnvSpec& spec, int epochs_done, int64_t env_steps) override;
+  void OnEpoch(const EpochReport& report) override;
+
+  // Nothing until the run has a checkpoint.
+  std::optional<int> epochs_saved() const { return epochs_saved_; }
+
+ private:
+  std::string Entropies(const EpochReport& report) const;
+  void DrawBar(int epoch, const std::string& text) const;
+
+  std::string folder_;
+  int target_epochs_;
+  const EnvSpec* spec_ = nullptr;
+
+  std::optional<int> epochs_saved_;
+};
+
+}  // namespace roam

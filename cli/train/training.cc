@@ -1,0 +1,220 @@
+#include "cli/train/training.h"
+
+#include <iostream>
+#include <optional>
+
+#include <nlohmann/json.hpp>
+
+#include "actor/embedded_source.h"
+#include "cli/train/json_progress.h"
+#include "cli/train/progress.h"
+#include "core/base/config/key_error.h"
+#include "core/base/output.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/system/machine.h"
+#include "core/base/system/wait.h"
+#include "core/rpc/metrics.h"
+#include "envserver/local_envs.h"
+#include "launch/envs/env_access.h"
+#include "launch/envs/trust.h"
+#include "launch/network.h"
+#include "launch/process/local_actors.h"
+#include "launch/security.h"
+#include "learner/agents/registry.h"
+#include "learner/run/learning_metrics.h"
+#include "learner/run/progress_publisher.h"
+
+namespace roam {
+namespace {
+
+constexpr double kForEverSeconds = 1e9;
+
+// Lets the user open this run later without --trust.
+class TrustRecorder final : public TrainingObserver {
+ public:
+  explicit TrustRecorder(const EnvSite& site) : site_(site) {}
+
+  void OnStart(const EnvSpec& spec, int /*epochs_done*/, int64_t /*env_steps*/) override {
+    const Json env = Json::parse(spec.settings);
+    if (!env.contains("type") || env["type"] != kPythonEnvType) return;
+    RecordTraining(PythonCode::Of(env), site_.module_folders);
+  }
+  void OnEpoch(const EpochReport& /*report*/) override {}
+
+ private:
+  const EnvSite& site_;
+};
+
+class Training {
+ public:
+  Training(const TrainCommand& command, RunConfig config, EnvSite site, RunFolder folder,
+           std::stop_token stop)
+      : command_(command),
+        config_(std::move(config)),
+        site_(std::move(site)),
+        folder_(std::move(folder)),
+        stop_(std::move(stop)),
+        pool_(config_.threads.value_or(UsableCores())),
+        display_(folder_.path().string(), config_.epochs),
+        learning_metrics_(MakeLearningMetrics(metrics_, config_.epochs)) {}
+
+  absl::Status Run() {
+    const bool wants_actors = command_.listen || config_.actors > 0;
+    if (wants_actors) ROAM_RETURN_IF_ERROR(CheckBeforeActorsCome());
+    ROAM_RETURN_IF_ERROR(ServeMetrics(command_.network, site_.security, metrics_));
+    if (wants_actors) ROAM_RETURN_IF_ERROR(StartFleet());
+    // The actors of a finished run may have been dismissed, and a learner must not wait for them.
+    const bool finished = settings_checked_ && folder_.EpochsDone() >= config_.epochs;
+    const absl::Status status = wants_actors && !finished ? TrainWithActors() : TrainEmbedded();
+    Conclude(status);
+    return status;
+  }
+
+ private:
+  absl::StatusOr<EnvAccess> OpenEnvs(int streams) {
+    return EnvAccess::Open(site_, {.pool = &pool_,
+                                   .streams = streams,
+                                   .deadline_seconds = config_.learner.step_deadline_seconds,
+                                   .stop = stop_});
+  }
+
+  // The spec that counts comes through the first actor. But where this machine can tell it too, a
+  // mistake should not have to wait for a cluster to start.
+  absl::Status CheckBeforeActorsCome() {
+    if (config_.actors == 0 && site_.needs_files) return absl::OkStatus();
+    ROAM_ASSIGN_OR_RETURN(const EnvAccess access, OpenEnvs(1));
+    const absl::StatusOr<EnvSpec> spec = access.envs->Describe(config_.env_settings);
+    if (config_.actors == 0 && BlamedKey(spec.status()) == "env.type") {
+      Log("leaving it to the env servers to judge ", spec.status().message());
+      return absl::OkStatus();
+    }
+    ROAM_RETURN_IF_ERROR(access.Explain(spec.status()));
+    settings_checked_ = true;
+    ROAM_RETURN_IF_ERROR(folder_.CheckSameRun(config_, *spec));
+    return CheckAgent(config_, *spec,
+                      {.threads = pool_.threads(), .starting = !folder_.EpochsDone()});
+  }
+
+  // Processes that only talk among themselves still share loopback with this machine's other users.
+  absl::StatusOr<Security> ChooseSecurity() {
+    const bool self_contained = !command_.listen && site_.servers.empty();
+    const SecurityFlags flags = self_contained ? SecurityFlags() : command_.envs.security;
+    ROAM_RETURN_IF_ERROR(CheckRoles(flags, {.listens = true, .dials = config_.actors > 0}));
+    Security security = self_contained ? Security{.token = site_.security.token} : site_.security;
+    if (!command_.listen && security.token.empty()) security.token = RandomToken();
+    child_variables_ = SecurityVariables(security.token, flags);
+    return security;
+  }
+
+  absl::Status StartFleet() {
+    ROAM_ASSIGN_OR_RETURN(const Security security, ChooseSecurity());
+    ROAM_ASSIGN_OR_RETURN(const Address listen,
+                          ListenAddress("--listen", command_.listen.value_or("127.0.0.1:0"),
+                                        command_.network, security));
+    Fleet::Options options{
+        .listen = listen,
+        .security = security,
+        .env_settings = config_.env_settings,
+        .step_deadline_seconds = config_.learner.step_deadline_seconds,
+        .roster = {.strict = command_.strict, .settings_checked = settings_checked_},
+        .board = {.lease_timeout_seconds = config_.learner.lease_timeout_seconds}};
+    if (const auto& stored = folder_.stored()) options.roster.stored_spec = stored->spec;
+    ROAM_ASSIGN_OR_RETURN(fleet_, Fleet::Start(options, metrics_));
+    publisher_.emplace(*fleet_, RunProgress{.name = config_.name,
+                                            .target_epochs = config_.epochs,
+                                            .epoch = folder_.EpochsDone().value_or(0)});
+    Log("listening on ", fleet_->address().ToString());
+    return absl::OkStatus();
+  }
+
+  absl::Status TrainFrom(TrajectorySource& source, const std::stop_token& stop) {
+    TrustRecorder recorder(site_);
+    TrainingJob job{.config = config_,
+                    .folder = folder_,
+                    .source = source,
+                    .pool = pool_,
+                    .observers = {&recorder, learning_metrics_.get(), &display_}};
+    if (publisher_) job.observers.push_back(&*publisher_);
+    JsonProgress json(folder_.path(), config_.epochs, stop);
+    if (command_.json) job.observers.push_back(&json);
+    return Train(job, stop);
+  }
+
+  absl::Status TrainEmbedded() {
+    const auto shards = static_cast<int>(
+        CeilDiv(config_.finetuning() ? CeilDiv(config_.finetune.steps, config_.finetune.horizon)
+                                     : config_.rollout.trajectories,
+                config_.rollout.shard_size));
+    ROAM_ASSIGN_OR_RETURN(const EnvAccess access, OpenEnvs(shards));
+    EmbeddedSource source(*access.envs, config_.env_settings, pool_);
+    return access.Explain(TrainFrom(source, stop_));
+  }
+
+  absl::Status TrainWithActors() {
+    std::stop_source give_up;
+    const std::stop_callback forward(stop_, [&] { give_up.request_stop(); });
+    const int threads_each = std::max(1, UsableCores() / std::max(1, config_.actors));
+    LocalActors actors({.count = config_.actors,
+                        .learner = fleet_->address(),
+                        .envservers = site_.servers,
+                        .start_envserver = site_.ServerCommand(threads_each, child_variables_),
+                        .actor_variables = child_variables_},
+                       give_up);
+    absl::Status status = TrainFrom(*fleet_, give_up.get_token());
+    // So that the end of these actors is not logged as their loss.
+    ConcludeFleet(status);
+    ROAM_RETURN_IF_ERROR(actors.Stop());
+    return status;
+  }
+
+  void ConcludeFleet(const absl::Status& status) {
+    status.ok() ? fleet_->Dismiss() : fleet_->Abandon();
+  }
+
+  void Conclude(const absl::Status& status) {
+    if (fleet_ != nullptr) ConcludeFleet(status);
+    if (absl::IsCancelled(status)) return SayHowToResume();
+    if (status.ok()) {
+      Log("done; next: ", ShellCommand({command_.command_line[0], "eval", folder_.path()}));
+      if (!command_.json) std::cout << folder_.path().string() << '\n' << std::flush;
+    }
+    if (!command_.listen || command_.linger_seconds == 0) return;
+    if (!status.ok()) {
+      const std::string_view message = status.message();
+      Log("failed, and staying to be asked why (--linger): ",
+          message.substr(0, message.find('\n')));
+    }
+    Pause(std::min(command_.linger_seconds, kForEverSeconds), stop_);
+  }
+
+  void SayHowToResume() const {
+    const std::optional<int> saved = display_.epochs_saved();
+    Log("interrupted",
+        saved ? absl::StrCat("; epoch ", *saved, " is saved in ", folder_.path().string()) : "",
+        ". To resume, run the same command again:\n  ", ShellCommand(command_.command_line));
+  }
+
+  const TrainCommand& command_;
+  RunConfig config_;
+  EnvSite site_;
+  RunFolder folder_;
+  std::stop_token stop_;
+  ThreadPool pool_;
+  bool settings_checked_ = false;
+  Metrics metrics_{"learner"};
+  ProgressDisplay display_;
+  std::unique_ptr<TrainingObserver> learning_metrics_;
+  std::unique_ptr<Fleet> fleet_;
+  std::optional<ProgressPublisher> publisher_;
+  std::map<std::string, std::string> child_variables_;
+};
+
+}  // namespace
+
+absl::Status TrainRun(const TrainCommand& command, RunConfig config, EnvSite site, RunFolder folder,
+                      const std::stop_token& stop) {
+  return Training(command, std::move(config), std::move(site), std::move(folder), stop).Run();
+}
+
+}  // namespace roam

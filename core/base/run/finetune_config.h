@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/rollout/goal.h"
+
+namespace roam {
+
+class Settings;
+
+// An entry of `tasks`: a goal of the user's, or only settings for a task of the environment.
+struct TaskEntry {
+  std::string key;  // "tasks[2]", for messages.
+  std::string name;
+  std::vector<std::string> features;  // Of the goal, by name or index. Empty without one.
+  Goal goal;                          // Lacks its features, which only the environment can number.
+  std::vector<std::string> cmps;
+  int iterations = 0;
+  int steps = 0;
+};
+
+struct FinetuneConfig {
+  std::vector<TaskEntry> tasks;
+  std::string task;  // Empty in a run that pre-trains.
+  std::string init;  // A run folder, or empty for a fresh policy.
+  std::vector<std::string> cmps;
+  int iterations = 0;
+  int steps = 0;
+  int horizon = 0;
+
+  // The chosen task's entry, if it has one.
+  const TaskEntry* entry() const;
+};
+
+// Reads `tasks` and `finetune` from the top level, but for the optimiser's keys.
+FinetuneConfig ReadFinetune(Settings root, int usual_horizon);
+
+}  // namespace roam

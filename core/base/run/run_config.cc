@@ -1,0 +1,164 @@
+#include "core/base/run/run_config.h"
+
+#include <filesystem>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/config/key_error.h"
+#include "core/base/config/settings.h"
+#include "core/base/policy/convolution_settings.h"
+#include "core/base/policy/memory_settings.h"
+#include "core/base/rollout/plan.h"
+#include "core/base/text.h"
+
+namespace roam {
+namespace {
+
+constexpr int kMaxLocalActors = 1024;
+constexpr double kMaxSeconds = 1e7;
+
+AlgorithmConfig ReadAlgorithm(Settings settings, const AgentDefaults& agent) {
+  AlgorithmConfig config;
+  config.name = agent.name;
+  config.alpha = agent.alpha;
+  std::vector<std::string> estimators = EstimatorNames();
+  estimators.insert(estimators.begin(), "auto");
+  if (const int chosen = settings.Option<int>("estimator", estimators); chosen > 0) {
+    config.estimator = static_cast<Estimator>(chosen - 1);
+  }
+  config.count_start = settings.Flag("count_start", false);
+  config.k = settings.Integer("k", 30, AtLeast(1));
+  config.min_radius = settings.Number("min_radius", kDefaultMinRadius, Positive());
+  config.features = settings.Texts("features", {});
+  config.feature_scales = settings.Numbers("feature_scales", {}, Positive());
+  config.feature_low = settings.Numbers("feature_low", {});
+  config.feature_high = settings.Numbers("feature_high", {});
+  config.neighbours =
+      settings.Option<NeighbourBackend>("neighbours", {"auto", "kd-tree", "faiss", "tiled"});
+  return config;
+}
+
+RolloutConfig ReadRollout(Settings settings, bool one_group) {
+  RolloutConfig config;
+  config.trajectories = settings.Integer("trajectories", 200, Between(1, kMaxTrajectories));
+  config.horizon = settings.Integer("horizon", 400, Between(1, kMaxHorizon));
+  config.group_size =
+      settings.Integer("group_size", one_group ? config.trajectories : 5, AtLeast(1));
+  config.shard_size = settings.Integer("shard_size", 25, Between(1, kMaxSlots));
+  if (config.trajectories % config.group_size != 0) {
+    settings.Reject("trajectories",
+                    absl::StrCat("expected a multiple of rollout.group_size (", config.group_size,
+                                 "), got ", config.trajectories));
+  }
+  return config;
+}
+
+PolicyConfig ReadPolicyConfig(Settings settings, const AgentDefaults& usual) {
+  PolicyConfig config;
+  config.convolution = ReadConvolutionStages(settings.Section("convolution"));
+  config.hidden = ReadHidden(settings, std::vector(2, usual.hidden_units));
+  config.activation = settings.Option<Activation>("activation", {"relu", "tanh"});
+  config.memory = ReadMemoryPlan(settings, usual.memory);
+  config.normalise = settings.Flag("normalise", usual.normalise);
+  config.log_std = settings.Number("log_std", -0.5, Between(-20, 20));
+  config.output_scale = settings.Number("output_scale", usual.output_scale, Positive(100));
+  config.skills = usual.skills;
+  Settings prefit = settings.Section("prefit");
+  config.prefit = {.steps = prefit.Integer("steps", usual.prefit_steps, AtLeast(0)),
+                   .states = prefit.Integer("states", 5000, Between(1, 1e6)),
+                   .learning_rate = prefit.Number("learning_rate", 2.5e-4, Positive()),
+                   .target = prefit.Numbers("target", {0})};
+  return config;
+}
+
+std::string ReadName(Settings& settings, const std::string& source) {
+  const std::string stem = Printable(std::filesystem::path(source).stem().string());
+  std::string name = settings.Text("name", IsUtf8(stem) && !stem.empty() ? stem : "run");
+  if (absl::StrContains(name, '/')) {
+    settings.Reject("name", absl::StrCat("expected a name without '/', got ", Quoted(name)));
+  }
+  return name;
+}
+
+}  // namespace
+
+PolicyArchitecture PolicyConfig::ArchitectureFor(const EnvSpec& spec) const {
+  PolicyArchitecture architecture =
+      PolicyArchitecture::For(spec.observation, spec.action, hidden, activation, convolution);
+  architecture.memory = memory.For(spec.observation);
+  architecture.context_width = skills;
+  architecture.normalised = normalise && !spec.observation.discrete();
+  return architecture;
+}
+
+absl::Status PolicyConfig::CheckFit(const EnvSpec& spec) const {
+  const size_t targets = prefit.target.size();
+  if (!spec.action.discrete() && targets != 1 && std::cmp_not_equal(targets, spec.action.width())) {
+    return KeyError("policy.prefit.target",
+                    absl::StrCat("expected one number, or one for each of the ",
+                                 spec.action.width(), " action axes, got ", targets));
+  }
+  if (!convolution.empty() && !spec.observation.image()) {
+    return KeyError("policy.convolution.filters",
+                    "expected none, since the observation is not an image");
+  }
+  const PolicyArchitecture architecture = ArchitectureFor(spec);
+  if (architecture.memory.over_cells && !spec.observation.discrete()) {
+    const absl::Status valid = architecture.memory.ValidateGrid(architecture.observation_width);
+    if (!valid.ok()) return KeyError("policy.traces", valid.message());
+  }
+  const absl::Status fits = architecture.convolution.Validate();
+  return fits.ok() ? fits : KeyError("policy.convolution", fits.message());
+}
+
+std::vector<int> ReadHidden(Settings settings, const std::vector<int>& usual) {
+  std::vector<int> hidden = settings.Integers("hidden", usual, Between(1, kMaxLayerWidth));
+  if (hidden.size() > kMaxLayers) {
+    settings.Reject("hidden", absl::StrCat("expected at most ", kMaxLayers, " layers"));
+  }
+  return hidden;
+}
+
+RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentKeys& agents) {
+  RunConfig config;
+  config.name = ReadName(settings, source);
+  config.seed = settings.LongInteger("seed", 0, AtLeast(0));
+  config.epochs = settings.Integer("epochs", 100, AtLeast(0));
+  config.actors = settings.Integer("actors", 0, Between(0, kMaxLocalActors));
+  config.threads = settings.IntegerOrAuto("threads", Between(1, kMaxThreads));
+  config.device = settings.Text("device", "auto");
+  config.env_folder = settings.Text("env_folder", ".");
+  config.env_settings = settings.Opaque("env");
+
+  const AgentDefaults agent = agents.read_algorithm(settings.Section("algorithm"));
+  config.algorithm = ReadAlgorithm(settings.Section("algorithm"), agent);
+  Settings rollout = settings.Section("rollout");
+  config.rollout = ReadRollout(rollout, agent.one_group);
+  const int64_t particles = int64_t{config.rollout.group_size} * config.rollout.horizon;
+  if (particles > std::numeric_limits<int32_t>::max()) {
+    rollout.Reject("horizon", absl::StrCat("a group of ", particles,
+                                           " particles cannot fit in "
+                                           "memory; expected fewer than 2^31"));
+  }
+  config.policy = ReadPolicyConfig(settings.Section("policy"), agent);
+  config.finetune = ReadFinetune(settings, config.rollout.horizon);
+  agents.read_finetune(settings.Section("finetune"));
+  if (config.finetuning()) config.epochs = config.finetune.iterations;
+
+  Settings learner = settings.Section("learner");
+  config.learner = {
+      .engine = learner.Option<EngineKind>("engine", {"auto", "threads", "tensors"}),
+      .activation_cache_mb = learner.Integer("activation_cache_mb", 256, AtLeast(0)),
+      .step_deadline_seconds = learner.Number("step_deadline_seconds", 60, Positive(kMaxSeconds)),
+      .lease_timeout_seconds = learner.Number("lease_timeout_seconds", 90, Positive(kMaxSeconds))};
+  Settings logging = settings.Section("logging");
+  config.logging = {
+      .keep_checkpoints = logging.Integer("keep_checkpoints", 3, AtLeast(1)),
+      .heatmap_every = logging.Integer("heatmap_every", 10, AtLeast(0)),
+      .heatmap_episodes = logging.Integer("heatmap_episodes", 100, Between(1, 10000))};
+  return config;
+}
+
+}  // namespace roam

@@ -1,0 +1,52 @@
+#pragma once
+
+// LibTorch's headers are slow to compile, so the headers that cli/ and study/ read leave this out.
+
+#include <span>
+#include <type_traits>
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/from_blob.h>
+
+#include "core/nn/compute/device.h"
+
+namespace roam {
+
+// Functions on tensors throw as LibTorch does. Threads of the pool, an agent's caller and a
+// policy's session turn that into a status.
+using Tensor = at::Tensor;
+
+// A CPU tensor over memory that it does not own. Write to it only if `data` is not const.
+template <typename T>
+Tensor Borrow(T* data, at::IntArrayRef shape) {
+  using Element = std::remove_const_t<T>;
+  return at::from_blob(const_cast<Element*>(data), shape, at::dtype<Element>());
+}
+
+// The elements of a contiguous CPU tensor, in place.
+template <typename T = float>
+std::span<T> Elements(const Tensor& tensor) {
+  return {tensor.data_ptr<T>(), static_cast<size_t>(tensor.numel())};
+}
+
+inline Tensor ToDevice(const Tensor& tensor, Device device) {
+  return device.cuda() ? tensor.to(at::Device(device.name())) : tensor;
+}
+
+// A copy on `device`.
+template <typename Array>
+Tensor Upload(const Array& values, at::IntArrayRef shape, Device device = {}) {
+  const Tensor borrowed = Borrow(values.data(), shape);
+  return device.cuda() ? ToDevice(borrowed, device) : borrowed.clone();
+}
+
+// The elements, in row-major order. Waits for the device.
+template <typename Array>
+Array Download(const Tensor& tensor) {
+  const Tensor host = tensor.cpu().contiguous();
+  const auto* data = host.const_data_ptr<typename Array::value_type>();
+  return Array(data, data + host.numel());
+}
+
+}  // namespace roam

@@ -1,0 +1,121 @@
+#include "core/nn/layers.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/linear.h>
+
+#include "core/nn/kernels/kernel.h"
+
+namespace roam {
+namespace {
+
+std::unique_ptr<Kernel> ChooseMlpKernel(const LayerWeights& weights, Activation activation,
+                                        const Tensor& inputs) {
+  // Behind another layer, whether inputs need a gradient would decide how they are rounded.
+  if (activation == Activation::kRelu && weights.blocks.size() >= 6 &&
+      weights.blocks[0].offset == 0 && !inputs.requires_grad()) {
+    auto folded = MakeFoldedMlpKernel(weights.blocks, Elements(weights.parameters), inputs);
+    if (folded != nullptr) return folded;
+  }
+  return MakeMlpKernel(weights.blocks, activation);
+}
+
+// [images, height, width, channels] to [images, rows, columns, channels, side, side].
+Tensor Squares(const Tensor& images, int side, int stride) {
+  return images.unfold(1, side, stride).unfold(2, side, stride);
+}
+
+// Lays episodes side by side, a step of each after a step of each. One that is over repeats its
+// last row, to no effect.
+struct SideBySide {
+  explicit SideBySide(std::span<const uint8_t> starts) : place_of_row(starts.size()) {
+    std::vector<int64_t> bounds;
+    for (int64_t row = 0; row < std::ssize(starts); ++row) {
+      if (starts[row] != 0) bounds.push_back(row);
+    }
+    episodes = std::ssize(bounds);
+    bounds.push_back(std::ssize(starts));
+    int64_t longest = 0;
+    for (int64_t i = 0; i < episodes; ++i) longest = std::max(longest, bounds[i + 1] - bounds[i]);
+    row_at_place.resize(longest * episodes);
+    for (int64_t place = std::ssize(row_at_place) - 1; place >= 0; --place) {
+      const int64_t episode = place % episodes;
+      row_at_place[place] = std::min(bounds[episode] + place / episodes, bounds[episode + 1] - 1);
+      place_of_row[row_at_place[place]] = place;
+    }
+  }
+
+  int64_t episodes = 0;
+  std::vector<int64_t> row_at_place;
+  std::vector<int64_t> place_of_row;
+};
+
+Tensor Take(const Tensor& rows, const std::vector<int64_t>& indices) {
+  return rows.index_select(0, Upload(indices, {std::ssize(indices)}).to(rows.device()));
+}
+
+}  // namespace
+
+std::vector<Tensor> LayerWeights::Unpack() const {
+  std::vector<int64_t> sizes(blocks.size());
+  std::ranges::transform(blocks, sizes.begin(), &ParameterBlock::size);
+  std::vector<Tensor> tensors =
+      parameters.slice(0, blocks.front().offset, blocks.back().end()).split_with_sizes(sizes);
+  for (size_t i = 0; i < blocks.size(); ++i) tensors[i] = tensors[i].view(blocks[i].shape);
+  return tensors;
+}
+
+Tensor Mlp(const LayerWeights& weights, Activation activation, const Tensor& inputs) {
+  if (weights.use_kernel) {
+    return ApplyKernel(ChooseMlpKernel(weights, activation, inputs), weights.parameters, inputs);
+  }
+  const std::vector<Tensor> w = weights.Unpack();
+  Tensor x = inputs;
+  for (size_t i = 0; i < w.size(); i += 2) {
+    if (i > 0) x = activation == Activation::kRelu ? x.relu_() : x.tanh_();
+    x = at::linear(x, w[i], w[i + 1]);
+  }
+  return x;
+}
+
+// These are plain products of patches, because cuDNN's convolutions need not repeat to the byte.
+Tensor Convolve(const LayerWeights& weights, const ConvolutionPlan& plan, const Tensor& inputs) {
+  if (weights.use_kernel) {
+    return ApplyKernel(MakeConvolutionKernel(weights.blocks, plan), weights.parameters, inputs);
+  }
+  const std::vector<Tensor> w = weights.Unpack();
+  Tensor images = inputs.reshape({-1, plan.image.height, plan.image.width, plan.image.channels});
+  for (size_t i = 0; i < plan.stages.size(); ++i) {
+    const ConvolutionStage& stage = plan.stages[i];
+    const Tensor patches = Squares(images, stage.kernel, stage.stride).flatten(3);
+    images = at::linear(patches, w[2 * i].flatten(1), w[2 * i + 1]).relu();
+    if (stage.pool > 1) images = Squares(images, stage.pool, stage.pool).amax({-2, -1});
+  }
+  return images.flatten(1);
+}
+
+Tensor Gru(const LayerWeights& weights, Recurrence recurrence, const Tensor& inputs) {
+  if (weights.use_kernel) {
+    return ApplyKernel(MakeGruKernel(weights.blocks, recurrence.starts, recurrence.carried),
+                       weights.parameters, inputs);
+  }
+  const std::vector<Tensor> w = weights.Unpack();
+  const SideBySide order(recurrence.starts);
+  std::vector<Tensor> states;
+  Tensor state = inputs.new_zeros({order.episodes, w[2].size(1)});
+  for (const Tensor& step :
+       Take(at::linear(inputs, w[0], w[1]), order.row_at_place).split(order.episodes)) {
+    const std::vector<Tensor> direct = step.chunk(3, 1);
+    const std::vector<Tensor> recurrent = at::linear(state, w[2], w[3]).chunk(3, 1);
+    const Tensor reset = (direct[0] + recurrent[0]).sigmoid();
+    const Tensor update = (direct[1] + recurrent[1]).sigmoid();
+    const Tensor proposal = (direct[2] + reset * recurrent[2]).tanh();
+    state = proposal + update * (state - proposal);
+    states.push_back(state);
+  }
+  return Take(at::cat(states), order.place_of_row);
+}
+
+}  // namespace roam

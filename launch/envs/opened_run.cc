@@ -1,0 +1,32 @@
+#include "launch/envs/opened_run.h"
+
+#include <utility>
+
+#include "core/base/env/spec_json.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "learner/run/run_folder.h"
+
+namespace roam {
+
+absl::StatusOr<OpenedRun> OpenedRun::Open(const std::string& folder, const EnvFlags& flags,
+                                          EnvAccess::Options options) {
+  ROAM_ASSIGN_OR_RETURN(const StoredRun stored, ReadRun(folder));
+  OpenedRun run;
+  run.config = stored.config;
+  ROAM_ASSIGN_OR_RETURN(run.policy, ReadPolicy(folder));
+  ROAM_ASSIGN_OR_RETURN(const EnvSite site,
+                        EnvSite::For(run.config, ConfigSource::OfRun(folder), flags));
+  options.deadline_seconds = run.config.learner.step_deadline_seconds;
+  ROAM_ASSIGN_OR_RETURN(run.access, EnvAccess::Open(site, options));
+  run.source =
+      std::make_unique<EmbeddedSource>(*run.access.envs, run.config.env_settings, *options.pool);
+  ROAM_ASSIGN_OR_RETURN(run.spec, run.source->Describe(options.stop));
+  ROAM_RETURN_IF_ERROR(run.policy.architecture.CheckFit(run.spec.observation, run.spec.action));
+  if (const auto difference = SpecDifference(stored.spec, run.spec)) {
+    Warn("the environment has changed since training: ", *difference);
+  }
+  return run;
+}
+
+}  // namespace roam

@@ -1,0 +1,163 @@
+#include <algorithm>
+
+#include "core/base/config/key_error.h"
+#include "core/base/policy/policy_file.h"
+#include "core/base/run/run_files.h"
+#include "core/base/system/log.h"
+#include "learner/agents/reward_agent.h"
+#include "learner/agents/task.h"
+#include "learner/rewards/task_reward.h"
+
+namespace roam {
+namespace {
+
+absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const EnvSpec& spec) {
+  ROAM_RETURN_IF_ERROR(CheckIsRun(folder));
+  ROAM_ASSIGN_OR_RETURN(PolicyWeights policy, ReadPolicy(folder));
+  if (policy.mixture()) {
+    return BadInput(folder, " holds a mixture of ", policy.shares.size(),
+                    " policies; expected a single one");
+  }
+  ROAM_RETURN_IF_ERROR(
+      InContext(folder, policy.architecture.CheckFit(spec.observation, spec.action)));
+  return policy;
+}
+
+// Raises the return of `finetune.task` (thesis 8.5.3 and 9.7.3).
+class Finetuning final : public RewardAgent {
+ public:
+  Finetuning(Setup setup, Task task, const OptimiserRecipe& optimiser, const OptimiserUse& use)
+      : RewardAgent(std::move(setup),
+                    {.make = [](const Setup&) { return std::make_unique<TaskReward>(); }},
+                    optimiser, use),
+        task_(std::move(task)),
+        optimiser_title_(optimiser.title) {}
+
+  TensorFile Save() const override {
+    TensorFile file = RewardAgent::Save();
+    if (!start_checksum_.empty()) file.metadata[kStartChecksumKey] = start_checksum_;
+    return file;
+  }
+
+  absl::Status Restore(const TensorFile& saved) override {
+    ROAM_RETURN_IF_ERROR(RewardAgent::Restore(saved));
+    const auto found = saved.metadata.find(kStartChecksumKey);
+    start_checksum_ = found == saved.metadata.end() ? "" : found->second;
+    WarnOfChangedStart();
+    return absl::OkStatus();
+  }
+
+  // Every trajectory is sure to give `steps`, so one wave of them fills the batch.
+  RolloutPlan Plan(int epoch) const override {
+    RolloutPlan plan = RewardAgent::Plan(epoch);
+    const int steps = std::min(task_.horizon, config().steps);
+    task_.ApplyTo(plan, steps);
+    plan.trajectories = static_cast<int>(CeilDiv(config().steps, steps));
+    // The cut drops the last trajectories, which must not always be the same CMPs'.
+    if (!plan.cmps.empty()) {
+      Rng rng(plan.Seed(Purpose::kShuffle, 1));
+      plan.cmps.resize(task_.cmps.size() == 1 ? 1 : plan.trajectories);
+      for (int& cmp : plan.cmps) cmp = task_.cmps[rng.Below(std::ssize(task_.cmps))];
+    }
+    return plan;
+  }
+
+  std::string Summary() const override {
+    return absl::StrCat("task ", Quoted(config().task), " by ", optimiser_title_, ", from ",
+                        config().init.empty() ? "scratch" : config().init);
+  }
+
+  std::vector<int> Cmps() const override { return task_.cmps; }
+
+ private:
+  const FinetuneConfig& config() const { return setup().config.finetune; }
+
+  absl::StatusOr<PolicyWeights> FirstPolicy(const std::stop_token& /*stop*/) override {
+    const RunConfig& run = setup().config;
+    ROAM_ASSIGN_OR_RETURN(PolicyWeights policy,
+                          config().init.empty()
+                              ? InitialWeights(setup().architecture(), run.policy.log_std, run.seed,
+                                               run.policy.output_scale)
+                              : PretrainedPolicy(config().init, setup().spec));
+    start_checksum_ = StartChecksum(policy);
+    return policy;
+  }
+
+  absl::StatusOr<Batch> Assess(const RolloutPlan& plan, Trajectories steps,
+                               UpdateReport& report) const override {
+    const std::vector<Segment> episodes = WholeEpisodes(plan, steps, config().steps);
+    ReturnScore score;
+    score.Add(steps, episodes);
+    report.steps = score.steps;
+    report.Set("average_return", score.average_return());
+    report.Set("success_rate", score.success_rate());
+    report.Set("episodes", score.episodes);
+    return Batch{.plan = plan, .steps = std::move(steps), .segments = episodes, .tail = episodes};
+  }
+
+  // Resuming needs nothing of the pre-trained run, which may be gone.
+  void WarnOfChangedStart() const {
+    if (config().init.empty() || start_checksum_.empty()) return;
+    const absl::StatusOr<PolicyWeights> now = ReadPolicy(config().init);
+    if (!now.ok() || StartChecksum(*now) == start_checksum_) return;
+    Warn("the policy of ", config().init,
+         " has changed since this run started from it. It goes on ",
+         "from the old one; give another --out to start from the new one");
+  }
+
+  Task task_;
+  std::string optimiser_title_;
+  std::string start_checksum_;
+};
+
+absl::Status CheckFinetuning(const OptimiserRecipe& optimiser, const Setup& setup,
+                             RamEstimate& ram) {
+  const FinetuneConfig& config = setup.config.finetune;
+  ROAM_RETURN_IF_ERROR(Task::Find(config, setup.spec).status());
+  if (!setup.starting) return absl::OkStatus();
+  PolicyArchitecture architecture = setup.architecture();
+  if (config.init.empty()) {
+    ROAM_RETURN_IF_ERROR(setup.config.policy.CheckFit(setup.spec));
+  } else {
+    const absl::StatusOr<PolicyWeights> policy = PretrainedPolicy(config.init, setup.spec);
+    if (!policy.ok()) return KeyError("finetune.init", policy.status().message());
+    architecture = policy->architecture;
+  }
+  const auto step_bytes =
+      static_cast<double>(Trajectories::BytesPerTrajectory(setup.spec, 1, /*with_next=*/true));
+  // Trajectories leave room for a last episode, and are held both as shards and as the batch.
+  ram.Add(config.horizon > config.steps ? "finetune.horizon" : "finetune.steps", "the batch",
+          4 * step_bytes * (1.0 * config.steps + config.horizon));
+  ram.Add("finetune.horizon", "the heatmap's logging.heatmap_episodes episodes",
+          step_bytes * setup.config.logging.heatmap_episodes * config.horizon);
+  ram.AddModel("policy.hidden", "the policy, its gradients and its optimiser", architecture,
+               config.steps);
+  optimiser.estimate(architecture, config.steps, ram);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+AgentRecipe ReadFinetuning(Settings settings) {
+  // Thesis table B.9, but for the trust region, which there suits only the grids.
+  const OptimiserRecipe optimiser = ReadOptimiser(settings, {.section = "finetune",
+                                                             .name = "trpo",
+                                                             .discount = 0.99,
+                                                             .gae_lambda = 0.98,
+                                                             .reward_scale = 1,
+                                                             .learning_rate = 3e-4,
+                                                             .passes = 5});
+  const auto make = [=](Setup setup) {
+    const FinetuneConfig& config = setup.config.finetune;
+    Task task = *Task::Find(config, setup.spec);
+    // A pre-trained policy keeps the normaliser that it learned with.
+    const OptimiserUse use{
+        .cmps = task.cmps.empty() ? SpreadOfCmps(setup.spec, kMaxCmps) : task.cmps,
+        .timed = false,
+        .updates_normaliser = config.init.empty()};
+    return std::make_unique<Finetuning>(std::move(setup), std::move(task), optimiser, use);
+  };
+  return {.check = std::bind_front(CheckFinetuning, optimiser), .make = make};
+}
+
+}  // namespace roam

@@ -1,0 +1,133 @@
+#include "learner/agents/registry.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/config/key_error.h"
+#include "core/base/system/log.h"
+#include "learner/agents/reward_agent.h"
+
+// These declare a file's reader and name it, so that a method needs no header and only one line.
+#define ROAM_AGENT(read)               \
+  [](Settings settings) {              \
+    extern AgentRecipe read(Settings); \
+    return read(settings);             \
+  }
+#define ROAM_REWARD(read)                             \
+  [](Settings settings) {                             \
+    extern RewardRecipe read(Settings);               \
+    return ReadRewardAgent(settings, read(settings)); \
+  }
+
+namespace roam {
+
+struct AgentType {
+  std::string name;
+  AgentRecipe (*read)(Settings);
+};
+
+static const std::vector<AgentType>& AgentTypes() {
+  static const std::vector<AgentType> kTypes = {
+      {"alpha-mepol", ROAM_AGENT(ReadAlphaMepol)},
+      {"mepol", ROAM_AGENT(ReadMepol)},
+      {"alpha-ppo", ROAM_REWARD(ReadKnnEntropy)},
+      {"maxent", ROAM_AGENT(ReadMaxEnt)},
+      {"re3", ROAM_REWARD(ReadRe3)},
+      {"apt", ROAM_REWARD(ReadApt)},
+  };
+  return kTypes;
+}
+
+namespace {
+
+AgentRecipe ReadPretraining(Settings settings) {
+  const std::vector<std::string> names = AgentNames();
+  const std::string name = settings.Choice("name", names[0], names);
+  AgentRecipe recipe = std::ranges::find(AgentTypes(), name, &AgentType::name)->read(settings);
+  recipe.defaults.name = name;
+  return recipe;
+}
+
+const ConfigReader& Reader() {
+  static const ConfigReader kReader(
+      {.read_algorithm = [](Settings settings) { return ReadPretraining(settings).defaults; },
+       .read_finetune = ReadFinetuning},
+      AgentNames(), OptimiserNames());
+  return kReader;
+}
+
+absl::StatusOr<Compute> ChooseCompute(const RunConfig& config) {
+  const EngineKind engine = config.learner.engine;
+  if (engine == EngineKind::kThreads && config.device.starts_with("cuda")) {
+    return KeyError("learner.engine", "expected auto or tensors with a CUDA device, got threads");
+  }
+  const absl::StatusOr<Device> device = ChooseDevice(config.device);
+  if (!device.ok()) {
+    return KeyError("device", absl::StrCat("cannot use ", Quoted(config.device), ": ",
+                                           device.status().message()));
+  }
+  if (engine == EngineKind::kThreads) return Compute();
+  return Compute{.device = *device, .kernels = !device->cuda() && engine == EngineKind::kAuto};
+}
+
+absl::StatusOr<Setup> CheckedSetup(const RunConfig& config, const EnvSpec& spec,
+                                   const AgentSite& site) {
+  ROAM_ASSIGN_OR_RETURN(const Compute compute, ChooseCompute(config));
+  Setup setup{.config = config, .spec = spec, .compute = compute, .starting = site.starting};
+  if (!config.finetuning()) {
+    ROAM_ASSIGN_OR_RETURN(EntropyMeasure measure,
+                          EntropyMeasure::For(config, spec, compute.device));
+    setup.measure = std::make_shared<EntropyMeasure>(std::move(measure));
+    ROAM_RETURN_IF_ERROR(config.policy.CheckFit(spec));
+  }
+  RamEstimate ram(site.threads);
+  ROAM_RETURN_IF_ERROR(RecipeOf(config).check(setup, ram));
+  ROAM_RETURN_IF_ERROR(ram.Check(site.usable_bytes));
+  return setup;
+}
+
+}  // namespace
+
+std::vector<std::string> AgentNames() {
+  std::vector<std::string> names;
+  for (const AgentType& type : AgentTypes()) names.push_back(type.name);
+  return names;
+}
+
+absl::StatusOr<RunConfig> ReadRunConfigWithUnreadKeys(const Document& document) {
+  return Reader().Read(document);
+}
+
+absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
+  ROAM_ASSIGN_OR_RETURN(RunConfig config, Reader().Read(document));
+  ROAM_RETURN_IF_ERROR(document.Locate(Reader().CheckUnreadKeys(document, config)));
+  return config;
+}
+
+AgentRecipe RecipeOf(const RunConfig& config) {
+  const Json resolved = Json::parse(config.resolved);
+  SettingsReader reader(resolved, "");
+  return config.finetuning() ? ReadFinetuning(reader.Root().Section("finetune"))
+                             : ReadPretraining(reader.Root().Section("algorithm"));
+}
+
+absl::Status CheckAgent(const RunConfig& config, const EnvSpec& spec, const AgentSite& site) {
+  return CheckedSetup(config, spec, site).status();
+}
+
+absl::StatusOr<std::unique_ptr<Agent>> MakeAgent(const RunConfig& config, const EnvSpec& spec,
+                                                 ThreadPool& pool, bool starting) {
+  ROAM_ASSIGN_OR_RETURN(
+      Setup setup, CheckedSetup(config, spec, {.threads = pool.threads(), .starting = starting}));
+  ComputeOnThisThreadOnly();
+  setup.compute.pool = &pool;
+  const std::string device = setup.compute.device.name();
+  std::unique_ptr<Agent> agent = RecipeOf(config).make(std::move(setup));
+  Log("learning on ", device, config.device == "auto" ? " (device: auto)" : "", " with ",
+      Counted(pool.threads(), "thread"), "; ", agent->Summary());
+  return agent;
+}
+
+}  // namespace roam

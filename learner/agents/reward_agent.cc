@@ -1,0 +1,88 @@
+#include "learner/agents/reward_agent.h"
+
+#include "core/base/system/log.h"
+#include "learner/agents/prefit.h"
+
+namespace roam {
+
+RewardAgent::RewardAgent(Setup setup, const RewardRecipe& reward, const OptimiserRecipe& optimiser,
+                         const OptimiserUse& use)
+    : Agent(std::move(setup)),
+      sums_to_objective_(reward.sums_to_objective),
+      reward_(reward.make(this->setup())),
+      optimiser_(optimiser.make(this->setup(), use)) {
+  const RunConfig& config = this->setup().config;
+  if (const int length = optimiser.schedule_epochs; length > 0 && length < config.epochs) {
+    Warn("the learning rate is nearly 0 after epoch ", length, "; a new run with a higher ",
+         optimiser.section, ".schedule_epochs would use all ", config.epochs);
+  }
+}
+
+absl::StatusOr<PolicyWeights> RewardAgent::FirstPolicy(const std::stop_token& stop) {
+  return PrefittedPolicy(setup(), setup().config.seed, stop);
+}
+
+absl::Status RewardAgent::Initialise(const std::stop_token& stop) {
+  ROAM_ASSIGN_OR_RETURN(PolicyWeights policy, FirstPolicy(stop));
+  optimiser_->Start(std::move(policy), setup().config.seed);
+  return absl::OkStatus();
+}
+
+TensorFile RewardAgent::Save() const {
+  TensorFile file;
+  optimiser_->Save(file);
+  reward_->Save(file);
+  return file;
+}
+
+absl::Status RewardAgent::Restore(const TensorFile& saved) {
+  ROAM_RETURN_IF_ERROR(optimiser_->Restore(saved));
+  return reward_->Restore(saved);
+}
+
+RolloutPlan RewardAgent::Plan(int epoch) const {
+  RolloutPlan plan = Agent::Plan(epoch);
+  plan.next_observations = true;
+  return plan;
+}
+
+// The entropy is that of whole trajectories, so what follows a reset counts too.
+absl::StatusOr<Batch> RewardAgent::Assess(const RolloutPlan& plan, Trajectories steps,
+                                          UpdateReport& report) const {
+  ROAM_ASSIGN_OR_RETURN(Batch batch, MeasureBatch(setup(), plan, std::move(steps), report));
+  if (sums_to_objective_ && plan.group_size == 1) {
+    for (Segment& segment : batch.segments) segment.ending = Ending::kTerminated;
+  }
+  return batch;
+}
+
+absl::Status RewardAgent::Update(const RolloutPlan& plan, Trajectories steps, UpdateReport& report,
+                                 const std::stop_token& stop) {
+  ROAM_ASSIGN_OR_RETURN(const Batch batch, Assess(plan, std::move(steps), report));
+  ROAM_RETURN_IF_ERROR(
+      optimiser_->Update(batch, *reward_, static_cast<int>(plan.epoch), report, stop));
+  const Stopwatch stopwatch;
+  ROAM_RETURN_IF_ERROR(reward_->Learn(batch, report));
+  report.phases["rewards"] += stopwatch.Seconds();
+  return absl::OkStatus();
+}
+
+AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward) {
+  AgentDefaults defaults = reward.defaults;
+  defaults.alpha = settings.Number("alpha", defaults.alpha, Positive(1));
+  if (defaults.alpha < 1) defaults.one_group = false;
+  const OptimiserRecipe optimiser = ReadOptimiser(settings, {});
+  const auto check = [=](const Setup& setup, RamEstimate& ram) {
+    const double steps = 1.0 * setup.config.rollout.trajectories * setup.config.rollout.horizon;
+    ram.AddPretraining(setup, steps, /*next_observations=*/true);
+    optimiser.estimate(setup.architecture(), steps, ram);
+    return reward.check ? reward.check(setup, ram) : absl::OkStatus();
+  };
+  const auto make = [=](Setup setup) {
+    const OptimiserUse use{.cmps = SpreadOfCmps(setup.spec, kMaxCmps)};
+    return std::make_unique<RewardAgent>(std::move(setup), reward, optimiser, use);
+  };
+  return {.defaults = defaults, .check = check, .make = make};
+}
+
+}  // namespace roam

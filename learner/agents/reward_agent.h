@@ -1,0 +1,40 @@
+#pragma once
+
+#include "learner/agents/agent.h"
+#include "learner/optimisers/optimiser.h"
+
+namespace roam {
+
+// A reward and an optimiser. As it stands it pre-trains, on the lower tail of each batch, and
+// fine-tuning only changes where the policy and the batches come from.
+class RewardAgent : public Agent {
+ public:
+  RewardAgent(Setup setup, const RewardRecipe& reward, const OptimiserRecipe& optimiser,
+              const OptimiserUse& use);
+
+  absl::Status Initialise(const std::stop_token& stop) override;
+  TensorFile Save() const override;
+  absl::Status Restore(const TensorFile& saved) override;
+  const PolicyWeights& policy() const override { return optimiser_->policy(); }
+  RolloutPlan Plan(int epoch) const override;
+  absl::Status Update(const RolloutPlan& plan, Trajectories steps, UpdateReport& report,
+                      const std::stop_token& stop) final;
+
+ private:
+  virtual absl::StatusOr<PolicyWeights> FirstPolicy(const std::stop_token& stop);
+  // Chooses the segments, and reports how good the batch is.
+  virtual absl::StatusOr<Batch> Assess(const RolloutPlan& plan, Trajectories steps,
+                                       UpdateReport& report) const;
+
+  bool sums_to_objective_;
+  std::unique_ptr<Reward> reward_;
+  std::unique_ptr<Optimiser> optimiser_;
+};
+
+// Reads `alpha` and the optimiser's keys of the `algorithm` section.
+AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward);
+
+// Reads the optimiser's keys of the `finetune` section.
+AgentRecipe ReadFinetuning(Settings settings);
+
+}  // namespace roam

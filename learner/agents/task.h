@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/rollout/episodes.h"
+#include "core/base/run/finetune_config.h"
+
+namespace roam {
+
+// What `finetune.task` comes to in one environment.
+struct Task {
+  // A KeyError() on an unknown task, feature or CMP.
+  static absl::StatusOr<Task> Find(const FinetuneConfig& config, const EnvSpec& spec);
+
+  // Makes `plan` pursue this task, in trajectories that each hold at least `steps` steps of whole
+  // episodes; with 1, exactly one episode.
+  void ApplyTo(RolloutPlan& plan, int steps) const;
+
+  std::string of_environment;  // Empty for a goal from the config.
+  std::optional<Goal> goal;
+  std::vector<int> cmps;  // Empty to draw by weight.
+  int horizon = 0;
+};
+
+// Undiscounted. An episode that was cut short counts, as in the thesis's curves.
+struct ReturnScore {
+  void Add(const Trajectories& batch, const std::vector<Segment>& more);
+
+  double average_return() const { return total_reward / static_cast<double>(episodes); }
+  double success_rate() const {
+    return static_cast<double>(successes) / static_cast<double>(episodes);
+  }
+
+  int64_t episodes = 0;
+  int64_t successes = 0;  // Episodes that terminated on a positive reward.
+  int64_t steps = 0;
+  double total_reward = 0;
+};
+
+}  // namespace roam

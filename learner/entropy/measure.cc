@@ -1,0 +1,128 @@
+#include "learner/entropy/measure.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "core/base/config/key_error.h"
+#include "core/base/status.h"
+#include "learner/entropy/neighbours/backends.h"
+
+namespace roam {
+namespace {
+
+absl::StatusOr<std::vector<Interval>> ChooseLimits(const AlgorithmConfig& config, size_t dim) {
+  std::vector<Interval> limits;
+  if (config.feature_low.empty() && config.feature_high.empty()) return limits;
+  limits.resize(dim, {.low = -HUGE_VAL, .high = HUGE_VAL});
+  for (const auto& [key, given, end] :
+       {std::tuple("algorithm.feature_low", &config.feature_low, &Interval::low),
+        std::tuple("algorithm.feature_high", &config.feature_high, &Interval::high)}) {
+    if (given->size() > 1 && given->size() != dim) {
+      return KeyError(key, absl::StrCat("expected one number, or one for each of the ", dim,
+                                        " features, got ", given->size()));
+    }
+    for (size_t i = 0; i < dim && !given->empty(); ++i)
+      limits[i].*end = (*given)[i % given->size()];
+  }
+  if (std::ranges::all_of(limits, [](Interval limit) { return limit.length() > 0; })) return limits;
+  return KeyError("algorithm.feature_high", "expected each above its algorithm.feature_low");
+}
+
+absl::StatusOr<ParticleSpace> ChooseFeatures(const AlgorithmConfig& config, const EnvSpec& spec) {
+  const absl::StatusOr<std::vector<int>> named = spec.FindFeatures(config.features);
+  if (!named.ok()) return KeyError("algorithm.features", named.status().message());
+  ParticleSpace space{.features = *named, .scales = config.feature_scales};
+  if (space.features.empty()) {
+    space.features = spec.evaluation.features;
+    if (space.scales.empty()) space.scales = spec.evaluation.feature_scales;
+  }
+  if (!space.scales.empty() && space.scales.size() != space.features.size()) {
+    return KeyError("algorithm.feature_scales",
+                    absl::StrCat("expected one scale for each of the ", space.dim(),
+                                 " features, got ", space.scales.size()));
+  }
+  ROAM_ASSIGN_OR_RETURN(space.limits, ChooseLimits(config, space.features.size()));
+  return space;
+}
+
+}  // namespace
+
+EntropyMeasure::EntropyMeasure(Options options, const Space& observation)
+    : options_(std::move(options)) {
+  if (options_.estimator == Estimator::kEncoder) {
+    encoder_.emplace(observation, options_.features, options_.encoder_seed);
+  }
+  search_ = MakeSearch(options_.neighbours, options_.group_steps, dim(), options_.device);
+}
+
+absl::StatusOr<EntropyMeasure> EntropyMeasure::For(const RunConfig& config, const EnvSpec& spec,
+                                                   Device device) {
+  const AlgorithmConfig& algorithm = config.algorithm;
+  ROAM_ASSIGN_OR_RETURN(const ParticleSpace space, ChooseFeatures(algorithm, spec));
+  const Estimator estimator = algorithm.estimator.value_or(spec.evaluation.estimator);
+  const absl::Status encodable = spec.CheckEncodable(space.dim());
+  if (estimator == Estimator::kEncoder && !encodable.ok()) {
+    return KeyError(algorithm.estimator ? "algorithm.estimator" : "algorithm.features",
+                    absl::StrCat(encodable.message(),
+                                 "; algorithm.estimator knn or counts takes any features"));
+  }
+  if (estimator != Estimator::kCounts && algorithm.count_start) {
+    return KeyError("algorithm.count_start", "expected false unless algorithm.estimator is counts");
+  }
+  const int64_t particles = int64_t{config.rollout.group_size} * config.rollout.horizon;
+  if (estimator != Estimator::kCounts && algorithm.k >= particles) {
+    return KeyError(
+        "algorithm.k",
+        absl::StrCat("expected fewer than the ", particles,
+                     " particles of a group (rollout.group_size x rollout.horizon), got ",
+                     algorithm.k));
+  }
+  return EntropyMeasure({.estimator = estimator,
+                         .features = space,
+                         .group_steps = particles,
+                         .k = algorithm.k,
+                         .min_radius = algorithm.min_radius,
+                         .count_start = algorithm.count_start,
+                         .neighbours = algorithm.neighbours,
+                         .encoder_seed = static_cast<uint64_t>(config.seed),
+                         .device = device},
+                        spec.observation);
+}
+
+absl::StatusOr<std::vector<float>> EntropyMeasure::Particles(const RolloutPlan& plan,
+                                                             const Trajectories& batch,
+                                                             ThreadPool& pool) const {
+  if (encoder_) return encoder_->Encode(plan, batch, pool);
+  return options_.features.Extract(batch.features, batch.feature_width);
+}
+
+std::vector<float> EntropyMeasure::Starts(const Trajectories& batch) const {
+  if (!options_.count_start) return {};
+  return options_.features.Extract(batch.start_features, batch.feature_width);
+}
+
+absl::StatusOr<GroupDensities> EntropyMeasure::Densities(std::span<const float> particles,
+                                                         int groups, ThreadPool& pool,
+                                                         std::span<const float> starts) const {
+  GroupDensities densities(groups);
+  const auto count = [&](int64_t group) {
+    std::vector<float> own;
+    for (const std::span<const float> part : {particles, starts}) {
+      std::ranges::copy(Rows(part, std::ssize(part) / groups, group), std::back_inserter(own));
+    }
+    densities[group] = GroupDensity::ByCounts({.values = own, .dim = dim()});
+    return absl::OkStatus();
+  };
+  const auto estimate = [&](int64_t group, Points own, Neighbours neighbours) {
+    densities[group] = GroupDensity::ByNeighbours(own, std::move(neighbours), options_.min_radius);
+  };
+  ROAM_RETURN_IF_ERROR(options_.estimator == Estimator::kCounts
+                           ? pool.ForEach(groups, count)
+                           : search_->FindInGroups({.values = particles, .dim = dim()}, groups,
+                                                   options_.k, pool, estimate));
+  return densities;
+}
+
+}  // namespace roam

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/run/run_config.h"
+#include "core/nn/compute/compute.h"
+#include "learner/entropy/measure.h"
+
+namespace roam {
+
+// What a config comes to in one environment and on this machine. An agent owns one, and its parts
+// refer to that.
+struct Setup {
+  PolicyArchitecture architecture() const { return config.policy.ArchitectureFor(spec); }
+  // The next two are for pre-training.
+  const EntropyMeasure& entropy() const { return *measure; }
+  // The image that the chosen features form, if they go through an encoder.
+  std::optional<ImageShape> image() const {
+    if (entropy().options().estimator != Estimator::kEncoder) return std::nullopt;
+    return ImageShape::From(spec.observation.shape);
+  }
+
+  RunConfig config;
+  EnvSpec spec;
+  Compute compute;
+  bool starting = false;                                    // Whether there is no checkpoint yet.
+  std::shared_ptr<const EntropyMeasure> measure = nullptr;  // Null when fine-tuning.
+};
+
+}  // namespace roam

@@ -1,0 +1,180 @@
+#include "learner/optimisers/actor_critic.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "core/base/policy/policy_file.h"
+#include "learner/optimisers/normaliser.h"
+
+namespace roam {
+namespace {
+
+// Of the bound on the KL. In terms of distance, it leaves the step at least half of the region.
+constexpr double kNormalisersShare = 0.25;
+constexpr int kMostNormaliserHalvings = 30;
+
+// The share of the learning rates that is left. Beyond its end, a schedule keeps its last value.
+double RateLeft(int schedule_epochs, int epoch) {
+  return schedule_epochs == 0 ? 1 : std::max(schedule_epochs - epoch + 1.0, 1.0) / schedule_epochs;
+}
+
+class ActorCritic final : public Optimiser {
+ public:
+  ActorCritic(ActorCriticOptions options, const Setup& setup, OptimiserUse use)
+      : options_(std::move(options)), setup_(setup), use_(std::move(use)) {}
+
+  void Start(PolicyWeights policy, uint64_t seed) override {
+    policy_ = std::move(policy);
+    moments_ = {.normaliser = policy_.normaliser};
+    actor_ = std::make_unique<Model>(policy_, setup_.compute);
+    critic_ = std::make_unique<Critic>(options_.critic, policy_.architecture, setup_, use_, seed);
+  }
+
+  void Save(TensorFile& file) const override {
+    actor_->Save("", file, policy_.normaliser);
+    critic_->Save(file);
+    moments_.Save(file);
+  }
+
+  absl::Status Restore(const TensorFile& saved) override {
+    ROAM_ASSIGN_OR_RETURN(PolicyWeights policy, GetPolicy("policy.", saved));
+    ROAM_RETURN_IF_ERROR(policy.architecture.CheckFit(setup_.spec.observation, setup_.spec.action));
+    Start(std::move(policy), /*seed=*/0);
+    ROAM_ASSIGN_OR_RETURN(moments_, ObservationMoments::Restore(saved, policy_));
+    ROAM_RETURN_IF_ERROR(actor_->Restore("", saved));
+    return critic_->Restore(saved);
+  }
+
+  const PolicyWeights& policy() const override { return policy_; }
+
+  absl::Status Update(const Batch& batch, const Reward& reward, int epoch, UpdateReport& report,
+                      const std::stop_token& stop) override {
+    Stopwatch stopwatch;
+    ROAM_ASSIGN_OR_RETURN(const Tensor rewards, reward.Compute(batch));
+    ROAM_ASSIGN_OR_RETURN(const Floats per_row, CheckedRewards(rewards, batch));
+    report.phases["rewards"] = stopwatch.Lap();
+    ROAM_ASSIGN_OR_RETURN(const Critic::Estimate estimate,
+                          critic_->EstimateAdvantages(batch, per_row, policy_.normaliser));
+    report.Set("critic_error", estimate.error);
+    if (use_.updates_normaliser) moments_.Add(batch.steps, batch.segments, epoch);
+    report.phases["advantages"] = stopwatch.Lap();
+
+    // Neither needs the other, and mini-batches alone are often too small to keep threads busy.
+    const double rate_left = RateLeft(options_.schedule_epochs, epoch);
+    std::array<double, 2> seconds{};
+    ROAM_RETURN_IF_ERROR(setup_.compute.ForEach(2, [&](int64_t part) {
+      const Stopwatch own;
+      Rng rng(batch.plan.Seed(Purpose::kShuffle, part == 0 ? 0 : 2));
+      absl::Status status =
+          part == 0 ? UpdatePolicy(batch, estimate.advantages, rate_left, rng, report, stop)
+                    : critic_->Fit(estimate, rate_left, rng, stop);
+      seconds[part] = own.Seconds();
+      return status;
+    }));
+    // They share the time that they took together, so that the phases add up to the epoch.
+    const double scale = stopwatch.Seconds() / (seconds[0] + seconds[1]);
+    report.phases["policy"] = scale * seconds[0];
+    report.phases["critic"] = scale * seconds[1];
+    policy_.parameters = Download<Floats>(actor_->parameters());
+    return actor_->CheckFinite("policy");
+  }
+
+ private:
+  static absl::StatusOr<Floats> CheckedRewards(const Tensor& rewards, const Batch& batch) {
+    auto values = Download<Floats>(rewards.to(at::kFloat));
+    if (std::ssize(values) != batch.steps.steps()) {
+      return absl::InternalError(absl::StrCat("the reward gave ", values.size(), " numbers for ",
+                                              batch.steps.steps(), " steps"));
+    }
+    if (FirstNonFinite(values)) return absl::InternalError("the reward is not finite");
+    return values;
+  }
+
+  absl::StatusOr<NetworkInputs> Encode(const Batch& batch) const {
+    return EncodeSteps(policy_, batch.plan, batch.steps, batch.tail, setup_.compute);
+  }
+
+  // Gives the policy this normaliser, and returns its KL from the sampler.
+  absl::StatusOr<double> KlWith(const Floats& normaliser, const Batch& batch,
+                                Experience& experience) {
+    if (normaliser != policy_.normaliser) {
+      policy_.normaliser = normaliser;
+      ROAM_ASSIGN_OR_RETURN(experience.inputs, Encode(batch));
+    }
+    ROAM_ASSIGN_OR_RETURN(const auto now, actor_->Actions(experience.inputs));
+    return experience.sampler->Kl(*now).mean().item<double>();
+  }
+
+  // Changes the policy's parameters and its normaliser. The KL that it reports is of both.
+  absl::Status UpdatePolicy(const Batch& batch, const Tensor& advantages, double rate_left,
+                            Rng& rng, UpdateReport& report, const std::stop_token& stop) {
+    Experience experience{.inputs = {},
+                          .actions = ActionsOf(batch.steps, batch.tail, setup_.compute.device),
+                          .advantages = advantages,
+                          .sampler = nullptr};
+    ROAM_ASSIGN_OR_RETURN(experience.inputs, Encode(batch));
+    ROAM_ASSIGN_OR_RETURN(experience.sampler, actor_->Actions(experience.inputs));
+    const bool bounded = options_.kl_bound > 0;
+    // Under a bound the normaliser moves first, or the step would leave it no room. The last try is
+    // no move.
+    const Floats old = policy_.normaliser;
+    const Floats& wanted = moments_.normaliser;
+    for (int halvings = 0; bounded && old != wanted && halvings <= kMostNormaliserHalvings;
+         ++halvings) {
+      if (stop.stop_requested()) return Interrupted();
+      const double fraction = halvings < kMostNormaliserHalvings ? std::ldexp(1, -halvings) : 0;
+      ROAM_ASSIGN_OR_RETURN(const double kl,
+                            KlWith(BlendNormalisers(old, wanted, fraction), batch, experience));
+      if (kl <= kNormalisersShare * options_.kl_bound) break;
+    }
+    ROAM_ASSIGN_OR_RETURN(const PolicySteps steps,
+                          options_.improve(*actor_, experience, rate_left, rng, stop));
+    ROAM_ASSIGN_OR_RETURN(const double kl,
+                          KlWith(bounded ? policy_.normaliser : wanted, batch, experience));
+    report.Set("kl", kl);
+    report.Set("accepted_steps", steps.accepted);
+    report.Set("rejected_steps", steps.rejected);
+    return absl::OkStatus();
+  }
+
+  ActorCriticOptions options_;
+  const Setup& setup_;
+  OptimiserUse use_;
+  PolicyWeights policy_;  // The actor's copy on the host.
+  ObservationMoments moments_;
+  std::unique_ptr<Model> actor_;
+  std::unique_ptr<Critic> critic_;
+};
+
+}  // namespace
+
+ActorCriticOptions ActorCriticOptions::Read(Settings settings, const OptimiserDefaults& usual) {
+  return {.section = usual.section,
+          .schedule_epochs = settings.Integer("schedule_epochs", 0, AtLeast(0)),
+          .critic = CriticOptions::Read(settings, usual)};
+}
+
+OptimiserRecipe ActorCriticRecipe(std::string title, ActorCriticOptions options) {
+  const auto estimate = [=](const PolicyArchitecture& policy, double steps, RamEstimate& ram) {
+    const std::string& section = options.section;
+    const PolicyArchitecture critic = Critic::ArchitectureFor(policy, options.critic, 32);
+    const int64_t held = options.holds_activations ? 2 * policy.ActivationsPerStep() : 0;
+    // Beside the inputs, a step has some outputs and a few numbers in float64.
+    const int64_t floats =
+        held + policy.InputWidth() + critic.InputWidth() + int64_t{8} * policy.outputs + 16;
+    ram.Add(section == "finetune" ? "finetune.steps" : "rollout.trajectories",
+            "the networks' inputs", steps * sizeof(float) * static_cast<double>(floats));
+    ram.AddModel(section + ".critic.hidden", "the critic", critic, steps);
+  };
+  return {.section = options.section,
+          .title = std::move(title),
+          .schedule_epochs = options.schedule_epochs,
+          .estimate = estimate,
+          .make = [options = std::move(options)](const Setup& setup, const OptimiserUse& use) {
+            return std::make_unique<ActorCritic>(options, setup, use);
+          }};
+}
+
+}  // namespace roam

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/nn/model.h"
+#include "learner/optimisers/critic.h"
+#include "learner/optimisers/optimiser.h"
+
+namespace roam {
+
+// The steps that a policy learns from. Tensors have a row for each.
+struct Experience {
+  NetworkInputs inputs;
+  Tensor actions;
+  Tensor advantages;                            // Standardised, in float64.
+  std::unique_ptr<ActionDistribution> sampler;  // Of the policy that chose the actions.
+};
+
+struct PolicySteps {
+  int64_t accepted = 0;
+  int64_t rejected = 0;
+};
+
+// An on-policy optimiser: advantages by a critic, then a step of the policy and a fit of the
+// critic. PPO and TRPO differ only in these options.
+struct ActorCriticOptions {
+  // The keys that both have.
+  static ActorCriticOptions Read(Settings settings, const OptimiserDefaults& usual);
+
+  std::string section;
+  int schedule_epochs = 0;
+  CriticOptions critic;
+  // The bound that the whole update keeps to, the normaliser's change included; 0 for none.
+  double kl_bound = 0;
+  bool holds_activations = false;  // Of all the steps at once.
+  // `rate_left` is the share of its learning rate that the schedule leaves.
+  std::function<absl::StatusOr<PolicySteps>(Model& policy, const Experience& experience,
+                                            double rate_left, Rng& rng,
+                                            const std::stop_token& stop)>
+      improve = nullptr;
+};
+
+OptimiserRecipe ActorCriticRecipe(std::string title, ActorCriticOptions options);
+
+}  // namespace roam

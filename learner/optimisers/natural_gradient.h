@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "core/nn/model.h"
+
+namespace roam {
+
+// Between float64 vectors.
+using LinearMap = std::function<absl::StatusOr<Tensor>(const Tensor&)>;
+
+// Multiplies by F + damping I, where F is the Hessian of the mean KL from `policy` over all rows of
+// `inputs`. It holds their activations, and is valid until the policy changes.
+absl::StatusOr<LinearMap> DampedFisher(const Model& policy, const NetworkInputs& inputs,
+                                       double damping);
+
+// Approaches the solution of A x = b from 0, for a positive definite A.
+absl::StatusOr<Tensor> ConjugateGradient(const LinearMap& a, const Tensor& b, int iterations);
+
+}  // namespace roam

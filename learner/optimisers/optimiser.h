@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "learner/rewards/reward.h"
+
+namespace roam {
+
+// Improves a policy on any reward. Call Start() or Restore() first.
+//
+// Threads: one caller at a time.
+class Optimiser {
+ public:
+  virtual ~Optimiser() = default;
+
+  // Begins anew from this policy.
+  virtual void Start(PolicyWeights policy, uint64_t seed) = 0;
+  virtual void Save(TensorFile& file) const = 0;
+  virtual absl::Status Restore(const TensorFile& saved) = 0;
+
+  virtual const PolicyWeights& policy() const = 0;
+
+  // policy() sampled `batch`, whose plan has next_observations. It is the `epoch`-th since Start().
+  virtual absl::Status Update(const Batch& batch, const Reward& reward, int epoch,
+                              UpdateReport& report, const std::stop_token& stop) = 0;
+};
+
+// What an optimiser is to know of its work, beyond its keys.
+struct OptimiserUse {
+  std::vector<int> cmps;  // Those that batches come from.
+  bool timed = true;      // Whether the value of a state depends on the steps that are left.
+  bool updates_normaliser = true;
+};
+
+// The defaults that depend on who reads an optimiser's keys. The values here suit pre-training.
+struct OptimiserDefaults {
+  std::string section = "algorithm";  // Where the keys stand.
+  std::string name = "ppo";
+  double discount = 0.98;
+  double gae_lambda = 0.9;
+  double reward_scale = 0.1;
+  double learning_rate = 1e-3;
+  double kl_threshold = 1e-2;
+  int passes = 3;
+};
+
+// What an optimiser has read of its section.
+struct OptimiserRecipe {
+  std::string section;
+  std::string title;
+  int schedule_epochs = 0;  // Over which its learning rates fall to 0; 0 if they stay.
+  // For a batch of `steps` steps.
+  std::function<void(const PolicyArchitecture& policy, double steps, RamEstimate& ram)> estimate;
+  // `setup` outlives the result.
+  std::function<std::unique_ptr<Optimiser>(const Setup& setup, const OptimiserUse& use)> make;
+};
+
+std::vector<std::string> OptimiserNames();
+
+// Reads the key `optimiser`, and the keys of the one that it names.
+OptimiserRecipe ReadOptimiser(Settings settings, const OptimiserDefaults& usual);
+
+}  // namespace roam

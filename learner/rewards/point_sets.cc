@@ -1,0 +1,59 @@
+#include "learner/rewards/point_sets.h"
+
+#include <vector>
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/linalg_eigh.h>
+
+#include "core/base/floats.h"
+
+namespace roam {
+namespace {
+
+constexpr int64_t kPairsOnCpu = 1 << 17;
+constexpr int64_t kPairsOnGpu = 1 << 26;
+
+// `reduce` turns squared distances [some queries, references] into a row for each query.
+template <typename Reduce>
+absl::StatusOr<Tensor> ReduceDistances(const Tensor& queries, const Tensor& references,
+                                       Compute compute, const Reduce& reduce) {
+  const Tensor centre = references.mean(0);  // Far from the origin, near points would be lost.
+  const Tensor centred = references - centre;
+  const Tensor norms = centred.square().sum(1);
+  std::vector<Tensor> chunks =
+      queries.split(CeilDiv(compute.device.cuda() ? kPairsOnGpu : kPairsOnCpu, references.size(0)));
+  ROAM_RETURN_IF_ERROR(compute.ForEach(std::ssize(chunks), [&](int64_t i) {
+    const Tensor some = chunks[i] - centre;
+    chunks[i] =
+        reduce(norms.addmm(some, centred.t(), 1, -2).add_(some.square().sum(1, /*keepdim=*/true)));
+    return absl::OkStatus();
+  }));
+  return at::cat(chunks);
+}
+
+}  // namespace
+
+absl::StatusOr<Tensor> NearestDistances(const Tensor& queries, const Tensor& references, int64_t k,
+                                        Compute compute) {
+  return ReduceDistances(queries, references, compute, [k](const Tensor& squared) {
+    return std::get<0>(squared.topk(k, 1, /*largest=*/false)).clamp_min(0).sqrt();
+  });
+}
+
+absl::StatusOr<Tensor> KernelSums(const Tensor& queries, const Tensor& references, double bandwidth,
+                                  Compute compute) {
+  const double reach = bandwidth * bandwidth;
+  return ReduceDistances(queries, references, compute, [reach](const Tensor& squared) {
+    return squared.sub_(reach).clamp_max_(0).sum(1).div_(-reach);
+  });
+}
+
+// On the host, since CUDA's solvers are a library of their own to load.
+Tensor PrincipalAxes(const Tensor& points, int count) {
+  const Tensor sample = points.cpu().to(at::kDouble);
+  const Tensor centred = sample - sample.mean(0);
+  const Tensor ascending = std::get<1>(at::linalg_eigh(centred.t().mm(centred)));
+  return ascending.slice(1, -count).to(points.options());
+}
+
+}  // namespace roam

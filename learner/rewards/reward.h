@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/base/config/settings.h"
+#include "core/base/formats/safetensors.h"
+#include "core/nn/compute/tensor.h"
+#include "learner/epoch/batch.h"
+#include "learner/epoch/ram_estimate.h"
+
+namespace roam {
+
+// Pays each step of a batch. docs/extending.md shows how to add one. All its randomness must come
+// from the run's seed or the batch's plan, so that runs repeat and resume.
+//
+// Threads: one caller at a time.
+class Reward {
+ public:
+  virtual ~Reward() = default;
+
+  // A number for each row of `batch.steps`, on any device.
+  virtual absl::StatusOr<Tensor> Compute(const Batch& batch) const = 0;
+
+  // Follows Compute() of the same batch, for a reward that has state.
+  virtual absl::Status Learn(const Batch& /*batch*/, UpdateReport& /*report*/) {
+    return absl::OkStatus();
+  }
+
+  // All of that state. The policy's and the critic's names in the file start with "policy.",
+  // "adam", "critic." and "observation_moments".
+  virtual void Save(TensorFile& /*file*/) const {}
+  virtual absl::Status Restore(const TensorFile& /*saved*/) { return absl::OkStatus(); }
+};
+
+// What a reward has read of the `algorithm` section.
+struct RewardRecipe {
+  // `setup` outlives the result.
+  std::function<std::unique_ptr<Reward>(const Setup& setup)> make;
+  // Comes first. A KeyError() if a key does not fit the environment.
+  std::function<absl::Status(const Setup& setup, RamEstimate& ram)> check = nullptr;
+  // Where it wants other defaults. Of `alpha`, that is the default.
+  AgentDefaults defaults = {};
+  // Whether the rewards of a group of one trajectory add up to all that is wanted of it, so that a
+  // value beyond its end would only blur them.
+  bool sums_to_objective = false;
+};
+
+// The chosen features of the state that each step led to, on the learner's device: [rows,
+// features].
+inline Tensor StatesOf(const Batch& batch, const Setup& setup) {
+  const ParticleSpace& features = setup.entropy().options().features;
+  return Upload(features.Extract(batch.steps.features, batch.steps.feature_width),
+                {batch.steps.steps(), features.dim()}, setup.compute.device);
+}
+
+// Without their mean, which no action can change.
+inline Tensor Centred(const Tensor& rewards) { return rewards - rewards.mean(); }
+
+}  // namespace roam

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "learner/rewards/reward.h"
+
+namespace roam {
+
+// What the environment, or the plan's goal, paid the actors.
+class TaskReward final : public Reward {
+ public:
+  absl::StatusOr<Tensor> Compute(const Batch& batch) const override {
+    return Upload(batch.steps.rewards, {batch.steps.steps()});
+  }
+};
+
+}  // namespace roam

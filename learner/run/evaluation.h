@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/rollout/source.h"
+#include "core/base/system/thread_pool.h"
+#include "learner/agents/task.h"
+
+namespace roam {
+
+// Every run is evaluated through the same random encoder, so that their entropies compare.
+inline constexpr uint64_t kEvaluationEncoderSeed = 0;
+
+struct CmpScore {
+  int episodes = 0;                        // Rounded up to whole groups.
+  double entropy = 0;                      // The mean over groups.
+  std::optional<double> standard_error;    // Of that mean; nothing with a single group.
+  std::optional<double> discrete_entropy;  // The mean over episodes; nothing without a heatmap.
+  std::optional<double> pooled_discrete_entropy;
+  std::optional<double>
+      last_step_entropy;  // Of the episodes' last states (thesis 8.5.2); nothing with too few.
+  int64_t diverged = 0;   // Steps.
+  double coincident_share = 0;  // Of the particles.
+  std::vector<double> group_entropies;
+};
+
+// The distribution of a group's entropy when its CMP is drawn by `shares`, which sum to 1.
+struct ClassScore {
+  double entropy = 0;
+  double var = 0;
+  double cvar = 0;
+};
+
+ClassScore ScoreClass(const std::map<int, CmpScore>& scores, const std::map<int, double>& shares,
+                      double alpha);
+
+struct EvaluationJob {
+  const EnvSpec& spec;
+  const PolicyWeights& policy;
+  TrajectorySource& source;
+  ThreadPool& pool;
+  int episodes = 0;
+  uint64_t seed = 0;         // Of the episodes.
+  bool count_start = false;  // Only matters to counts.
+};
+
+// Scores fresh episodes in one CMP with the spec's evaluation settings, in bounded memory.
+// The policy must fit the environment.
+absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::stop_token& stop);
+
+absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task,
+                                           const std::stop_token& stop);
+
+// What evaluating one group needs.
+int64_t GroupBytes(const EnvSpec& spec);
+
+}  // namespace roam

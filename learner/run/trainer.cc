@@ -1,0 +1,164 @@
+#include "learner/run/trainer.h"
+
+#include <algorithm>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/system/machine.h"
+#include "core/base/system/stopwatch.h"
+#include "core/base/text.h"
+#include "learner/agents/registry.h"
+#include "learner/run/heatmap.h"
+
+namespace roam {
+namespace {
+
+class Trainer {
+ public:
+  Trainer(const TrainingJob& job, EnvSpec spec, std::unique_ptr<Agent> agent, std::stop_token stop)
+      : job_(job), spec_(std::move(spec)), agent_(std::move(agent)), stop_(std::move(stop)) {}
+
+  absl::Status Run() {
+    ROAM_RETURN_IF_ERROR(StartOrResume());
+    Tell(&TrainingObserver::OnStart, spec_, epoch_, env_steps_);
+    first_epoch_ = epoch_;
+    since_start_.Lap();
+    const int every = job_.config.logging.heatmap_every;
+    while (epoch_ < job_.config.epochs) {
+      if (every > 0 && epoch_ % every == 0) ROAM_RETURN_IF_ERROR(WriteHeatmap());
+      ROAM_RETURN_IF_ERROR(RunEpoch());
+    }
+    ROAM_RETURN_IF_ERROR(WriteHeatmap());
+    Tell(&TrainingObserver::OnFinish);
+    return absl::OkStatus();
+  }
+
+ private:
+  template <typename Event, typename... Arguments>
+  void Tell(Event event, const Arguments&... arguments) const {
+    for (TrainingObserver* observer : job_.observers) (observer->*event)(arguments...);
+  }
+
+  absl::Status StartOrResume() {
+    // First, so that a start that cannot be made leaves no folder.
+    if (!job_.folder.EpochsDone()) ROAM_RETURN_IF_ERROR(agent_->Initialise(stop_));
+    ROAM_ASSIGN_OR_RETURN(const std::optional<Checkpoint> checkpoint,
+                          job_.folder.Begin(job_.config, spec_));
+    if (!checkpoint) return Commit("");
+    ROAM_RETURN_IF_ERROR(
+        InContext("the checkpoint does not fit this run", agent_->Restore(checkpoint->algorithm)));
+    epoch_ = checkpoint->epoch;
+    env_steps_ = checkpoint->env_steps;
+    return job_.folder.WritePolicy(agent_->policy());
+  }
+
+  absl::Status RunEpoch() {
+    const Stopwatch stopwatch;
+    const RolloutPlan plan = agent_->Plan(epoch_ + 1);
+    ROAM_ASSIGN_OR_RETURN(Trajectories batch,
+                          job_.source.Collect(plan, agent_->Sampler(epoch_ + 1), stop_));
+    const double rollout_seconds = stopwatch.Seconds();
+
+    EpochReport report;
+    report.diverged = std::ranges::count(batch.endings, Ending::kDiverged);
+    ROAM_RETURN_IF_ERROR(agent_->Update(plan, std::move(batch), report.update, stop_));
+    report.update.phases["rollout"] = rollout_seconds;
+    report.epoch = ++epoch_;
+    report.env_steps = env_steps_ += report.update.steps;
+    for (int group = 0; group < std::ssize(report.update.entropies); ++group) {
+      report.draws.push_back(plan.DrawCmp(spec_, group));
+    }
+    report.peak_memory_bytes = PeakMemoryBytes();
+    report.seconds = stopwatch.Seconds();
+
+    ROAM_RETURN_IF_ERROR(Commit(report.ToJsonLine(spec_)));
+    WarnOfTrouble(report);
+    report.seconds_left =
+        since_start_.Seconds() / (epoch_ - first_epoch_) * (job_.config.epochs - epoch_);
+    Tell(&TrainingObserver::OnEpoch, report);
+    return absl::OkStatus();
+  }
+
+  absl::Status Commit(std::string_view metrics_line) {
+    const Stopwatch stopwatch;
+    absl::Status status = job_.folder.Commit(
+        metrics_line, {.epoch = epoch_, .env_steps = env_steps_, .algorithm = agent_->Save()},
+        agent_->policy());
+    Tell(&TrainingObserver::OnUpkeep, "checkpoint", stopwatch.Seconds());
+    if (!status.ok()) Tell(&TrainingObserver::OnCheckpointFailed);
+    return status;
+  }
+
+  // Each kind of warning comes once.
+  void WarnOfTrouble(const EpochReport& report) {
+    std::map<std::string, std::string> warnings = report.update.warnings;
+    if (report.diverged > 0) {
+      warnings["divergence"] = absl::StrCat(
+          "a simulation diverged ", Counted(report.diverged, "time"),
+          ". Such episodes count as standing still; diverged_steps in metrics.jsonl keeps count");
+    }
+    for (const auto& [kind, text] : warnings) {
+      if (warned_.insert(kind).second) Warn("in epoch ", epoch_, ", ", text);
+    }
+  }
+
+  std::vector<int> CmpsToShow() const {
+    std::vector<int> cmps = agent_->Cmps();
+    if (cmps.empty()) return SpreadOfCmps(spec_, kMaxHeatmapPanels);
+    cmps.resize(std::min<size_t>(cmps.size(), kMaxHeatmapPanels));
+    return cmps;
+  }
+
+  // From fresh episodes, because a training batch may hold few or none of a rare CMP.
+  absl::Status WriteHeatmap() {
+    if (!spec_.heatmap) return absl::OkStatus();
+    const Stopwatch stopwatch;
+    const HeatmapSpec grid = *spec_.heatmap;
+    RolloutPlan plan = agent_->Plan(epoch_);
+    const std::vector<int> cmps = CmpsToShow();
+    if (plan.episode_steps > 0) plan.horizon = std::exchange(plan.episode_steps, 0);
+    plan.next_observations = false;
+    plan.stage = Stage::kHeatmap;
+    plan.trajectories = job_.config.logging.heatmap_episodes;
+    plan.group_size = 1;
+    std::vector<HeatmapPanel> panels;
+    for (const int cmp : cmps) {
+      plan.cmps = {cmp};
+      ROAM_ASSIGN_OR_RETURN(const Trajectories batch,
+                            job_.source.Collect(plan, agent_->policy(), stop_));
+      panels.push_back({.cmp = cmp, .visitation = Visitation(grid)});
+      panels.back().visitation.Add(batch);
+    }
+    ROAM_ASSIGN_OR_RETURN(
+        const std::string png,
+        DrawHeatmap(absl::StrCat(job_.config.name, ", epoch ", epoch_), spec_, grid, panels));
+    Tell(&TrainingObserver::OnUpkeep, "heatmap", stopwatch.Seconds());
+    return job_.folder.WriteHeatmap(png);
+  }
+
+  const TrainingJob& job_;
+  EnvSpec spec_;
+  std::unique_ptr<Agent> agent_;
+  std::stop_token stop_;
+  Stopwatch since_start_;
+  int first_epoch_ = 0;
+  int epoch_ = 0;
+  int64_t env_steps_ = 0;
+  std::set<std::string> warned_;
+};
+
+}  // namespace
+
+absl::Status Train(const TrainingJob& job, const std::stop_token& stop) {
+  ROAM_ASSIGN_OR_RETURN(EnvSpec spec, job.source.Describe(stop));
+  return Catching("the learner", [&]() -> absl::Status {
+    ROAM_ASSIGN_OR_RETURN(std::unique_ptr<Agent> agent,
+                          MakeAgent(job.config, spec, job.pool, !job.folder.EpochsDone()));
+    return Trainer(job, std::move(spec), std::move(agent), stop).Run();
+  });
+}
+
+}  // namespace roam
