@@ -36,6 +36,7 @@ static const std::vector<AgentType>& AgentTypes() {
       {"maxent", ROAM_AGENT(ReadMaxEnt)},
       {"re3", ROAM_REWARD(ReadRe3)},
       {"apt", ROAM_REWARD(ReadApt)},
+      {"rnd", ROAM_REWARD(ReadRnd)},
   };
   return kTypes;
 }
