@@ -66,6 +66,7 @@ CASES = [
     ),
     Case("re3", "mountain-car", f"{ONE_GROUP} 'algorithm={{name: re3}}'", epochs=2),
     Case("apt", "mountain-car", f"{ONE_GROUP} 'algorithm={{name: apt}}'", epochs=2),
+    Case("rnd", "mountain-car", f"{ONE_GROUP} 'algorithm={{name: rnd}}'", epochs=2),
     Case("fine-tuning, TRPO", "slope-fast", f"{TASK} finetune.optimiser=trpo"),
     Case("fine-tuning, PPO", "slope-fast", f"{TASK} finetune.optimiser=ppo"),
 ]

@@ -1,4 +1,4 @@
-// The rewards of α-PPO, MaxEnt, RE3 and APT, and what each algorithm must achieve.
+// The rewards of α-PPO, MaxEnt, RE3, APT and RND, and what each algorithm must achieve.
 
 #include <cmath>
 #include <numeric>
@@ -142,7 +142,7 @@ TEST_P(RelativeTest, SpreadsMountainCarOut) {
   EXPECT_GT(pooled(), before + 0.5);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, RelativeTest, testing::Values("maxent", "re3", "apt"),
+INSTANTIATE_TEST_SUITE_P(All, RelativeTest, testing::Values("maxent", "re3", "apt", "rnd"),
                          [](const auto& info) { return info.param; });
 
 }  // namespace
