@@ -1,6 +1,7 @@
 #include "core/nn/layers.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include <ATen/ops/cat.h>
@@ -27,27 +28,28 @@ Tensor Squares(const Tensor& images, int side, int stride) {
   return images.unfold(1, side, stride).unfold(2, side, stride);
 }
 
-// Lays episodes side by side, a step of each after a step of each. One that is over repeats its
-// last row, to no effect.
+// Lays episodes side by side, the longest first: step t of every episode that has one, then step t
+// + 1.
 struct SideBySide {
   explicit SideBySide(std::span<const uint8_t> starts) : place_of_row(starts.size()) {
-    std::vector<int64_t> bounds;
+    std::vector<std::pair<int64_t, int64_t>> episodes;  // The first row and the length.
     for (int64_t row = 0; row < std::ssize(starts); ++row) {
-      if (starts[row] != 0) bounds.push_back(row);
+      if (starts[row] != 0) episodes.emplace_back(row, 0);
+      ++episodes.back().second;
     }
-    episodes = std::ssize(bounds);
-    bounds.push_back(std::ssize(starts));
-    int64_t longest = 0;
-    for (int64_t i = 0; i < episodes; ++i) longest = std::max(longest, bounds[i + 1] - bounds[i]);
-    row_at_place.resize(longest * episodes);
-    for (int64_t place = std::ssize(row_at_place) - 1; place >= 0; --place) {
-      const int64_t episode = place % episodes;
-      row_at_place[place] = std::min(bounds[episode] + place / episodes, bounds[episode + 1] - 1);
-      place_of_row[row_at_place[place]] = place;
+    std::ranges::stable_sort(episodes, std::greater(), &std::pair<int64_t, int64_t>::second);
+    running.resize(episodes[0].second);
+    for (int64_t t = 0; t < std::ssize(running); ++t) {
+      for (const auto& [first, length] : episodes) {
+        if (t >= length) break;
+        place_of_row[first + t] = std::ssize(row_at_place);
+        row_at_place.push_back(first + t);
+        ++running[t];
+      }
     }
   }
 
-  int64_t episodes = 0;
+  std::vector<int64_t> running;  // Episodes, at each step.
   std::vector<int64_t> row_at_place;
   std::vector<int64_t> place_of_row;
 };
@@ -104,9 +106,10 @@ Tensor Gru(const LayerWeights& weights, Recurrence recurrence, const Tensor& inp
   const std::vector<Tensor> w = weights.Unpack();
   const SideBySide order(recurrence.starts);
   std::vector<Tensor> states;
-  Tensor state = inputs.new_zeros({order.episodes, w[2].size(1)});
+  Tensor state = inputs.new_zeros({order.running[0], w[2].size(1)});
   for (const Tensor& step :
-       Take(at::linear(inputs, w[0], w[1]), order.row_at_place).split(order.episodes)) {
+       Take(at::linear(inputs, w[0], w[1]), order.row_at_place).split_with_sizes(order.running)) {
+    state = state.narrow(0, 0, step.size(0));
     const std::vector<Tensor> direct = step.chunk(3, 1);
     const std::vector<Tensor> recurrent = at::linear(state, w[2], w[3]).chunk(3, 1);
     const Tensor reset = (direct[0] + recurrent[0]).sigmoid();

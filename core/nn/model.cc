@@ -59,17 +59,17 @@ absl::StatusOr<std::unique_ptr<ActionDistribution>> Model::Actions(
 absl::StatusOr<LossGradient> Model::Gradient(const NetworkInputs& inputs, RowSpan rows,
                                              const Loss& loss) const {
   const std::vector<RowSpan> pieces = Pieces(inputs, rows);
-  std::vector<Tensor> watched(pieces.size());
+  std::vector<Tensor> statistic(pieces.size());
   const auto term = [&](int64_t i) {
     const Piece piece = Forward(inputs, pieces[i]);
     const LossValue value = loss(piece);
     const double share = static_cast<double>(pieces[i].size()) / static_cast<double>(rows.size());
-    if (value.watched.defined()) watched[i] = share * value.watched.detach();
+    if (value.statistic.defined()) statistic[i] = share * value.statistic.detach();
     return piece.Gradient(value.loss, value.loss.new_full({}, share));
   };
   ROAM_ASSIGN_OR_RETURN(const Tensor gradient, SumInOrder(std::ssize(pieces), term, compute_));
-  for (size_t i = 1; i < pieces.size() && watched[0].defined(); ++i) watched[0] += watched[i];
-  return LossGradient{.gradient = gradient, .watched = watched[0]};
+  for (size_t i = 1; i < pieces.size() && statistic[0].defined(); ++i) statistic[0] += statistic[i];
+  return LossGradient{.gradient = gradient, .statistic = statistic[0]};
 }
 
 void Model::Step(const Tensor& gradient, double learning_rate, double max_norm) {

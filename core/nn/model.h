@@ -14,13 +14,13 @@ namespace roam {
 // A loss is the mean over a piece's rows, in a few lines of tensor algebra. It runs on any thread.
 struct LossValue {
   Tensor loss;
-  Tensor watched = {};  // Optionally, another mean that the caller wants to know.
+  Tensor statistic = {};  // Optionally, another mean that the caller wants to know.
 };
 using Loss = std::function<LossValue(const Piece&)>;
 
 struct LossGradient {
   Tensor gradient;
-  Tensor watched;  // Its mean over all rows.
+  Tensor statistic;  // Its mean over all rows.
 };
 
 struct FitOptions {

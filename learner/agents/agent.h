@@ -38,9 +38,9 @@ class Agent {
   // Epochs count from 1.
   virtual RolloutPlan Plan(int epoch) const { return TrainingPlan(setup_.config, epoch); }
   // The policy that is to roll that plan out.
-  virtual const PolicyWeights& Sampler(int /*epoch*/) const { return policy(); }
+  virtual const PolicyWeights& BehaviourPolicy(int /*epoch*/) const { return policy(); }
 
-  // `steps` is what `plan`, from Plan(), gave under Sampler().
+  // `steps` is what `plan`, from Plan(), gave under BehaviourPolicy().
   virtual absl::Status Update(const RolloutPlan& plan, Trajectories steps, UpdateReport& report,
                               const std::stop_token& stop) = 0;
 

@@ -26,7 +26,7 @@ absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const 
 // Raises the return of `finetune.task` (thesis 8.5.3 and 9.7.3).
 class Finetuning final : public RewardAgent {
  public:
-  Finetuning(Setup setup, Task task, const OptimiserRecipe& optimiser, const OptimiserUse& use)
+  Finetuning(Setup setup, Task task, const OptimiserRecipe& optimiser, const OptimiserContext& use)
       : RewardAgent(std::move(setup),
                     {.make = [](const Setup&) { return std::make_unique<TaskReward>(); }},
                     optimiser, use),
@@ -83,8 +83,8 @@ class Finetuning final : public RewardAgent {
     return policy;
   }
 
-  absl::StatusOr<Batch> Assess(const RolloutPlan& plan, Trajectories steps,
-                               UpdateReport& report) const override {
+  absl::StatusOr<Batch> MakeBatch(const RolloutPlan& plan, Trajectories steps,
+                                  UpdateReport& report) const override {
     const std::vector<Segment> episodes = WholeEpisodes(plan, steps, config().steps);
     ReturnScore score;
     score.Add(steps, episodes);
@@ -151,9 +151,9 @@ AgentRecipe ReadFinetuning(Settings settings) {
     const FinetuneConfig& config = setup.config.finetune;
     Task task = *Task::Find(config, setup.spec);
     // A pre-trained policy keeps the normaliser that it learned with.
-    const OptimiserUse use{
+    const OptimiserContext use{
         .cmps = task.cmps.empty() ? SpreadOfCmps(setup.spec, kMaxCmps) : task.cmps,
-        .timed = false,
+        .critic_sees_time = false,
         .updates_normaliser = config.init.empty()};
     return std::make_unique<Finetuning>(std::move(setup), std::move(task), optimiser, use);
   };

@@ -60,7 +60,7 @@ class MaxEnt final : public Agent {
 
   const PolicyWeights& policy() const override { return mixture_; }
 
-  const PolicyWeights& Sampler(int epoch) const override {
+  const PolicyWeights& BehaviourPolicy(int epoch) const override {
     return PlaceInRound(epoch) == 0 ? mixture_ : member_->policy();
   }
 

@@ -92,6 +92,10 @@ absl::Status CheckMepol(const Setup& setup, RamEstimate& ram) {
   ram.AddPretraining(setup, steps, /*next_observations=*/false);
   ram.Add("rollout.trajectories", "the policy's inputs",
           steps * sizeof(float) * static_cast<double>(policy.InputWidth()));
+  if (!setup.compute.kernels && !setup.compute.device.cuda()) {
+    ram.Add("algorithm.k", "the weights of every particle's neighbours",
+            2 * steps * config.algorithm.k * sizeof(double));
+  }
   ram.Add("learner.activation_cache_mb", "the activation cache",
           std::min(1e6 * config.learner.activation_cache_mb,
                    steps * sizeof(float) * static_cast<double>(policy.ActivationsPerStep())));

@@ -6,7 +6,7 @@
 namespace roam {
 
 RewardAgent::RewardAgent(Setup setup, const RewardRecipe& reward, const OptimiserRecipe& optimiser,
-                         const OptimiserUse& use)
+                         const OptimiserContext& use)
     : Agent(std::move(setup)),
       sums_to_objective_(reward.sums_to_objective),
       reward_(reward.make(this->setup())),
@@ -47,8 +47,8 @@ RolloutPlan RewardAgent::Plan(int epoch) const {
 }
 
 // The entropy is that of whole trajectories, so what follows a reset counts too.
-absl::StatusOr<Batch> RewardAgent::Assess(const RolloutPlan& plan, Trajectories steps,
-                                          UpdateReport& report) const {
+absl::StatusOr<Batch> RewardAgent::MakeBatch(const RolloutPlan& plan, Trajectories steps,
+                                             UpdateReport& report) const {
   ROAM_ASSIGN_OR_RETURN(Batch batch, MeasureBatch(setup(), plan, std::move(steps), report));
   if (sums_to_objective_ && plan.group_size == 1) {
     for (Segment& segment : batch.segments) segment.ending = Ending::kTerminated;
@@ -58,11 +58,11 @@ absl::StatusOr<Batch> RewardAgent::Assess(const RolloutPlan& plan, Trajectories 
 
 absl::Status RewardAgent::Update(const RolloutPlan& plan, Trajectories steps, UpdateReport& report,
                                  const std::stop_token& stop) {
-  ROAM_ASSIGN_OR_RETURN(const Batch batch, Assess(plan, std::move(steps), report));
+  ROAM_ASSIGN_OR_RETURN(const Batch batch, MakeBatch(plan, std::move(steps), report));
   ROAM_RETURN_IF_ERROR(
       optimiser_->Update(batch, *reward_, static_cast<int>(plan.epoch), report, stop));
   const Stopwatch stopwatch;
-  ROAM_RETURN_IF_ERROR(reward_->Learn(batch, report));
+  ROAM_RETURN_IF_ERROR(reward_->Learn(batch, report, stop));
   report.phases["rewards"] += stopwatch.Seconds();
   return absl::OkStatus();
 }
@@ -79,7 +79,7 @@ AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward) {
     return reward.check ? reward.check(setup, ram) : absl::OkStatus();
   };
   const auto make = [=](Setup setup) {
-    const OptimiserUse use{.cmps = SpreadOfCmps(setup.spec, kMaxCmps)};
+    const OptimiserContext use{.cmps = SpreadOfCmps(setup.spec, kMaxCmps)};
     return std::make_unique<RewardAgent>(std::move(setup), reward, optimiser, use);
   };
   return {.defaults = defaults, .check = check, .make = make};

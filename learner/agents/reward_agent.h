@@ -10,7 +10,7 @@ namespace roam {
 class RewardAgent : public Agent {
  public:
   RewardAgent(Setup setup, const RewardRecipe& reward, const OptimiserRecipe& optimiser,
-              const OptimiserUse& use);
+              const OptimiserContext& use);
 
   absl::Status Initialise(const std::stop_token& stop) override;
   TensorFile Save() const override;
@@ -23,8 +23,8 @@ class RewardAgent : public Agent {
  private:
   virtual absl::StatusOr<PolicyWeights> FirstPolicy(const std::stop_token& stop);
   // Chooses the segments, and reports how good the batch is.
-  virtual absl::StatusOr<Batch> Assess(const RolloutPlan& plan, Trajectories steps,
-                                       UpdateReport& report) const;
+  virtual absl::StatusOr<Batch> MakeBatch(const RolloutPlan& plan, Trajectories steps,
+                                          UpdateReport& report) const;
 
   bool sums_to_objective_;
   std::unique_ptr<Reward> reward_;

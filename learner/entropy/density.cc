@@ -27,11 +27,11 @@ GroupDensity GroupDensity::ByNeighbours(Points particles, Neighbours neighbours,
   }
   const double offset =
       LogUnitBall(particles.dim) + std::log(static_cast<double>(particles.count()) / k);
-  std::vector<double> surprises = std::move(neighbours.radii);
-  for (double& value : surprises) value = particles.dim * std::log(value) + offset;
+  std::vector<double> surprisals = std::move(neighbours.radii);
+  for (double& value : surprisals) value = particles.dim * std::log(value) + offset;
   return {.k = k,
           .cells = std::move(neighbours.ids),
-          .surprises = std::move(surprises),
+          .surprisals = std::move(surprisals),
           .bias_correction = std::log(k) - boost::math::digamma(k),
           .coincident = std::ssize(heaps.particles)};
 }
@@ -41,11 +41,11 @@ GroupDensity GroupDensity::ByCounts(Points particles) {
   std::vector<double> counts(particles.count());
   for (const int32_t state : density.cells) ++counts[state];
   for (const int32_t state : density.cells) {
-    density.surprises.push_back(std::log(static_cast<double>(particles.count()) / counts[state]));
+    density.surprisals.push_back(std::log(static_cast<double>(particles.count()) / counts[state]));
   }
   return density;
 }
 
-double GroupDensity::Entropy() const { return Mean(surprises) + bias_correction; }
+double GroupDensity::Entropy() const { return Mean(surprisals) + bias_correction; }
 
 }  // namespace roam

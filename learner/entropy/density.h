@@ -23,7 +23,7 @@ struct GroupDensity {
   int k = 0;  // 0 for counts.
   // The particles in each one's ball, [particles, k]. For counts, the first in each one's state.
   std::vector<int32_t> cells = {};
-  std::vector<double> surprises = {};  // -ln of the density, or share, at each particle.
+  std::vector<double> surprisals = {};  // -ln of the density, or share, at each particle.
   double bias_correction = 0;
   int64_t coincident = 0;  // Particles that lie in a heap of more than k.
 };

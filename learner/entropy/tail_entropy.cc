@@ -21,20 +21,20 @@ std::vector<double> EntropiesOf(const GroupDensities& groups) {
 
 }  // namespace
 
-TailEntropy::TailEntropy(const Model& sampler, const RolloutPlan& plan, NetworkInputs inputs,
+TailEntropy::TailEntropy(const Model& old_policy, const RolloutPlan& plan, NetworkInputs inputs,
                          Tensor actions, GroupDensities groups, Options options)
-    : policy_(sampler),
+    : policy_(old_policy),
       inputs_(std::move(inputs)),
       actions_(std::move(actions)),
       options_(options),
       entropies_(EntropiesOf(groups)),
-      estimator_(std::move(groups), sampler.compute()),
+      estimator_(std::move(groups), old_policy.compute()),
       group_steps_(int64_t{plan.group_size} * plan.horizon),
       horizon_(plan.horizon),
       rows_(FirstRows(inputs_.size())) {
   // With kernels a piece keeps to one group, so that the backward pass skips all but the tail. A
   // GPU gains more from few launches.
-  const int64_t run = sampler.compute().kernels ? group_steps_ : inputs_.size();
+  const int64_t run = old_policy.compute().kernels ? group_steps_ : inputs_.size();
   for (int64_t i = 0; i < inputs_.size() / run; ++i) {
     std::ranges::copy(policy_.Pieces(inputs_, Rows(rows_, run, i)), std::back_inserter(pieces_));
   }

@@ -26,17 +26,17 @@ class TailEntropy {
     int64_t activation_cache_bytes = 0;
   };
 
-  // `sampler` gave `batch` on `plan`, and `groups` are its densities. The first call must be
-  // Start().
-  TailEntropy(const Model& sampler, const RolloutPlan& plan, NetworkInputs inputs, Tensor actions,
-              GroupDensities groups, Options options);
+  // `old_policy` took these steps on `plan`, and `groups` are their densities. The first call must
+  // be Start().
+  TailEntropy(const Model& old_policy, const RolloutPlan& plan, NetworkInputs inputs,
+              Tensor actions, GroupDensities groups, Options options);
 
   absl::Status Start();
 
   // Waits for the device, which nothing else here does. `parameters` must not change afterwards.
   absl::StatusOr<TailScore> Score(const Tensor& parameters);
 
-  // Of the negative CVaR, at the parameters that were scored last, or else the sampler's.
+  // Of the negative CVaR, at the parameters that were scored last, or else the old policy's.
   absl::StatusOr<Tensor> LossGradient();
 
   const PhaseSeconds& phases() const { return phases_; }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <utility>
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/empty.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/custom_function.h>
 
@@ -13,41 +13,68 @@ namespace roam {
 namespace {
 
 // Of the neighbours of all its particles. The CPU's chunks are for threads, and fit its cache.
-constexpr int64_t kCpuChunkElements = 1 << 16;
-constexpr int64_t kGpuChunkElements = 1 << 26;
+int64_t ChunkElements(Compute compute) { return compute.device.cuda() ? 1 << 26 : 1 << 16; }
+
 // Below this, a sum of weights may have lost terms to underflow.
 constexpr double kSmallestExactMass = 1e-280;
 
-// The CPU's kernel for weights.index({cells}).sum(1), which spares a copy of k numbers a particle.
+// The CPU's kernel for log_weights.index({cells}).logsumexp(1). It spares a copy of k numbers a
+// particle, and takes an exponential for each of those only where a plain sum would underflow.
 // NOLINTBEGIN(readability-identifier-naming): autograd names these methods.
-struct SumOverCells : torch::autograd::Function<SumOverCells> {
-  static Tensor forward(torch::autograd::AutogradContext* context, const Tensor& weights,
+struct LogSumOverCells : torch::autograd::Function<LogSumOverCells> {
+  static Tensor forward(torch::autograd::AutogradContext* context, const Tensor& log_weights,
                         const Tensor& cells) {
-    context->saved_data["cells"] = cells;
-    Tensor masses = weights.new_empty(weights.sizes());
+    const Tensor weights = log_weights.exp();
+    const Tensor masses = weights.new_empty(weights.sizes());
     const std::span<const double> values = Elements<double>(weights);
-    const int32_t* id = Elements<int32_t>(cells).data();
+    const std::span<const int32_t> ids = Elements<int32_t>(cells);
+    const std::span<double> sums = Elements<double>(masses);
     const int64_t k = cells.size(1);
-    for (double& mass : Elements<double>(masses)) {
+    for (int64_t i = 0; i < std::ssize(sums); ++i) {
       double sum = 0;
-      for (int64_t j = 0; j < k; ++j) sum += values[*id++];
-      mass = sum;
+      for (const int32_t j : Rows(ids, k, i)) sum += values[j];
+      sums[i] = sum;
     }
-    return masses;
+    Tensor log_masses = masses.log();
+    const std::span<const double> logs = Elements<double>(log_weights);
+    const std::span<double> results = Elements<double>(log_masses);
+    for (int64_t i = 0; i < std::ssize(sums); ++i) {
+      if (sums[i] > kSmallestExactMass) continue;
+      const double largest =
+          logs[std::ranges::max(Rows(ids, k, i), {}, [&](int32_t j) { return logs[j]; })];
+      double scaled = 0;
+      for (const int32_t j : Rows(ids, k, i)) scaled += std::exp(logs[j] - largest);
+      results[i] = largest + std::log(scaled);
+    }
+    context->save_for_backward({log_weights, cells, masses, log_masses});
+    return log_masses;
   }
 
   static torch::autograd::variable_list backward(torch::autograd::AutogradContext* context,
                                                  const torch::autograd::variable_list& grads) {
-    const Tensor cells = context->saved_data["cells"].toTensor();
-    const Tensor grad_masses = grads[0].contiguous();
-    const Tensor grad_weights = grad_masses.new_zeros(grad_masses.sizes());
-    const std::span<double> sums = Elements<double>(grad_weights);
-    const int32_t* id = Elements<int32_t>(cells).data();
-    const int64_t k = cells.size(1);
-    for (const double grad : Elements<double>(grad_masses)) {
-      for (int64_t j = 0; j < k; ++j) sums[*id++] += grad;
+    const torch::autograd::variable_list saved = context->get_saved_variables();
+    const std::span<const double> logs = Elements<double>(saved[0]);
+    const std::span<const int32_t> ids = Elements<int32_t>(saved[1]);
+    const std::span<const double> masses = Elements<double>(saved[2]);
+    const std::span<const double> log_masses = Elements<double>(saved[3]);
+    const auto grad_log_masses = Download<std::vector<double>>(grads[0]);
+    const int64_t k = saved[1].size(1);
+    std::vector<double> grad_weights(logs.size());
+    std::vector<double> grad_logs(logs.size());
+    for (int64_t i = 0; i < std::ssize(masses); ++i) {
+      const double grad = grad_log_masses[i];
+      if (masses[i] > kSmallestExactMass) {
+        const double grad_mass = grad / masses[i];
+        for (const int32_t j : Rows(ids, k, i)) grad_weights[j] += grad_mass;
+      } else {
+        for (const int32_t j : Rows(ids, k, i))
+          grad_logs[j] += grad * std::exp(logs[j] - log_masses[i]);
+      }
     }
-    return {grad_weights, Tensor()};
+    const at::IntArrayRef shape = saved[0].sizes();
+    return {
+        Borrow(grad_logs.data(), shape).addcmul(Borrow(grad_weights.data(), shape), saved[0].exp()),
+        Tensor()};
   }
 };
 // NOLINTEND(readability-identifier-naming)
@@ -62,23 +89,27 @@ Tensor RunningSums(const Tensor& matrix) {
 
 WeightedEntropy::WeightedEntropy(GroupDensities groups, Compute compute)
     : compute_(compute), k_(groups[0].k), bias_correction_(groups[0].bias_correction) {
-  const int64_t particles = std::ssize(groups[0].surprises);
+  const int64_t particles = std::ssize(groups[0].surprisals);
   const int64_t per_chunk =
-      std::max<int64_t>(1, (compute.device.cuda() ? kGpuChunkElements : kCpuChunkElements) /
-                               std::ssize(groups[0].cells));
+      std::max<int64_t>(1, ChunkElements(compute) / std::ssize(groups[0].cells));
   for (int64_t first = 0; first < std::ssize(groups); first += per_chunk) {
+    // The others join the first group's lists, which may be too large to copy.
+    const auto joined = std::make_shared<GroupDensity>(std::move(groups[first]));
     const int64_t count = std::min(per_chunk, std::ssize(groups) - first);
-    const Tensor cells = at::empty({count * particles, std::max(k_, 1)}, at::kInt);
-    const Tensor surprises = at::empty({count, particles}, at::kDouble);
-    int32_t* next = Elements<int32_t>(cells).data();
-    for (int64_t i = 0; i < count; ++i) {
-      const GroupDensity group = std::move(groups[first + i]);  // Freed as it is copied.
-      for (const int32_t id : group.cells) *next++ = static_cast<int32_t>(i * particles + id);
-      std::ranges::copy(group.surprises, &Elements<double>(surprises)[i * particles]);
+    joined->cells.reserve(count * joined->cells.size());
+    for (int64_t i = 1; i < count; ++i) {
+      const GroupDensity group = std::move(groups[first + i]);
+      for (const int32_t id : group.cells)
+        joined->cells.push_back(static_cast<int32_t>(i * particles + id));
+      std::ranges::copy(group.surprisals, std::back_inserter(joined->surprisals));
     }
+    const Tensor cells = at::from_blob(
+        joined->cells.data(), {count * particles, std::max(k_, 1)}, [joined](void* /*data*/) {},
+        at::kInt);
     chunks_.push_back({.first = first,
                        .cells = ToDevice(cells, compute.device),
-                       .surprises = ToDevice(surprises, compute.device)});
+                       .surprisals = Upload(std::exchange(joined->surprisals, {}),
+                                            {count, particles}, compute.device)});
   }
 }
 
@@ -92,28 +123,28 @@ Tensor WeightedEntropy::LogMasses(const Tensor& log_weights, const Tensor& cells
         fixed.new_zeros(fixed.sizes()).index_put({states}, (log_weights - largest).exp(), true);
     return sums.index({states}).log() + largest;
   }
-  if (compute_.kernels) {
-    const Tensor masses = SumOverCells::apply(log_weights.exp(), cells);
-    if (masses.detach().min().item<double>() > kSmallestExactMass) return masses.log();
-  }
-  return log_weights.index({cells}).logsumexp(1);
+  if (compute_.kernels) return LogSumOverCells::apply(log_weights, cells);
+  // One group alone may be more than a chunk.
+  std::vector<Tensor> slices = cells.split(CeilDiv(ChunkElements(compute_), k_));
+  for (Tensor& slice : slices) slice = log_weights.index({slice}).logsumexp(1);
+  return at::cat(slices);
 }
 
 WeightedEntropy::Estimate WeightedEntropy::InChunk(const Chunk& chunk,
                                                    const Tensor& log_ratios) const {
-  const Tensor& surprises = chunk.surprises;
-  const int64_t particles = surprises.size(1);
+  const Tensor& surprisals = chunk.surprisals;
+  const int64_t particles = surprisals.size(1);
   // A particle's weight is the product of the ratios that led to it, normalised over its group.
-  Tensor log_products = RunningSums(log_ratios.flatten(0, 1)).reshape({surprises.size(0), -1});
+  Tensor log_products = RunningSums(log_ratios.flatten(0, 1)).reshape({surprisals.size(0), -1});
   if (const int64_t starts = particles - log_products.size(1); starts > 0) {
-    log_products = at::cat({log_products, surprises.new_zeros({surprises.size(0), starts})}, 1);
+    log_products = at::cat({log_products, surprisals.new_zeros({surprisals.size(0), starts})}, 1);
   }
   const Tensor log_masses =
-      LogMasses(log_products.log_softmax(1).flatten(), chunk.cells).view(surprises.sizes());
+      LogMasses(log_products.log_softmax(1).flatten(), chunk.cells).view(surprisals.sizes());
   // How much likelier each particle's cell has become.
-  const Tensor log_gains =
-      k_ == 0 ? log_masses + surprises : log_masses + std::log(static_cast<double>(particles) / k_);
-  return {.entropies = (log_gains.exp() * (surprises - log_gains)).mean(1) + bias_correction_,
+  const Tensor log_gains = k_ == 0 ? log_masses + surprisals
+                                   : log_masses + std::log(static_cast<double>(particles) / k_);
+  return {.entropies = (log_gains.exp() * (surprisals - log_gains)).mean(1) + bias_correction_,
           .kls = (-log_gains.detach().mean(1)).clamp_min(0)};
 }
 
@@ -137,7 +168,7 @@ absl::StatusOr<Tensor> WeightedEntropy::Gradient(const Tensor& log_ratios,
   Tensor gradient = log_ratios.new_zeros(log_ratios.sizes());
   ROAM_RETURN_IF_ERROR(compute_.ForEach(std::ssize(chunks_), [&](int64_t i) {
     const Chunk& chunk = chunks_[i];
-    if (std::ranges::max(Rows(shares, 1, chunk.first, chunk.surprises.size(0))) > 0) {
+    if (std::ranges::max(Rows(shares, 1, chunk.first, chunk.surprisals.size(0))) > 0) {
       const Tensor own = chunk.Of(log_ratios).detach().requires_grad_();
       chunk.Of(gradient).copy_(
           torch::autograd::grad({InChunk(chunk, own).entropies}, {own}, {chunk.Of(on_device)})[0]);

@@ -33,12 +33,12 @@ class WeightedEntropy {
   // Consecutive groups that are computed together.
   struct Chunk {
     Tensor Of(const Tensor& per_group) const {
-      return per_group.narrow(0, first, surprises.size(0));
+      return per_group.narrow(0, first, surprisals.size(0));
     }
 
     int64_t first;
-    Tensor cells;      // As a density's, counting through the chunk.
-    Tensor surprises;  // [groups, particles]
+    Tensor cells;       // As a density's, counting through the chunk.
+    Tensor surprisals;  // [groups, particles]
   };
 
   Estimate InChunk(const Chunk& chunk, const Tensor& log_ratios) const;

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <variant>
@@ -17,7 +20,16 @@ namespace roam {
 struct UpdateReport {
   using Value = std::variant<double, int64_t, bool>;
 
-  void Set(std::string name, Value value) { metrics.emplace_back(std::move(name), value); }
+  // Throws on a name that the epoch's line already has, which would hide one of the two.
+  void Set(std::string name, Value value) {
+    constexpr auto kOfTheLoop = std::to_array<std::string_view>(
+        {"epoch", "env_steps", "seconds", "entropy_by_env", "diverged_steps", "phase_seconds",
+         "peak_memory_bytes", "groups"});
+    if (Get(name) || std::ranges::count(kOfTheLoop, name) > 0) {
+      throw std::logic_error("two metrics are named " + name);
+    }
+    metrics.emplace_back(std::move(name), value);
+  }
 
   std::optional<double> Get(std::string_view name) const {
     for (const auto& [known, value] : metrics) {

@@ -14,15 +14,17 @@ namespace {
 // Of the bound on the KL. In terms of distance, it leaves the step at least half of the region.
 constexpr double kNormalisersShare = 0.25;
 constexpr int kMostNormaliserHalvings = 30;
+// What the memory estimate allows for the critic's description of a CMP.
+constexpr int kWideContext = 32;
 
 // The share of the learning rates that is left. Beyond its end, a schedule keeps its last value.
-double RateLeft(int schedule_epochs, int epoch) {
+double LearningRateFactor(int schedule_epochs, int epoch) {
   return schedule_epochs == 0 ? 1 : std::max(schedule_epochs - epoch + 1.0, 1.0) / schedule_epochs;
 }
 
 class ActorCritic final : public Optimiser {
  public:
-  ActorCritic(ActorCriticOptions options, const Setup& setup, OptimiserUse use)
+  ActorCritic(ActorCriticOptions options, const Setup& setup, OptimiserContext use)
       : options_(std::move(options)), setup_(setup), use_(std::move(use)) {}
 
   void Start(PolicyWeights policy, uint64_t seed) override {
@@ -62,14 +64,14 @@ class ActorCritic final : public Optimiser {
     report.phases["advantages"] = stopwatch.Lap();
 
     // Neither needs the other, and mini-batches alone are often too small to keep threads busy.
-    const double rate_left = RateLeft(options_.schedule_epochs, epoch);
+    const double lr_factor = LearningRateFactor(options_.schedule_epochs, epoch);
     std::array<double, 2> seconds{};
     ROAM_RETURN_IF_ERROR(setup_.compute.ForEach(2, [&](int64_t part) {
       const Stopwatch own;
       Rng rng(batch.plan.Seed(Purpose::kShuffle, part == 0 ? 0 : 2));
       absl::Status status =
-          part == 0 ? UpdatePolicy(batch, estimate.advantages, rate_left, rng, report, stop)
-                    : critic_->Fit(estimate, rate_left, rng, stop);
+          part == 0 ? UpdatePolicy(batch, estimate.advantages, lr_factor, rng, report, stop)
+                    : critic_->Fit(estimate, lr_factor, rng, stop);
       seconds[part] = own.Seconds();
       return status;
     }));
@@ -83,7 +85,7 @@ class ActorCritic final : public Optimiser {
 
  private:
   static absl::StatusOr<Floats> CheckedRewards(const Tensor& rewards, const Batch& batch) {
-    auto values = Download<Floats>(rewards.to(at::kFloat));
+    auto values = Download<Floats>(rewards);
     if (std::ssize(values) != batch.steps.steps()) {
       return absl::InternalError(absl::StrCat("the reward gave ", values.size(), " numbers for ",
                                               batch.steps.steps(), " steps"));
@@ -96,7 +98,7 @@ class ActorCritic final : public Optimiser {
     return EncodeSteps(policy_, batch.plan, batch.steps, batch.tail, setup_.compute);
   }
 
-  // Gives the policy this normaliser, and returns its KL from the sampler.
+  // Gives the policy this normaliser, and returns its KL from the old policy.
   absl::StatusOr<double> KlWith(const Floats& normaliser, const Batch& batch,
                                 Experience& experience) {
     if (normaliser != policy_.normaliser) {
@@ -104,18 +106,18 @@ class ActorCritic final : public Optimiser {
       ROAM_ASSIGN_OR_RETURN(experience.inputs, Encode(batch));
     }
     ROAM_ASSIGN_OR_RETURN(const auto now, actor_->Actions(experience.inputs));
-    return experience.sampler->Kl(*now).mean().item<double>();
+    return experience.old_policy->Kl(*now).mean().item<double>();
   }
 
   // Changes the policy's parameters and its normaliser. The KL that it reports is of both.
-  absl::Status UpdatePolicy(const Batch& batch, const Tensor& advantages, double rate_left,
+  absl::Status UpdatePolicy(const Batch& batch, const Tensor& advantages, double lr_factor,
                             Rng& rng, UpdateReport& report, const std::stop_token& stop) {
     Experience experience{.inputs = {},
                           .actions = ActionsOf(batch.steps, batch.tail, setup_.compute.device),
                           .advantages = advantages,
-                          .sampler = nullptr};
+                          .old_policy = nullptr};
     ROAM_ASSIGN_OR_RETURN(experience.inputs, Encode(batch));
-    ROAM_ASSIGN_OR_RETURN(experience.sampler, actor_->Actions(experience.inputs));
+    ROAM_ASSIGN_OR_RETURN(experience.old_policy, actor_->Actions(experience.inputs));
     const bool bounded = options_.kl_bound > 0;
     // Under a bound the normaliser moves first, or the step would leave it no room. The last try is
     // no move.
@@ -130,7 +132,7 @@ class ActorCritic final : public Optimiser {
       if (kl <= kNormalisersShare * options_.kl_bound) break;
     }
     ROAM_ASSIGN_OR_RETURN(const PolicySteps steps,
-                          options_.improve(*actor_, experience, rate_left, rng, stop));
+                          options_.improve(*actor_, experience, lr_factor, rng, stop));
     ROAM_ASSIGN_OR_RETURN(const double kl,
                           KlWith(bounded ? policy_.normaliser : wanted, batch, experience));
     report.Set("kl", kl);
@@ -141,7 +143,7 @@ class ActorCritic final : public Optimiser {
 
   ActorCriticOptions options_;
   const Setup& setup_;
-  OptimiserUse use_;
+  OptimiserContext use_;
   PolicyWeights policy_;  // The actor's copy on the host.
   ObservationMoments moments_;
   std::unique_ptr<Model> actor_;
@@ -159,7 +161,7 @@ ActorCriticOptions ActorCriticOptions::Read(Settings settings, const OptimiserDe
 OptimiserRecipe ActorCriticRecipe(std::string title, ActorCriticOptions options) {
   const auto estimate = [=](const PolicyArchitecture& policy, double steps, RamEstimate& ram) {
     const std::string& section = options.section;
-    const PolicyArchitecture critic = Critic::ArchitectureFor(policy, options.critic, 32);
+    const PolicyArchitecture critic = Critic::ArchitectureFor(policy, options.critic, kWideContext);
     const int64_t held = options.holds_activations ? 2 * policy.ActivationsPerStep() : 0;
     // Beside the inputs, a step has some outputs and a few numbers in float64.
     const int64_t floats =
@@ -172,7 +174,7 @@ OptimiserRecipe ActorCriticRecipe(std::string title, ActorCriticOptions options)
           .title = std::move(title),
           .schedule_epochs = options.schedule_epochs,
           .estimate = estimate,
-          .make = [options = std::move(options)](const Setup& setup, const OptimiserUse& use) {
+          .make = [options = std::move(options)](const Setup& setup, const OptimiserContext& use) {
             return std::make_unique<ActorCritic>(options, setup, use);
           }};
 }

@@ -13,8 +13,8 @@ namespace roam {
 struct Experience {
   NetworkInputs inputs;
   Tensor actions;
-  Tensor advantages;                            // Standardised, in float64.
-  std::unique_ptr<ActionDistribution> sampler;  // Of the policy that chose the actions.
+  Tensor advantages;                               // Standardised, in float64.
+  std::unique_ptr<ActionDistribution> old_policy;  // Which chose the actions.
 };
 
 struct PolicySteps {
@@ -34,9 +34,9 @@ struct ActorCriticOptions {
   // The bound that the whole update keeps to, the normaliser's change included; 0 for none.
   double kl_bound = 0;
   bool holds_activations = false;  // Of all the steps at once.
-  // `rate_left` is the share of its learning rate that the schedule leaves.
+  // `lr_factor` is the share of its learning rate that the schedule leaves.
   std::function<absl::StatusOr<PolicySteps>(Model& policy, const Experience& experience,
-                                            double rate_left, Rng& rng,
+                                            double lr_factor, Rng& rng,
                                             const std::stop_token& stop)>
       improve = nullptr;
 };

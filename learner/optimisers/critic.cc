@@ -13,7 +13,7 @@
 namespace roam {
 namespace {
 
-constexpr const char* kUnitTensor = "critic.unit";
+constexpr const char* kScaleTensor = "critic.return_scale";
 constexpr const char* kBatchesKey = "critic.batches";
 
 PolicyWeights OrthogonalWeights(const PolicyArchitecture& architecture, uint64_t seed) {
@@ -41,15 +41,15 @@ CriticOptions CriticOptions::Read(Settings settings, const OptimiserDefaults& us
       .discount = settings.Number("discount", usual.discount, Between(0, 1)),
       .gae_lambda = settings.Number("gae_lambda", usual.gae_lambda, Between(0, 1)),
       .reward_scale = settings.Number("reward_scale", usual.reward_scale, Positive())};
-  const bool thesis = usual.name == "trpo";
+  const bool thesis_critic = usual.name == "trpo";
   Settings critic = settings.Section("critic");
-  const double usual_rate = thesis || critic.Has("learning_rate")
+  const double usual_rate = thesis_critic || critic.Has("learning_rate")
                                 ? 1e-2
                                 : settings.Number("learning_rate", usual.learning_rate, Positive());
   options.hidden = ReadHidden(critic, {64, 64});
   options.fit.learning_rate = critic.Number("learning_rate", usual_rate, Positive());
-  options.fit.passes = critic.Integer("passes", thesis ? 5 : 1, AtLeast(1));
-  options.fit.batch_size = critic.Integer("batch_size", thesis ? 64 : 0, AtLeast(0));
+  options.fit.passes = critic.Integer("passes", thesis_critic ? 5 : 1, AtLeast(1));
+  options.fit.batch_size = critic.Integer("batch_size", thesis_critic ? 64 : 0, AtLeast(0));
   if (options.fit.batch_size == 0) {
     options.minibatches = settings.Integer("minibatches", 20, AtLeast(1));
   }
@@ -69,17 +69,18 @@ PolicyArchitecture Critic::ArchitectureFor(const PolicyArchitecture& policy,
 }
 
 Critic::Critic(CriticOptions options, const PolicyArchitecture& policy, const Setup& setup,
-               const OptimiserUse& use, uint64_t seed)
+               const OptimiserContext& use, uint64_t seed)
     : options_(std::move(options)),
       spec_(setup.spec),
       context_(setup.spec, use.cmps),
       skills_(policy.context_width),
-      timed_(use.timed),
-      model_(
-          OrthogonalWeights(ArchitectureFor(policy, options_, context_.width() + (timed_ ? 1 : 0)),
-                            StreamSeed(seed, Purpose::kCritic)),
-          setup.compute),
-      unit_(options_.normalises_returns ? 0 : static_cast<float>(1 / options_.reward_scale)) {}
+      sees_time_(use.critic_sees_time),
+      model_(OrthogonalWeights(
+                 ArchitectureFor(policy, options_, context_.width() + (sees_time_ ? 1 : 0)),
+                 StreamSeed(seed, Purpose::kCritic)),
+             setup.compute),
+      return_scale_(options_.normalises_returns ? 0
+                                                : static_cast<float>(1 / options_.reward_scale)) {}
 
 // The context is the policy's own, then the CMP, then the time from -1 to 1.
 absl::StatusOr<NetworkInputs> Critic::Encode(const Batch& batch, const Floats& normaliser) const {
@@ -90,7 +91,7 @@ absl::StatusOr<NetworkInputs> Critic::Encode(const Batch& batch, const Floats& n
                       std::back_inserter(fixed));
     return [&, fixed](int t, std::span<float> row) {
       std::ranges::copy(fixed, row.begin());
-      if (timed_) row.back() = static_cast<float>(2.0 * t / plan.horizon - 1);
+      if (sees_time_) row.back() = static_cast<float>(2.0 * t / plan.horizon - 1);
     };
   };
   return EncodeSteps(
@@ -98,27 +99,27 @@ absl::StatusOr<NetworkInputs> Critic::Encode(const Batch& batch, const Floats& n
       batch.steps, batch.segments, model_.compute(), {.final_states = true, .context = context});
 }
 
-// The last layer makes up for the change of unit, so that no value changes (van Hasselt et al.,
-// 2016).
-void Critic::FollowReturns(const Batch& batch, const Floats& rewards) {
-  const double old = unit_;
+// The last layer makes up for the change of scale, so that no value changes (PopArt: van Hasselt et
+// al., 2016).
+void Critic::UpdateReturnScale(const Batch& batch, const Floats& rewards) {
+  const double old = return_scale_;
   const double mean_square = MeanSquareReturn(rewards, batch.segments, options_.discount);
-  unit_ = static_cast<float>(
+  return_scale_ = static_cast<float>(
       std::sqrt(std::lerp(old * old, mean_square, 1 / static_cast<double>(++batches_))));
-  if (old == 0 || unit_ == 0) return;
+  if (old == 0 || return_scale_ == 0) return;
   const std::vector<ParameterBlock> layout = model_.architecture().Layout();
-  model_.parameters().slice(0, layout[layout.size() - 2].offset).mul_(old / unit_);
+  model_.parameters().slice(0, layout[layout.size() - 2].offset).mul_(old / return_scale_);
 }
 
 absl::StatusOr<Critic::Estimate> Critic::EstimateAdvantages(const Batch& batch, Floats rewards,
                                                             const Floats& normaliser) {
-  if (options_.normalises_returns) FollowReturns(batch, rewards);
+  if (options_.normalises_returns) UpdateReturnScale(batch, rewards);
   Estimate estimate;
   ROAM_ASSIGN_OR_RETURN(estimate.inputs, Encode(batch, normaliser));
   ROAM_ASSIGN_OR_RETURN(const Tensor outputs, model_.Outputs(estimate.inputs));
   auto values = Download<Floats>(outputs);
-  if (unit_ == 0) std::ranges::fill(values, 0.0F);
-  for (float& reward : rewards) reward = unit_ == 0 ? 0 : reward / unit_;
+  if (return_scale_ == 0) std::ranges::fill(values, 0.0F);
+  for (float& reward : rewards) reward = return_scale_ == 0 ? 0 : reward / return_scale_;
 
   const int64_t steps = std::ssize(values) - std::ssize(batch.segments);
   Floats advantages(rewards.size());  // By the batch's rows.
@@ -150,11 +151,11 @@ absl::StatusOr<Critic::Estimate> Critic::EstimateAdvantages(const Batch& batch, 
   return estimate;
 }
 
-absl::Status Critic::Fit(const Estimate& estimate, double rate_left, Rng& rng,
+absl::Status Critic::Fit(const Estimate& estimate, double lr_factor, Rng& rng,
                          const std::stop_token& stop) {
   const int64_t steps = estimate.targets.size(0);
   FitOptions fit = options_.fit;
-  fit.learning_rate *= rate_left;
+  fit.learning_rate *= lr_factor;
   if (fit.batch_size == 0) fit.batch_size = steps / options_.minibatches;
   const Loss loss = [&](const Piece& piece) -> LossValue {
     return {.loss = at::mse_loss(piece.outputs, piece.Of(estimate.targets))};
@@ -166,15 +167,16 @@ absl::Status Critic::Fit(const Estimate& estimate, double rate_left, Rng& rng,
 void Critic::Save(TensorFile& file) const {
   model_.Save("critic.", file);
   if (!options_.normalises_returns) return;
-  PutBlocks(OneBlock(kUnitTensor, {1}), {&unit_, 1}, "", file);
+  PutBlocks(OneBlock(kScaleTensor, {1}), {&return_scale_, 1}, "", file);
   file.metadata[kBatchesKey] = absl::StrCat(batches_);
 }
 
 absl::Status Critic::Restore(const TensorFile& saved) {
-  unit_ = static_cast<float>(1 / options_.reward_scale);  // As in any checkpoint without one.
-  if (saved.tensors.contains(kUnitTensor)) {
-    ROAM_ASSIGN_OR_RETURN(const Floats unit, GetBlocks(OneBlock(kUnitTensor, {1}), "", saved));
-    unit_ = unit[0];
+  return_scale_ =
+      static_cast<float>(1 / options_.reward_scale);  // As in any checkpoint without one.
+  if (saved.tensors.contains(kScaleTensor)) {
+    ROAM_ASSIGN_OR_RETURN(const Floats unit, GetBlocks(OneBlock(kScaleTensor, {1}), "", saved));
+    return_scale_ = unit[0];
     ROAM_ASSIGN_OR_RETURN(batches_, saved.Count(kBatchesKey));
   }
   return model_.Restore("critic.", saved);

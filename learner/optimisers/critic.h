@@ -35,13 +35,13 @@ class Critic {
 
   // Its weights start orthogonal, with gain 1.
   Critic(CriticOptions options, const PolicyArchitecture& policy, const Setup& setup,
-         const OptimiserUse& use, uint64_t seed);
+         const OptimiserContext& use, uint64_t seed);
 
   // `rewards` has one for each row of the batch, and `normaliser` is the policy's.
   absl::StatusOr<Estimate> EstimateAdvantages(const Batch& batch, Floats rewards,
                                               const Floats& normaliser);
 
-  absl::Status Fit(const Estimate& estimate, double rate_left, Rng& rng,
+  absl::Status Fit(const Estimate& estimate, double lr_factor, Rng& rng,
                    const std::stop_token& stop);
 
   void Save(TensorFile& file) const;
@@ -49,17 +49,17 @@ class Critic {
 
  private:
   absl::StatusOr<NetworkInputs> Encode(const Batch& batch, const Floats& normaliser) const;
-  void FollowReturns(const Batch& batch, const Floats& rewards);
+  void UpdateReturnScale(const Batch& batch, const Floats& rewards);
 
   CriticOptions options_;
   const EnvSpec& spec_;
   CriticContext context_;
   int skills_;
-  bool timed_;
+  bool sees_time_;
   Model model_;
   // The return that an output of 1 stands for. If returns are normalised, it is their root mean
   // square over `batches_` batches, and so 0 until there has been a reward.
-  float unit_;
+  float return_scale_;
   int64_t batches_ = 0;
 };
 

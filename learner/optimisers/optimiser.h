@@ -30,9 +30,9 @@ class Optimiser {
 };
 
 // What an optimiser is to know of its work, beyond its keys.
-struct OptimiserUse {
-  std::vector<int> cmps;  // Those that batches come from.
-  bool timed = true;      // Whether the value of a state depends on the steps that are left.
+struct OptimiserContext {
+  std::vector<int> cmps;         // Those that batches come from.
+  bool critic_sees_time = true;  // Whether the value of a state depends on the steps that are left.
   bool updates_normaliser = true;
 };
 
@@ -56,7 +56,7 @@ struct OptimiserRecipe {
   // For a batch of `steps` steps.
   std::function<void(const PolicyArchitecture& policy, double steps, RamEstimate& ram)> estimate;
   // `setup` outlives the result.
-  std::function<std::unique_ptr<Optimiser>(const Setup& setup, const OptimiserUse& use)> make;
+  std::function<std::unique_ptr<Optimiser>(const Setup& setup, const OptimiserContext& use)> make;
 };
 
 std::vector<std::string> OptimiserNames();

@@ -7,7 +7,7 @@ namespace roam {
 absl::StatusOr<PolicySteps> PpoSteps(const PpoOptions& options, Model& policy,
                                      const Experience& experience, Rng& rng,
                                      const std::stop_token& stop) {
-  const Tensor old_log_probs = experience.sampler->LogProb(experience.actions);
+  const Tensor old_log_probs = experience.old_policy->LogProb(experience.actions);
   const Loss loss = [&](const Piece& piece) -> LossValue {
     const auto actions = piece.Actions();
     const Tensor log_ratio =
@@ -19,7 +19,8 @@ absl::StatusOr<PolicySteps> PpoSteps(const PpoOptions& options, Model& policy,
     if (options.entropy_bonus > 0)
       objective = objective + options.entropy_bonus * actions->Entropy();
     // The mean of r - 1 - ln r is the KL, and no term of it is negative.
-    return {.loss = -objective.mean(), .watched = (ratio.detach() - log_ratio.detach()).mean() - 1};
+    return {.loss = -objective.mean(),
+            .statistic = (ratio.detach() - log_ratio.detach()).mean() - 1};
   };
 
   const NetworkInputs& inputs = experience.inputs;
@@ -29,7 +30,7 @@ absl::StatusOr<PolicySteps> PpoSteps(const PpoOptions& options, Model& policy,
     for (const RowSpan rows : inputs.Cut(order, options.minibatches)) {
       if (stop.stop_requested()) return Interrupted();
       ROAM_ASSIGN_OR_RETURN(const LossGradient found, policy.Gradient(inputs, rows, loss));
-      if (options.target_kl > 0 && found.watched.item<double>() > options.target_kl) return steps;
+      if (options.target_kl > 0 && found.statistic.item<double>() > options.target_kl) return steps;
       policy.Step(found.gradient, options.learning_rate, options.max_grad_norm);
       ++steps.accepted;
     }
@@ -48,17 +49,21 @@ OptimiserRecipe ReadPpo(Settings settings, const OptimiserDefaults& usual) {
       .target_kl = settings.Number("target_kl", 0.1, AtLeast(0))};
   ActorCriticOptions options = ActorCriticOptions::Read(settings, usual);
   CriticOptions& critic = options.critic;
-  const bool own_scale = critic.reward_scale != usual.reward_scale;
-  critic.normalises_returns = settings.Flag("normalise_returns", !own_scale);
-  if (critic.normalises_returns && own_scale) {
+  // Whoever gives a scale wants it used. The stored configs of release 0.1 only list one, as they
+  // list every key, such as these two that no agent reads both of.
+  const bool changed = critic.reward_scale != usual.reward_scale;
+  const bool only_listed = !changed && settings.Has("max_steps") && settings.Has("bandwidth");
+  critic.normalises_returns =
+      settings.Flag("normalise_returns", !settings.Has("reward_scale") || only_listed);
+  if (critic.normalises_returns && changed) {
     settings.Reject("reward_scale", "has no effect unless normalise_returns is false");
   }
   critic.target_lambda = critic.gae_lambda;
   critic.fit.max_grad_norm = ppo.max_grad_norm;
-  options.improve = [ppo](Model& policy, const Experience& experience, double rate_left, Rng& rng,
+  options.improve = [ppo](Model& policy, const Experience& experience, double lr_factor, Rng& rng,
                           const std::stop_token& stop) {
     PpoOptions now = ppo;
-    now.learning_rate *= rate_left;
+    now.learning_rate *= lr_factor;
     return PpoSteps(now, policy, experience, rng, stop);
   };
   return ActorCriticRecipe("PPO", std::move(options));

@@ -14,8 +14,8 @@ struct PpoOptions {
   double target_kl = 0;      // Likewise.
 };
 
-// Clipped PPO (Schulman et al., 2017). It stops early at a mini-batch whose KL from the sampler is
-// above the target.
+// Clipped PPO (Schulman et al., 2017). It stops early at a mini-batch whose KL from the old policy
+// is above the target.
 absl::StatusOr<PolicySteps> PpoSteps(const PpoOptions& options, Model& policy,
                                      const Experience& experience, Rng& rng,
                                      const std::stop_token& stop);

@@ -45,7 +45,7 @@ absl::StatusOr<PolicySteps> TrpoStep(const TrpoOptions& options, Model& policy,
                           .expm1()
                           .dot(experience.advantages)
                           .item<double>();
-    const auto kl = experience.sampler->Kl(*after).mean().item<double>();
+    const auto kl = experience.old_policy->Kl(*after).mean().item<double>();
     if (std::isfinite(gain) && gain > 0 && kl < options.kl_threshold) {
       policy = policy.With(candidate);
       return PolicySteps{.accepted = 1, .rejected = halvings};
@@ -63,7 +63,7 @@ OptimiserRecipe ReadTrpo(Settings settings, const OptimiserDefaults& usual) {
   ActorCriticOptions options = ActorCriticOptions::Read(settings, usual);
   options.kl_bound = trpo.kl_threshold;
   options.holds_activations = true;
-  options.improve = [trpo](Model& policy, const Experience& experience, double /*rate_left*/,
+  options.improve = [trpo](Model& policy, const Experience& experience, double /*lr_factor*/,
                            Rng& /*rng*/, const std::stop_token& stop) {
     return TrpoStep(trpo, policy, experience, stop);
   };

@@ -11,7 +11,7 @@ struct TrpoOptions {
   double damping = 0;
 };
 
-// TRPO (Schulman et al., 2015), in a trust region around the sampler. If no step passes the line
+// TRPO (Schulman et al., 2015), in a trust region around the old policy. If no step passes the line
 // search, the policy stays as it is.
 absl::StatusOr<PolicySteps> TrpoStep(const TrpoOptions& options, Model& policy,
                                      const Experience& experience, const std::stop_token& stop);

@@ -28,7 +28,7 @@ class Apt final : public ReplayDistance {
     Tensor loss;
     for (int step = 0; step < kStepsPerEpoch; ++step) {
       const Piece piece =
-          encoder.Forward({.rows = DisturbedPairs(replay, kPairs, image_, rng)}, rows);
+          encoder.Forward({.rows = AugmentedPairs(replay, kPairs, image_, rng)}, rows);
       loss = ContrastiveLoss(piece.outputs, kTemperature);
       encoder.Step(piece.Gradient(loss), kLearningRate);
     }

@@ -7,7 +7,7 @@ namespace {
 
 // From the median, in nats for two dimensions. Particles that coincide would otherwise drown all
 // the others.
-constexpr double kLargestSurprise = 8;
+constexpr double kLargestSurprisal = 8;
 
 // α-PPO's reward: each particle's share of its group's entropy (thesis 8.6), less the group's mean.
 // Groups of one trajectory have the batch's mean taken instead, or no trajectory could earn more
@@ -23,14 +23,14 @@ class KnnEntropyReward final : public Reward {
     const int64_t steps = batch.steps.steps() / batch.plan.groups();
     Floats rewards;
     for (const GroupDensity& group : batch.densities) {
-      const auto own = std::span(group.surprises).first(steps);
+      const auto own = std::span(group.surprisals).first(steps);
       std::vector<double> ranked(own.begin(), own.end());
       std::ranges::nth_element(ranked, ranked.begin() + steps / 2);
       const double median = ranked[steps / 2];
-      const double reach = kLargestSurprise * unit_;
-      for (const double surprise : own) {
+      const double reach = kLargestSurprisal * unit_;
+      for (const double surprisal : own) {
         rewards.push_back(
-            static_cast<float>(std::clamp(surprise, median - reach, median + reach) / unit_));
+            static_cast<float>(std::clamp(surprisal, median - reach, median + reach) / unit_));
       }
     }
     const int64_t baselines = batch.plan.group_size > 1 ? batch.plan.groups() : 1;

@@ -51,7 +51,8 @@ absl::StatusOr<Tensor> ReplayDistance::Compute(const Batch& batch) const {
   return Centred((distances / (distances.mean() + 1e-12)).log1p());
 }
 
-absl::Status ReplayDistance::Learn(const Batch& batch, UpdateReport& report) {
+absl::Status ReplayDistance::Learn(const Batch& batch, UpdateReport& report,
+                                   const std::stop_token& /*stop*/) {
   const Tensor states = StatesOf(batch, setup_);
   replay_.Add(states, batch.plan);
   const Tensor replay = replay_.SampleOr(states, batch.plan);

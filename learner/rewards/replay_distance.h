@@ -20,7 +20,7 @@ class ReplayDistance : public Reward {
   ReplayDistance(Options options, const Setup& setup);
 
   absl::StatusOr<Tensor> Compute(const Batch& batch) const final;
-  absl::Status Learn(const Batch& batch, UpdateReport& report) final;
+  absl::Status Learn(const Batch& batch, UpdateReport& report, const std::stop_token& stop) final;
   void Save(TensorFile& file) const final;
   absl::Status Restore(const TensorFile& saved) final;
 

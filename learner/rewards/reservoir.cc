@@ -13,8 +13,11 @@ int Reservoir::ReadCapacity(Settings settings) {
 
 void Reservoir::Estimate(int capacity, const Setup& setup, RamEstimate& ram) {
   constexpr double kCopies = 16;  // On the way to a checkpoint, and through an encoder.
-  ram.Add("algorithm.replay_size", "the remembered states",
-          kCopies * sizeof(float) * capacity * setup.entropy().options().features.dim());
+  const RolloutConfig& rollout = setup.config.rollout;
+  const double state_bytes = 1.0 * sizeof(float) * setup.entropy().options().features.dim();
+  ram.Add("rollout.trajectories", "the batch's states on their way to the reward",
+          3 * state_bytes * rollout.trajectories * rollout.horizon);
+  ram.Add("algorithm.replay_size", "the remembered states", kCopies * state_bytes * capacity);
 }
 
 void Reservoir::Add(const Tensor& states, const RolloutPlan& plan) {

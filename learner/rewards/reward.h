@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 
 #include "core/base/config/settings.h"
 #include "core/base/formats/safetensors.h"
@@ -23,7 +24,8 @@ class Reward {
   virtual absl::StatusOr<Tensor> Compute(const Batch& batch) const = 0;
 
   // Follows Compute() of the same batch, for a reward that has state.
-  virtual absl::Status Learn(const Batch& /*batch*/, UpdateReport& /*report*/) {
+  virtual absl::Status Learn(const Batch& /*batch*/, UpdateReport& /*report*/,
+                             const std::stop_token& /*stop*/) {
     return absl::OkStatus();
   }
 
@@ -41,8 +43,8 @@ struct RewardRecipe {
   std::function<absl::Status(const Setup& setup, RamEstimate& ram)> check = nullptr;
   // Where it wants other defaults. Of `alpha`, that is the default.
   AgentDefaults defaults = {};
-  // Whether the rewards of a group of one trajectory add up to all that is wanted of it, so that a
-  // value beyond its end would only blur them.
+  // Whether a trajectory that is a group by itself is not bootstrapped at the horizon, because its
+  // rewards add up to the objective.
   bool sums_to_objective = false;
 };
 

@@ -32,7 +32,8 @@ class Rnd final : public Reward {
     return Centred((errors / (errors.mean() + 1e-12)).log1p());
   }
 
-  absl::Status Learn(const Batch& batch, UpdateReport& report) override {
+  absl::Status Learn(const Batch& batch, UpdateReport& report,
+                     const std::stop_token& stop) override {
     visited_.Add(StatesOf(batch, setup_), batch.plan);
     const NetworkInputs inputs = Inputs(batch);
     ROAM_ASSIGN_OR_RETURN(const Tensor targets, target_.Outputs(inputs));
@@ -40,7 +41,7 @@ class Rnd final : public Reward {
       return {.loss = (piece.outputs - piece.Of(targets)).square().mean()};
     };
     Rng rng(batch.plan.Seed(Purpose::kReward, 0));
-    ROAM_RETURN_IF_ERROR(predictor_.Fit(inputs, inputs.size(), loss, fit_, rng));
+    ROAM_RETURN_IF_ERROR(predictor_.Fit(inputs, inputs.size(), loss, fit_, rng, stop));
     ROAM_ASSIGN_OR_RETURN(const Tensor predictions, predictor_.Outputs(inputs));
     report.Set("predictor_loss", (predictions - targets).square().mean().item<double>());
     return predictor_.CheckFinite("predictor");

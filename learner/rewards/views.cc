@@ -15,7 +15,7 @@ constexpr double kNoise = 0.1;
 constexpr double kIntensity = 0.05;
 constexpr double kSmallestDeviation = 1e-4;
 
-void Disturb(std::span<const float> plain, std::optional<ImageShape> image, Rng& rng,
+void Augment(std::span<const float> plain, std::optional<ImageShape> image, Rng& rng,
              Floats& views) {
   if (!image) {
     for (const float value : plain)
@@ -50,18 +50,19 @@ Tensor Standardised(const Tensor& states, const Tensor& sample, bool image) {
   const Tensor values = image ? sample.flatten() : sample;
   const Tensor mean = values.mean(0);
   const Tensor deviation = (values - mean).square().mean(0).sqrt().clamp_min(kSmallestDeviation);
-  return ((states - mean) / deviation)
-      .clamp(-InputStream::kLargestNormalised, InputStream::kLargestNormalised);
+  return (states - mean)
+      .div_(deviation)
+      .clamp_(-InputStream::kLargestNormalised, InputStream::kLargestNormalised);
 }
 
-Tensor DisturbedPairs(const Tensor& states, int64_t pairs, std::optional<ImageShape> image,
+Tensor AugmentedPairs(const Tensor& states, int64_t pairs, std::optional<ImageShape> image,
                       Rng& rng) {
   const auto plain = Download<Floats>(states);
   Floats views;
   for (int64_t pair = 0; pair < pairs; ++pair) {
     const auto state = Rows(plain, states.size(1), rng.Below(states.size(0)));
-    Disturb(state, image, rng, views);
-    Disturb(state, image, rng, views);
+    Augment(state, image, rng, views);
+    Augment(state, image, rng, views);
   }
   return Upload(views, {2 * pairs, states.size(1)}).to(states.device());
 }

@@ -18,9 +18,9 @@ PolicyArchitecture StateEncoder(const Setup& setup, std::vector<int> hidden, int
 // image as a whole.
 Tensor Standardised(const Tensor& states, const Tensor& sample, bool image);
 
-// Two disturbed views of each of `pairs` random rows of `states`, one after the other. An image is
+// Two augmented views of each of `pairs` random rows of `states`, one after the other. An image is
 // shifted by up to a pixel and its intensity scaled, as in APT; a vector gets noise.
-Tensor DisturbedPairs(const Tensor& states, int64_t pairs, std::optional<ImageShape> image,
+Tensor AugmentedPairs(const Tensor& states, int64_t pairs, std::optional<ImageShape> image,
                       Rng& rng);
 
 // SimCLR's loss (Chen et al., 2020) on the codes of such pairs.

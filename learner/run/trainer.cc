@@ -59,7 +59,7 @@ class Trainer {
     const Stopwatch stopwatch;
     const RolloutPlan plan = agent_->Plan(epoch_ + 1);
     ROAM_ASSIGN_OR_RETURN(Trajectories batch,
-                          job_.source.Collect(plan, agent_->Sampler(epoch_ + 1), stop_));
+                          job_.source.Collect(plan, agent_->BehaviourPolicy(epoch_ + 1), stop_));
     const double rollout_seconds = stopwatch.Seconds();
 
     EpochReport report;

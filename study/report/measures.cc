@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kLongestValueInMeasure = 40;
 
-const Json& Either(const Json& preferred, const Json& fallback) {
+Json Either(const Json& preferred, const Json& fallback) {
   return preferred.empty() || preferred == "auto" ? fallback : preferred;
 }
 

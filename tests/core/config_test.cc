@@ -120,8 +120,13 @@ TEST(Config, AScaleOfOnesOwnTakesThePlaceOfNormalisedReturns) {
     return Json::parse(config.resolved)["algorithm"]["normalise_returns"];
   };
   EXPECT_TRUE(normalises(""));
-  EXPECT_TRUE(normalises(", reward_scale: 0.1"));
+  EXPECT_FALSE(normalises(", reward_scale: 0.1"));
   EXPECT_FALSE(normalises(", reward_scale: 3"));
+  // A stored run of format 1 must match the preset that it came from, to resume.
+  const RunConfig stored = Must(
+      ParseConfig(Contents(SourcePath("tests/data/sweep-format-1/pretrain/car/seed-0/config.yaml")),
+                  {"algorithm.name=alpha-ppo"}));
+  EXPECT_EQ(Json::parse(stored.resolved)["algorithm"]["normalise_returns"], true);
 }
 
 TEST(Config, OneThatListsEveryKeyAsStoredOnesDidStillOpens) {

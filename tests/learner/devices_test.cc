@@ -158,10 +158,10 @@ class SmallMemory final : public c10::Allocator {
 
 TEST(TiledSearch, FallsBackToSmallerChunksOrSaysThatNoneFit) {
   MepolRig rig(kSmallSlope, {"algorithm.neighbours=tiled"});
-  const std::vector<double> expected = rig.Densities().back().surprises;
+  const std::vector<double> expected = rig.Densities().back().surprisals;
   {
     const SmallMemory memory(40'000);
-    EXPECT_EQ(rig.Densities().back().surprises, expected);
+    EXPECT_EQ(rig.Densities().back().surprisals, expected);
   }
   const SmallMemory memory(1000);
   EXPECT_THAT([&] { rig.Densities(); },

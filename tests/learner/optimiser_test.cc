@@ -81,12 +81,12 @@ class PolicyStepTest : public testing::TestWithParam<NetworkCase> {
     inputs.rows = Upload(rows, {kRows, architecture_.InputWidth()});
     for (int row = 0; row < kRows && architecture_.recurrent(); ++row)
       inputs.starts.push_back(row % 8 == 0 ? 1 : 0);
-    experience_.sampler = Must(Start().Actions(inputs));
+    experience_.old_policy = Must(Start().Actions(inputs));
     std::vector<Rng> noise(kRows);
     for (Rng& own : noise) own = Rng(rng_.Bits());
     const int64_t width = architecture_.action_width();
     Floats actions(kRows * width);
-    experience_.sampler->Sample(noise, actions);
+    experience_.old_policy->Sample(noise, actions);
     experience_.actions = Upload(actions, {kRows, width});
     Vector advantages(kRows);
     for (int row = 0; row < kRows; ++row) advantages[row] = actions[row * width] + rng_.Normal();
@@ -128,7 +128,7 @@ class PolicyStepTest : public testing::TestWithParam<NetworkCase> {
   double Gain(const Model& policy) const {
     const Tensor& actions = experience_.actions;
     const Tensor log_ratios = Must(policy.Actions(experience_.inputs))->LogProb(actions) -
-                              experience_.sampler->LogProb(actions);
+                              experience_.old_policy->LogProb(actions);
     return (log_ratios.exp() * experience_.advantages).mean().item<double>();
   }
 
@@ -191,7 +191,7 @@ TEST_P(PolicyStepTest, TrpoGainsAndFillsItsTrustRegionWithoutLeavingIt) {
     const PolicySteps steps = Must(TrpoStep(trpo_, policy, experience_, {}));
     const double kl = MeanKl(policy);
     EXPECT_NEAR(
-        experience_.sampler->Kl(*Must(policy.Actions(experience_.inputs))).mean().item<double>(),
+        experience_.old_policy->Kl(*Must(policy.Actions(experience_.inputs))).mean().item<double>(),
         kl, 1e-6 * threshold);
     EXPECT_LT(kl, threshold);
     // Each halving of the step quarters a quadratic.

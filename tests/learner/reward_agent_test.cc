@@ -90,7 +90,7 @@ TEST(Ppo, KeepsTheValuesOfACriticThatLearnedUnnormalisedReturns) {
   Must(resumed->agent->Restore(old->agent->Save()));
   const double expected = Metric(Must(old->Epoch(11)), "critic_error") / (0.1 * 0.1);
   const double error = Metric(Must(resumed->Epoch(11)), "critic_error");
-  const double unit = resumed->agent->Save().tensors.at("critic.unit").values[0];
+  const double unit = resumed->agent->Save().tensors.at("critic.return_scale").values[0];
   EXPECT_NEAR(error * unit * unit, expected, 1e-4 * expected);
   EXPECT_GT(std::abs(unit - 10), 1);
 }
@@ -118,6 +118,16 @@ TEST(RewardAgent, TeachesThePolicyFromTheLowerTailAlone) {
 TEST(RewardAgent, SaysSoWhenARewardIsNotFinite) {
   EXPECT_TRUE(Fails(LearnerOn([](const Batch&, int64_t) { return NAN; })->Epoch(1),
                     absl::StatusCode::kInternal, "the reward is not finite"));
+}
+
+TEST(RewardAgent, RefusesANameThatAMetricOrATensorAlreadyHas) {
+  const auto learner = LearnerOn(East);
+  UpdateReport report = Must(learner->Epoch(1));
+  EXPECT_THROW(report.Set("kl", 1.0), std::logic_error);
+  EXPECT_THROW(report.Set("epoch", 1.0), std::logic_error);
+  TensorFile file = learner->agent->Save();
+  EXPECT_THROW(PutBlocks(OneBlock("critic.return_scale", {1}), Floats(1), "", file),
+               std::logic_error);
 }
 
 TEST(Skills, AreDrawnForEachTrajectoryAndCanBeTaughtApart) {

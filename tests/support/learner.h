@@ -24,7 +24,7 @@ struct Learner {
     const RolloutPlan plan = agent->Plan(epoch);
     UpdateReport report;
     ROAM_RETURN_IF_ERROR(
-        agent->Update(plan, world.Collect(plan, agent->Sampler(epoch)), report, stop));
+        agent->Update(plan, world.Collect(plan, agent->BehaviourPolicy(epoch)), report, stop));
     return report;
   }
 

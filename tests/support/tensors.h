@@ -10,7 +10,7 @@
 namespace roam {
 
 inline std::vector<double> Numbers(const Tensor& tensor) {
-  return Download<std::vector<double>>(tensor.detach().to(at::kDouble));
+  return Download<std::vector<double>>(tensor.detach());
 }
 
 inline Tensor TensorOf(const std::vector<float>& values, int64_t columns, Device device = {}) {

@@ -1,5 +1,7 @@
 #include "core/base/policy/policy_file.h"
 
+#include <stdexcept>
+
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_join.h"
@@ -168,8 +170,9 @@ void PutBlocks(const std::vector<ParameterBlock>& layout, std::span<const float>
                std::string_view prefix, TensorFile& file) {
   for (const ParameterBlock& block : layout) {
     const auto part = values.subspan(block.offset, block.size);
-    file.tensors[absl::StrCat(prefix, block.name)] = {.shape = block.shape,
-                                                      .values = {part.begin(), part.end()}};
+    const std::string name = absl::StrCat(prefix, block.name);
+    if (file.tensors.contains(name)) throw std::logic_error("two tensors are named " + name);
+    file.tensors[name] = {.shape = block.shape, .values = {part.begin(), part.end()}};
   }
 }
 

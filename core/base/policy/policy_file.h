@@ -23,7 +23,8 @@ int64_t MostMembers(const PolicyArchitecture& architecture);
 void PutPolicy(const PolicyWeights& weights, std::string_view prefix, TensorFile& file);
 absl::StatusOr<PolicyWeights> GetPolicy(std::string_view prefix, const TensorFile& file);
 
-// Adds a flat vector to `file`, as tensors named `prefix` + block name.
+// Adds a flat vector to `file`, as tensors named `prefix` + block name. Throws on a name that is
+// taken.
 void PutBlocks(const std::vector<ParameterBlock>& layout, std::span<const float> values,
                std::string_view prefix, TensorFile& file);
 

@@ -31,6 +31,7 @@ class PlainAllocator final : public c10::Allocator {
 };
 
 // Before main(), so that no thread is using the other. The folder is one unit, so this is linked.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it must outlive every tensor.
 const bool kAllocatorIsSet = (c10::SetCPUAllocator(new PlainAllocator()), true);
 
 }  // namespace

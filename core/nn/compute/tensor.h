@@ -30,8 +30,9 @@ std::span<T> Elements(const Tensor& tensor) {
   return {tensor.data_ptr<T>(), static_cast<size_t>(tensor.numel())};
 }
 
+// CUDA has read the tensor by the time that this returns, since its memory is not pinned.
 inline Tensor ToDevice(const Tensor& tensor, Device device) {
-  return device.cuda() ? tensor.to(at::Device(device.name())) : tensor;
+  return device.cuda() ? tensor.to(at::Device(device.name()), /*non_blocking=*/true) : tensor;
 }
 
 // A copy on `device`.
@@ -41,11 +42,12 @@ Tensor Upload(const Array& values, at::IntArrayRef shape, Device device = {}) {
   return device.cuda() ? ToDevice(borrowed, device) : borrowed.clone();
 }
 
-// The elements, in row-major order. Waits for the device.
+// The elements, in row-major order and as the array's type. Waits for the device.
 template <typename Array>
 Array Download(const Tensor& tensor) {
-  const Tensor host = tensor.cpu().contiguous();
-  const auto* data = host.const_data_ptr<typename Array::value_type>();
+  using Element = Array::value_type;
+  const Tensor host = tensor.cpu().to(c10::CppTypeToScalarType<Element>::value).contiguous();
+  const auto* data = host.const_data_ptr<Element>();
   return Array(data, data + host.numel());
 }
 
