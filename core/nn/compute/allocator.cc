@@ -2,6 +2,7 @@
 #include <cstdint>
 
 #include <c10/core/CPUAllocator.h>
+#include <malloc.h>
 
 namespace roam {
 namespace {
@@ -30,9 +31,15 @@ class PlainAllocator final : public c10::Allocator {
   }
 };
 
-// Before main(), so that no thread is using the other. The folder is one unit, so this is linked.
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it must outlive every tensor.
-const bool kAllocatorIsSet = (c10::SetCPUAllocator(new PlainAllocator()), true);
+// Before main(), so that no thread is allocating. The folder is one unit, so this is linked.
+[[gnu::constructor]] void SetUpAllocation() {
+  c10::SetCPUAllocator(new PlainAllocator());
+  // Or else glibc hands a step's gradients back to the system, and the next step faults them in.
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
 
 }  // namespace
 

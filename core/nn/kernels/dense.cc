@@ -18,13 +18,18 @@ namespace {
 // Below this many inputs, MKL is several times faster at the transposed weight gradient.
 constexpr int64_t kThinLayer = 8;
 
+// Sixteen rows are a whole number of vectors whatever their width, so they are taken as one.
 ROAM_VECTORISED void AddBias(std::span<const float> bias, bool relu, std::span<float> matrix) {
-  for (size_t start = 0; start < matrix.size(); start += bias.size()) {
-    float* __restrict row = &matrix[start];
+  Floats repeated(std::min(16 * bias.size(), matrix.size()));
+  for (size_t i = 0; i < repeated.size(); i += bias.size()) std::ranges::copy(bias, &repeated[i]);
+  const float* __restrict added = repeated.data();
+  for (size_t start = 0; start < matrix.size(); start += repeated.size()) {
+    float* __restrict values = &matrix[start];
+    const size_t size = std::min(repeated.size(), matrix.size() - start);
     if (relu) {
-      for (size_t i = 0; i < bias.size(); ++i) row[i] = std::max(row[i] + bias[i], 0.0F);
+      for (size_t i = 0; i < size; ++i) values[i] = std::max(values[i] + added[i], 0.0F);
     } else {
-      for (size_t i = 0; i < bias.size(); ++i) row[i] += bias[i];
+      for (size_t i = 0; i < size; ++i) values[i] += added[i];
     }
   }
 }
