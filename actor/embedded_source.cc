@@ -6,6 +6,7 @@
 namespace roam {
 
 absl::StatusOr<EnvSpec> EmbeddedSource::Describe(std::stop_token /*stop*/) {
+  if (!spec_.cmps.empty()) return spec_;
   ROAM_ASSIGN_OR_RETURN(spec_, envs_.Describe(env_settings_));
   return spec_;
 }

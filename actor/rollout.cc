@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "actor/noise.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -16,7 +17,9 @@ class ShardRollout {
         first_(plan.FirstOfShard(shard)),
         slots_(plan.SizeOfShard(shard)),
         env_(env),
-        session_(policy.StartSession(slots_, Contexts(policy.architecture().context_width))),
+        session_(plan.noise == Noise::kNone
+                     ? policy.StartSession(slots_, Contexts(policy.architecture().context_width))
+                     : StartNoise(plan, env.spec().action, slots_)),
         result_(env.spec(), slots_, plan.horizon, plan.next_observations),
         actions_(int64_t{slots_} * result_.action_width),
         episodes_(slots_),

@@ -86,13 +86,14 @@ class Parser {
   }
 
   void AddTrainingFlags(CLI::App& app) {
-    app.add_option("CONFIG", train_.config, "A YAML file, or a preset from 'roam list'")
+    app.add_option("CONFIG", train_.config, "A Gymnasium id, a MuJoCo model, a YAML file, or a preset from 'roam list'")
         ->required();
     app.add_option("--out", train_.out, "The run folder; runs/NAME-SEED by default")
         ->type_name("DIR");
     AddShorthand(app, "--seed", "seed", "Decides every random draw");
+    AddShorthand(app, "--steps", "steps", "Environment steps in all; a higher number extends a finished run");
     AddShorthand(app, "--epochs", "epochs",
-                 "Epochs in all; a higher number extends a finished run");
+                 "The same budget, in epochs");
     AddShorthand(app, "--threads", "threads", "The learner's threads; all cores by default");
     AddShorthand(app, "--actors", "actors", "Start N actor and N env-server processes on loopback");
     AddSet(app, train_.overrides);
@@ -105,7 +106,8 @@ class Parser {
   void AddTrain() {
     AddTrainingFlags(
         Add(train_, "train", "Pre-train an exploration policy, or resume a run",
-            "  roam train slope\n"
+            "  roam train Hopper-v5\n"
+            "  roam train go2/scene.xml --steps 2000000\n"
             "  roam train slope --set algorithm.alpha=1 --actors 2 --out runs/neutral"));
   }
 
@@ -126,7 +128,7 @@ class Parser {
     app.preparse_callback([this](size_t /*words*/) { train_.needs_task = true; });
     AddTrainingFlags(app);
     AddTaskFlags(app);
-    app.get_option("CONFIG")->description("A pre-trained run, a YAML file or a preset");
+    app.get_option("CONFIG")->description("A pre-trained run, or anything that roam train takes");
     app.get_option("--out")->description(
         "The run folder; runs/NAME-TASK-from-INIT-SEED by default");
   }
@@ -180,7 +182,7 @@ class Parser {
   }
 
   void AddEval() {
-    CLI::App& app = Add(eval_, "eval", "Score a run's policy on fresh episodes in every CMP",
+    CLI::App& app = Add(eval_, "eval", "Score a run's policy in every CMP, and set it beside noise",
                         "  roam eval runs/slope-0 --episodes 500 --json");
     app.add_option("RUN", eval_.run, "A run folder")->required();
     AddNumber(app, "--episodes", eval_.episodes, "Per CMP, rounded up to whole groups", 1,
@@ -191,6 +193,7 @@ class Parser {
                    "Test on another distribution of CMPs; may be repeated")
         ->type_name("CMP=W")
         ->allow_extra_args(false);
+    app.add_flag("--no-noise", eval_.no_noise, "Skip the comparison with noise, which takes two thirds of the time");
     AddEpisodeSeed(app, eval_.seed);
     AddNumber(app, "--threads", eval_.threads, "All cores by default", 1, kMaxThreads);
     AddEnvFlags(app, eval_.envs);

@@ -1,6 +1,7 @@
 # Ant Stairs: a wide staircase down (80%) and a narrow one up (20%); thesis 9.7.5
 name: ant-stairs
 epochs: 400
+choose_defaults: false
 env:
   type: ant-stairs
 algorithm:

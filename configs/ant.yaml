@@ -1,6 +1,7 @@
 # Ant: the torso's position and orientation; thesis 8.5.1
 name: ant
 epochs: 2000
+choose_defaults: false
 env:
   type: ant
 algorithm:

@@ -1,6 +1,7 @@
 # Three states in a line, to be visited evenly within one trial; thesis 4.6 and 5.4
 name: explore-slip
 epochs: 100
+choose_defaults: false
 env:
   type: finite
   mdp: explore-slip

@@ -1,6 +1,7 @@
 # GridWorld: four rooms, 12 units across; thesis 8.5.1
 name: gridworld
 epochs: 200
+choose_defaults: false
 env:
   type: gridworld
 algorithm:

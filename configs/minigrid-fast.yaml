@@ -1,6 +1,7 @@
 # MiniGrid in minutes, by alpha-PPO and a policy with memory
 name: minigrid-fast
 epochs: 300
+choose_defaults: false
 env:
   type: minigrid
 algorithm:

@@ -1,6 +1,7 @@
 # MiniGrid: an easy maze (80%) and one with a door and reversed movement (20%); thesis 9.7.6
 name: minigrid
 epochs: 300
+choose_defaults: false
 env:
   type: minigrid
 algorithm:

@@ -1,6 +1,7 @@
 # MountainCar in seconds, by alpha-PPO and a policy with memory
 name: mountain-car-fast
 epochs: 100
+choose_defaults: false
 env:
   type: mountain-car
 algorithm:

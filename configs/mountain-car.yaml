@@ -1,6 +1,7 @@
 # MountainCar with a wall in place of the goal; thesis 8.5.1
 name: mountain-car
 epochs: 650
+choose_defaults: false
 env:
   type: mountain-car
 algorithm:

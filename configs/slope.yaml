@@ -1,6 +1,7 @@
 # GridWorld with Slope: a south slope (80%) and an adverse north one (20%); thesis 9.7.1
 name: slope
 epochs: 150
+choose_defaults: false
 env:
   type: slope-grid
   cmps:

@@ -68,6 +68,7 @@ struct EvalCommand {
   std::optional<int64_t> seed;
   std::optional<int> threads;
   EnvFlags envs;
+  bool no_noise = false;
   bool json = false;
 };
 

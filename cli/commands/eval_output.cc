@@ -22,6 +22,9 @@ void PrintJson(const EnvSpec& spec, const EvalResult& result) {
         {"discrete_entropy", or_null(score.discrete_entropy)},
         {"pooled_discrete_entropy", or_null(score.pooled_discrete_entropy)},
         {"last_step_entropy", or_null(score.last_step_entropy)},
+        {"cells", or_null(score.cells)},
+        {"episode_length", score.episode_length},
+        {"violation_share", score.violation_share},
         {"coincident_share", score.coincident_share},
         {"diverged_steps", score.diverged}};
     weights[spec.cmps[cmp].name] = result.shares.at(cmp);
@@ -45,6 +48,7 @@ void PrintJson(const EnvSpec& spec, const EvalResult& result) {
   if (spec.evaluation.estimator == Estimator::kCounts) json["count_start"] = result.count_start;
   if (spec.evaluation.estimator == Estimator::kEncoder)
     json["encoder_seed"] = kEvaluationEncoderSeed;
+  if (result.noise) json["noise"] = result.noise->ToJson();
   if (result.returns) {
     json["task"] = {{"name", result.task},
                     {"average_return", result.returns->average_return()},
@@ -72,8 +76,9 @@ void PrintTable(const EnvSpec& spec, const EvalResult& result) {
     std::cout << absl::StrFormat("\nThe class: entropy %.3f, CVaR %.3f at alpha %g\n",
                                  whole.entropy, whole.cvar, result.alpha);
   }
+  if (result.noise) std::cout << '\n' << result.noise->ToText();
   if (!result.returns) return;
-  std::cout << absl::StrFormat("\nTask %s: average return %.3f, success rate %.3f\n",
+  std::cout << absl::StrFormat("\nTask %s: average return %.4g, success rate %.3f\n",
                                Printable(result.task), result.returns->average_return(),
                                result.returns->success_rate());
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "learner/run/evaluation.h"
+#include "learner/run/noise_comparison.h"
 
 namespace roam {
 
@@ -14,6 +14,7 @@ struct EvalResult {
   std::string policy_checksum;
   bool count_start = false;
   std::map<int, CmpScore> scores = {};
+  std::optional<NoiseComparison> noise = std::nullopt;
   std::string task = {};  // These two, of a fine-tuned run.
   std::optional<ReturnScore> returns = std::nullopt;
 };

@@ -59,6 +59,10 @@ absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
     ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(*command.init), "--init", document));
   }
   const Json::json_pointer task("/finetune/task");
+  // That is the only task that a Gymnasium environment brings.
+  if (command.needs_task && !document.root().contains(task) && IsGymnasiumId(command.config)) {
+    document.Fill("finetune.task", "reward");
+  }
   if (command.needs_task && !document.root().contains(task))
     return BadInput("expected --task; roam list shows the built-in ones");
   for (const auto& [assignment, origin] : command.overrides) {
@@ -93,8 +97,9 @@ absl::Status CheckApart(const fs::path& init, const fs::path& out) {
 }
 
 absl::StatusOr<EnvSite> SiteFor(const TrainCommand& command, const RunConfig& config) {
-  const ConfigSource source = StartsFromRun(command) ? ConfigSource::OfRun(command.config)
-                                                     : ConfigSource::Of(command.config);
+  ConfigSource source = StartsFromRun(command) ? ConfigSource::OfRun(command.config)
+                                               : ConfigSource::Of(command.config);
+  if (IsGymnasiumId(command.config)) source = {};  // Its namespace is no folder.
   if (!command.listen || config.actors > 0) return EnvSite::For(config, source, command.envs);
   // A lone learner imports nothing, so it neither needs trust nor earns it for a stored config.
   ROAM_ASSIGN_OR_RETURN(EnvSite site,
@@ -115,7 +120,7 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
   if (site.needs_files)
     ROAM_RETURN_IF_ERROR(SetText("env_folder", site.folder.path, "env_folder", document));
   if (!config.finetune.init.empty()) {
-    const fs::path init = Canonical(fs::path(command.config).parent_path() / config.finetune.init);
+    const fs::path init = Canonical((IsGymnasiumId(command.config) ? "" : fs::path(command.config).parent_path()) / config.finetune.init);
     ROAM_RETURN_IF_ERROR(
         SetText("finetune.init", init, command.init ? "--init" : document.source(), document));
   }
@@ -123,7 +128,7 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
   const fs::path out = command.out.empty() ? DefaultFolder(config) : command.out;
   ROAM_RETURN_IF_ERROR(CheckApart(config.finetune.init, out));
   ROAM_ASSIGN_OR_RETURN(RunFolder folder, RunFolder::Claim(out));
-  return TrainRun(command, std::move(config), std::move(site), std::move(folder), stop);
+  return TrainRun(command, document, std::move(config), std::move(site), std::move(folder), stop);
 }
 
 }  // namespace

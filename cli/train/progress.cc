@@ -47,14 +47,17 @@ std::string Coincidences(const EpochReport& report) {
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(std::string folder, int target_epochs)
-    : folder_(std::move(folder)), target_epochs_(target_epochs) {}
+ProgressDisplay::ProgressDisplay(std::string folder) : folder_(std::move(folder)) {}
+
+void ProgressDisplay::OnComparison(const NoiseComparison& comparison) {
+  std::cerr << "\n" + comparison.ToText() + "\n";
+}
 
 void ProgressDisplay::OnStart(const EnvSpec& spec, int epochs_done, int64_t /*env_steps*/) {
   spec_ = &spec;
   epochs_saved_ = epochs_done;
   if (epochs_done >= target_epochs_) {
-    Log(folder_, " has ", Counted(epochs_done, "epoch"), "; a higher --epochs trains on");
+    Log(folder_, " has ", Counted(epochs_done, "epoch"), "; a higher --steps or --epochs trains on");
     return;
   }
   Log(epochs_done == 0 ? "training into " : "resuming ", folder_,
@@ -67,10 +70,13 @@ void ProgressDisplay::OnEpoch(const EpochReport& report) {
   const std::string left = FormatDuration(report.seconds_left);
   const auto metric = [&](const char* name) { return report.update.Get(name).value_or(0); };
   const bool returns = report.update.Get("average_return").has_value();
-  const std::string score = returns ? absl::StrFormat("return %.3f  episodes %.0f",
+  std::string score = returns ? absl::StrFormat("return %.4g  episodes %.0f",
                                                       metric("average_return"), metric("episodes"))
                                     : absl::StrFormat("CVaR %.2f%s%s", metric("entropy_cvar"),
                                                       Coincidences(report), Entropies(report));
+  if (const std::optional<double> share = report.update.Get("violation_share")) {
+    absl::StrAppendFormat(&score, "  violations %.3g%%", 100 * *share);
+  }
   if (isatty(STDERR_FILENO) != 0) {
     DrawBar(report.epoch, absl::StrFormat("%s left  %s", left, score));
     return;

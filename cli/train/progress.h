@@ -10,8 +10,10 @@ namespace roam {
 // Shows a run on standard error: a bar on a terminal, and otherwise one plain line an epoch.
 class ProgressDisplay final : public TrainingObserver {
  public:
-  ProgressDisplay(std::string folder, int target_epochs);
+  explicit ProgressDisplay(std::string folder);
 
+  void OnBudget(int epochs) override { target_epochs_ = epochs; }
+  void OnComparison(const NoiseComparison& comparison) override;
   void OnStart(const EnvSpec& spec, int epochs_done, int64_t env_steps) override;
   void OnEpoch(const EpochReport& report) override;
 
@@ -23,7 +25,7 @@ class ProgressDisplay final : public TrainingObserver {
   void DrawBar(int epoch, const std::string& text) const;
 
   std::string folder_;
-  int target_epochs_;
+  int target_epochs_ = 0;
   const EnvSpec* spec_ = nullptr;
 
   std::optional<int> epochs_saved_;

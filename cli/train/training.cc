@@ -14,6 +14,7 @@
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/system/wait.h"
+#include "core/base/text.h"
 #include "core/rpc/metrics.h"
 #include "envserver/local_envs.h"
 #include "launch/envs/env_access.h"
@@ -22,6 +23,7 @@
 #include "launch/process/local_actors.h"
 #include "launch/security.h"
 #include "learner/agents/registry.h"
+#include "learner/defaults/defaults.h"
 #include "learner/run/learning_metrics.h"
 #include "learner/run/progress_publisher.h"
 
@@ -48,15 +50,16 @@ class TrustRecorder final : public TrainingObserver {
 
 class Training {
  public:
-  Training(const TrainCommand& command, RunConfig config, EnvSite site, RunFolder folder,
+  Training(const TrainCommand& command, const Document& document, RunConfig config, EnvSite site, RunFolder folder,
            std::stop_token stop)
       : command_(command),
+        document_(document),
         config_(std::move(config)),
         site_(std::move(site)),
         folder_(std::move(folder)),
         stop_(std::move(stop)),
         pool_(config_.threads.value_or(UsableCores())),
-        display_(folder_.path().string(), config_.epochs),
+        display_(folder_.path().string()),
         learning_metrics_(MakeLearningMetrics(metrics_, config_.epochs)) {}
 
   absl::Status Run() {
@@ -91,6 +94,9 @@ class Training {
     }
     ROAM_RETURN_IF_ERROR(access.Explain(spec.status()));
     settings_checked_ = true;
+    ROAM_ASSIGN_OR_RETURN(const SettledConfig settled,
+                          ChooseDefaults(document_, {.spec = *spec, .folder = folder_, .pool = pool_}));
+    config_ = settled.config;
     ROAM_RETURN_IF_ERROR(folder_.CheckSameRun(config_, *spec));
     return CheckAgent(config_, *spec,
                       {.threads = pool_.threads(), .starting = !folder_.EpochsDone()});
@@ -128,13 +134,29 @@ class Training {
     return absl::OkStatus();
   }
 
+  // Returns the steps that the trial took.
+  absl::StatusOr<int64_t> Settle(TrajectorySource& source, const std::stop_token& stop) {
+    ROAM_ASSIGN_OR_RETURN(const EnvSpec spec, source.Describe(stop));
+    ROAM_ASSIGN_OR_RETURN(
+        const SettledConfig settled,
+        ChooseDefaults(document_, {.spec = spec, .folder = folder_, .pool = pool_, .source = &source, .stop = stop}));
+    config_ = settled.config;
+    if (folder_.stored()) return settled.trial_steps;
+    if (settled.trial_steps > 0) Log("tried ", Counted(settled.trial_steps, "step"), " of noise");
+    for (const auto* lines : {&spec.remarks, &settled.choices}) {
+      for (const std::string& line : *lines) Log("chose ", Printable(line));
+    }
+    return settled.trial_steps;
+  }
+
   absl::Status TrainFrom(TrajectorySource& source, const std::stop_token& stop) {
+    ROAM_ASSIGN_OR_RETURN(const int64_t trial_steps, Settle(source, stop));
     TrustRecorder recorder(site_);
     TrainingJob job{.config = config_,
                     .folder = folder_,
                     .source = source,
                     .pool = pool_,
-                    .observers = {&recorder, learning_metrics_.get(), &display_}};
+                    .observers = {&recorder, learning_metrics_.get(), &display_}, .trial_steps = trial_steps};
     if (publisher_) job.observers.push_back(&*publisher_);
     JsonProgress json(folder_.path(), config_.epochs, stop);
     if (command_.json) job.observers.push_back(&json);
@@ -146,7 +168,9 @@ class Training {
         CeilDiv(config_.finetuning() ? CeilDiv(config_.finetune.steps, config_.finetune.horizon)
                                      : config_.rollout.trajectories,
                 config_.rollout.shard_size));
-    ROAM_ASSIGN_OR_RETURN(const EnvAccess access, OpenEnvs(shards));
+    // The batch that is yet to be chosen has two shards or more.
+    const bool open = config_.choose_defaults && !document_.Has("rollout.shard_size");
+    ROAM_ASSIGN_OR_RETURN(const EnvAccess access, OpenEnvs(open ? std::max(shards, 2) : shards));
     EmbeddedSource source(*access.envs, config_.env_settings, pool_);
     return access.Explain(TrainFrom(source, stop_));
   }
@@ -196,7 +220,8 @@ class Training {
   }
 
   const TrainCommand& command_;
-  RunConfig config_;
+  const Document& document_;
+  RunConfig config_;  // Its defaults are settled once the environment is known.
   EnvSite site_;
   RunFolder folder_;
   std::stop_token stop_;
@@ -212,9 +237,9 @@ class Training {
 
 }  // namespace
 
-absl::Status TrainRun(const TrainCommand& command, RunConfig config, EnvSite site, RunFolder folder,
+absl::Status TrainRun(const TrainCommand& command, const Document& document, RunConfig config, EnvSite site, RunFolder folder,
                       const std::stop_token& stop) {
-  return Training(command, std::move(config), std::move(site), std::move(folder), stop).Run();
+  return Training(command, document, std::move(config), std::move(site), std::move(folder), stop).Run();
 }
 
 }  // namespace roam

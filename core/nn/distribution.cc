@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace roam {
 namespace {
@@ -9,8 +10,16 @@ namespace {
 // Independent along its axes, with one deviation for all rows.
 class Gaussian final : public ActionDistribution {
  public:
-  Gaussian(const Tensor& mean, const Tensor& log_std)
-      : mean_(mean.to(at::kDouble)), log_std_(log_std.to(at::kDouble)) {}
+  Gaussian(const Tensor& mean, const Tensor& log_std, const ActionScaling& scaling)
+      : mean_(mean.to(at::kDouble)), log_std_(log_std.to(at::kDouble)) {
+    if (scaling.empty()) return;
+    const auto tensor = [&](const std::vector<double>& values) {
+      return Borrow(values.data(), {std::ssize(values)}).to(mean_.options(), false, /*copy=*/true);
+    };
+    const Tensor reach = tensor(scaling.reach);
+    mean_ = tensor(scaling.centre).addcmul(mean_, reach);
+    log_std_ = log_std_ + reach.log();
+  }
 
   Tensor LogProb(const Tensor& actions) const override {
     return -0.5 * SquaredDistance(actions) - (log_std_.sum() + LogNormaliser());
@@ -53,12 +62,22 @@ class Gaussian final : public ActionDistribution {
   Tensor log_std_;
 };
 
+// Independent choices, each among a run of the outputs.
 class Categorical final : public ActionDistribution {
  public:
-  explicit Categorical(const Tensor& logits) : log_probs_(logits.log_softmax(1, at::kDouble)) {}
+  Categorical(const Tensor& logits, const std::vector<int>& branches)
+      : sizes_(branches.begin(), branches.end()) {
+    if (sizes_.empty()) sizes_ = {logits.size(1)};
+    std::vector<Tensor> parts = logits.split_with_sizes(sizes_, 1);
+    for (Tensor& part : parts) part = part.log_softmax(1, at::kDouble);
+    log_probs_ = parts.size() == 1 ? parts[0] : at::cat(parts, 1);
+  }
 
   Tensor LogProb(const Tensor& actions) const override {
-    return log_probs_.gather(1, actions.to(at::kLong)).squeeze(1);
+    std::vector<int64_t> firsts(sizes_.size());
+    std::exclusive_scan(sizes_.begin(), sizes_.end(), firsts.begin(), int64_t{0});
+    const Tensor offsets = Borrow(firsts.data(), {std::ssize(firsts)}).to(actions.device());
+    return log_probs_.gather(1, actions.to(at::kLong) + offsets).sum(1);
   }
 
   Tensor Entropy() const override { return -(log_probs_.exp() * log_probs_).sum(1); }
@@ -70,19 +89,24 @@ class Categorical final : public ActionDistribution {
 
   void Sample(std::span<Rng> noise, std::span<float> actions) const override {
     const std::span<const double> log_probs = Elements<double>(log_probs_);
-    const int64_t choices = log_probs_.size(1);
-    for (int64_t row = 0; row < std::ssize(noise); ++row) {
-      double left = noise[row].Uniform();
-      int64_t choice = 0;
-      for (; choice + 1 < choices; ++choice) {
-        left -= std::exp(log_probs[row * choices + choice]);
-        if (left < 0) break;
+    auto first = log_probs.begin();
+    auto out = actions.begin();
+    for (Rng& rng : noise) {
+      for (const int64_t choices : sizes_) {
+        double left = rng.Uniform();
+        int64_t choice = 0;
+        for (; choice + 1 < choices; ++choice) {
+          left -= std::exp(first[choice]);
+          if (left < 0) break;
+        }
+        *out++ = static_cast<float>(choice);
+        first += choices;
       }
-      actions[row] = static_cast<float>(choice);
     }
   }
 
  private:
+  std::vector<int64_t> sizes_;
   Tensor log_probs_;
 };
 
@@ -91,8 +115,8 @@ class Categorical final : public ActionDistribution {
 std::unique_ptr<ActionDistribution> ActionDistribution::Of(const PolicyArchitecture& architecture,
                                                            const Tensor& parameters,
                                                            const Tensor& outputs) {
-  if (!architecture.gaussian()) return std::make_unique<Categorical>(outputs);
-  return std::make_unique<Gaussian>(outputs, parameters.slice(0, -architecture.outputs));
+  if (!architecture.gaussian()) return std::make_unique<Categorical>(outputs, architecture.branches);
+  return std::make_unique<Gaussian>(outputs, parameters.slice(0, -architecture.outputs), architecture.scaling);
 }
 
 }  // namespace roam

@@ -45,12 +45,16 @@ absl::Status InputStream::Observe(std::span<const float> observation,
     std::ranges::fill(observed, 0.0F);
     observed[static_cast<size_t>(observation[0])] = 1;
   } else if (const Floats& normaliser = weights_->normaliser; !normaliser.empty()) {
+    const Floats& seen = weights_->seen;
     for (size_t i = 0; i < observed.size(); ++i) {
-      observed[i] = std::clamp((observation[i] - normaliser[i]) * normaliser[observed.size() + i],
+      float value = observation[i];
+      if (!seen.empty()) value = std::min(std::max(value, seen[i]), seen[observed.size() + i]);
+      observed[i] = std::clamp((value - normaliser[i]) * normaliser[observed.size() + i],
                                -kLargestNormalised, kLargestNormalised);
     }
   } else {
-    std::ranges::copy(observation, observed.begin());
+    const auto scale = static_cast<float>(weights_->architecture.input_scale);
+    std::ranges::transform(observation, observed.begin(), [=](float x) { return scale * x; });
   }
   return absl::OkStatus();
 }

@@ -83,12 +83,17 @@ Tensor Mlp(const LayerWeights& weights, Activation activation, const Tensor& inp
 }
 
 // These are plain products of patches, because cuDNN's convolutions need not repeat to the byte.
-Tensor Convolve(const LayerWeights& weights, const ConvolutionPlan& plan, const Tensor& inputs) {
+Tensor Convolve(const LayerWeights& weights, const ConvolutionPlan& plan, const Tensor& given) {
+  const ImageShape& image = plan.image;
+  const Tensor inputs =
+      image.planes == 1
+          ? given
+          : given.unflatten(1, {image.planes, image.positions(), -1}).transpose(1, 2).flatten(1);
   if (weights.use_kernel) {
     return ApplyKernel(MakeConvolutionKernel(weights.blocks, plan), weights.parameters, inputs);
   }
   const std::vector<Tensor> w = weights.Unpack();
-  Tensor images = inputs.reshape({-1, plan.image.height, plan.image.width, plan.image.channels});
+  Tensor images = inputs.reshape({-1, image.height, image.width, image.channels});
   for (size_t i = 0; i < plan.stages.size(); ++i) {
     const ConvolutionStage& stage = plan.stages[i];
     const Tensor patches = Squares(images, stage.kernel, stage.stride).flatten(3);

@@ -35,7 +35,7 @@ struct Recurrence {
 Tensor Mlp(const LayerWeights& weights, Activation activation, const Tensor& inputs);
 
 // Stages of a convolution, a ReLU and a max-pool.
-Tensor Convolve(const LayerWeights& weights, const ConvolutionPlan& plan, const Tensor& inputs);
+Tensor Convolve(const LayerWeights& weights, const ConvolutionPlan& plan, const Tensor& given);
 
 // A gated recurrent unit (Cho et al., 2014) as PyTorch lays it out: reset, update and new gates.
 Tensor Gru(const LayerWeights& weights, Recurrence recurrence, const Tensor& inputs);

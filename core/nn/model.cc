@@ -102,11 +102,11 @@ absl::Status Model::CheckFinite(const std::string& name) const {
 
 // Checkpoints hold the first moment of the direction of ascent, which is the loss's with the other
 // sign.
-void Model::Save(const std::string& prefix, TensorFile& file, const Floats& normaliser) const {
-  PolicyWeights weights{.architecture = architecture(),
-                        .parameters = Download<Floats>(parameters_),
-                        .normaliser = normaliser};
-  weights.architecture.normalised = !normaliser.empty();
+void Model::Save(const std::string& prefix, TensorFile& file, PolicyWeights weights) const {
+  weights.architecture = architecture();
+  weights.parameters = Download<Floats>(parameters_);
+  weights.architecture.normalised = !weights.normaliser.empty();
+  weights.architecture.clipped = !weights.seen.empty();
   PutPolicy(weights, prefix + "policy.", file);
   const std::vector<ParameterBlock> layout = architecture().Layout();
   PutBlocks(layout, Download<Floats>(-adam_.mean), prefix + "adam.mean.", file);

@@ -67,8 +67,8 @@ class Model {
   absl::Status CheckFinite(const std::string& name) const;
 
   // Every name in the file is led by `prefix`. Restore() is InvalidArgument if the file holds no
-  // model of this architecture.
-  void Save(const std::string& prefix, TensorFile& file, const Floats& normaliser = {}) const;
+  // model of this architecture. `weights` has what is saved beside the parameters.
+  void Save(const std::string& prefix, TensorFile& file, PolicyWeights weights = {}) const;
   absl::Status Restore(const std::string& prefix, const TensorFile& file);
 
  private:

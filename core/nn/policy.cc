@@ -52,7 +52,9 @@ class NetworkPolicy final : public Policy {
           width_(policy.architecture().InputWidth()),
           inputs_(slots * width_),
           starts_(slots),
-          states_(slots * policy.architecture().memory.units) {
+          states_(slots * policy.architecture().memory.units),
+          ages_(slots),
+          actions_(slots * policy.architecture().action_width()) {
       const int context_width = policy.architecture().context_width;
       for (int64_t slot = 0; slot < slots; ++slot) {
         std::ranges::copy(Rows(contexts, context_width, slot),
@@ -65,31 +67,65 @@ class NetworkPolicy final : public Policy {
       const PolicyArchitecture& architecture = policy_.architecture();
       const int64_t slots = std::ssize(streams_);
       ROAM_RETURN_IF_ERROR(CheckStep(architecture, slots, observations, noise, actions));
+      std::vector<int64_t> holding;
       for (int64_t slot = 0; slot < slots; ++slot) {
+        if (ages_[slot]++ % architecture.hold != 0) {
+          holding.push_back(slot);
+          continue;
+        }
         starts_[slot] = streams_[slot].at_start() ? 1 : 0;
         ROAM_RETURN_IF_ERROR(streams_[slot].Next(
             Rows(observations, architecture.observation_width, slot), Rows(inputs_, width_, slot)));
       }
+      if (std::ssize(holding) < slots) ROAM_RETURN_IF_ERROR(DecideBut(holding, noise));
+      std::ranges::copy(actions_, actions.begin());
+      return absl::OkStatus();
+    }
+
+    void Forget(int slot) override {
+      streams_[slot].Forget();
+      ages_[slot] = 0;
+    }
+
+   private:
+    // The network takes all slots at once, so those that are holding get back what they had.
+    absl::Status DecideBut(const std::vector<int64_t>& holding, std::span<Rng> noise) {
+      if (holding.empty()) return Decide(noise);
+      const Floats actions = actions_;
+      const Floats states = states_;
+      const std::vector<Rng> streams(noise.begin(), noise.end());
+      ROAM_RETURN_IF_ERROR(Decide(noise));
+      for (const int64_t slot : holding) {
+        for (const auto& [before, now] : {std::pair(&actions, &actions_), {&states, &states_}}) {
+          const int64_t width = std::ssize(*now) / std::ssize(noise);
+          std::ranges::copy(Rows(*before, width, slot), Rows(*now, width, slot).begin());
+        }
+        noise[slot] = streams[slot];
+      }
+      return absl::OkStatus();
+    }
+
+    absl::Status Decide(std::span<Rng> noise) {
       return Catching("LibTorch", [&] {
         ComputeOnThisThreadOnly();
         const c10::InferenceMode no_autograd;
-        const Tensor outputs =
-            policy_.network_.Forward(policy_.parameters_, Borrow(inputs_.data(), {slots, width_}),
-                                     {.starts = starts_, .carried = states_});
-        ActionDistribution::Of(architecture, policy_.parameters_, outputs)->Sample(noise, actions);
+        const Tensor outputs = policy_.network_.Forward(
+            policy_.parameters_, Borrow(inputs_.data(), {std::ssize(noise), width_}),
+            {.starts = starts_, .carried = states_});
+        ActionDistribution::Of(policy_.architecture(), policy_.parameters_, outputs)
+            ->Sample(noise, actions_);
         return absl::OkStatus();
       });
     }
 
-    void Forget(int slot) override { streams_[slot].Forget(); }
-
-   private:
     const NetworkPolicy& policy_;
     std::vector<InputStream> streams_;
     int64_t width_;
     Floats inputs_;
     std::vector<uint8_t> starts_;
     Floats states_;  // Of the GRU.
+    std::vector<int64_t> ages_;  // Steps since each episode began.
+    Floats actions_;
   };
 
   PolicyWeights weights_;
@@ -107,7 +143,7 @@ class Mixture final : public Policy {
       members_.push_back(
           std::make_unique<NetworkPolicy>(PolicyWeights{.architecture = weights.architecture,
                                                         .parameters = {part.begin(), part.end()},
-                                                        .normaliser = weights.normaliser}));
+                                                        .normaliser = weights.normaliser, .seen = weights.seen}));
     }
   }
 
@@ -162,6 +198,8 @@ absl::StatusOr<std::unique_ptr<Policy>> MakePolicy(PolicyWeights weights) {
       CheckSize("parameters", weights.parameters.size(), members * architecture.ParameterCount()));
   ROAM_RETURN_IF_ERROR(CheckSize("normalisation", weights.normaliser.size(),
                                  architecture.normalised ? 2 * architecture.observation_width : 0));
+  ROAM_RETURN_IF_ERROR(CheckSize("clipping", weights.seen.size(),
+                                 architecture.clipped ? 2 * architecture.observation_width : 0));
   if (weights.mixture()) return std::make_unique<Mixture>(weights);
   return std::make_unique<NetworkPolicy>(std::move(weights));
 }

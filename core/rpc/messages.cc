@@ -35,13 +35,17 @@ void Write(const Space& space, v1::Space* message) {
   Assign(space.shape, message->mutable_shape());
   Assign(space.low, message->mutable_low());
   Assign(space.high, message->mutable_high());
+  message->set_indices(space.indices);
+  Assign(space.origin, message->mutable_origin());
 }
 
 Space Read(const v1::Space& message) {
   if (message.choices() > 0) return Space::Discrete(message.choices());
   return {.shape = ToVector(message.shape()),
           .low = ToVector(message.low()),
-          .high = ToVector(message.high())};
+          .high = ToVector(message.high()),
+          .indices = message.indices(),
+          .origin = ToVector(message.origin())};
 }
 
 void Write(const HeatmapAxis& axis, v1::Heatmap::Axis* message) {
@@ -80,6 +84,22 @@ CmpSpec Read(const v1::Cmp& message) {
   }
   if (message.has_walls_of()) cmp.walls_of = message.walls_of();
   return cmp;
+}
+
+void Write(const OpenChoices& open, v1::OpenChoices* message) {
+  message->set_features(open.features);
+  message->set_scales(open.scales);
+  message->set_estimator(open.estimator);
+  message->set_horizon(open.horizon);
+  message->set_heatmap(open.heatmap);
+}
+
+OpenChoices Read(const v1::OpenChoices& message) {
+  return {.features = message.features(),
+          .scales = message.scales(),
+          .estimator = message.estimator(),
+          .horizon = message.horizon(),
+          .heatmap = message.heatmap()};
 }
 
 void Write(const Goal& goal, v1::Goal* message) {
@@ -132,6 +152,15 @@ v1::EnvSpec ToProto(const EnvSpec& spec) {
   message.set_can_render(spec.can_render);
   message.set_model_hash(spec.model_hash);
   message.set_server_build(spec.server_build);
+  Assign(spec.feature_origin, message.mutable_feature_origin());
+  if (spec.success) message.set_success(*spec.success);
+  Write(spec.open, message.mutable_open());
+  for (const Limit& limit : spec.limits) {
+    v1::Limit* added = message.add_limits();
+    added->set_feature(limit.feature);
+    Write(limit.allowed, added->mutable_allowed());
+  }
+  Assign(spec.remarks, message.mutable_remarks());
   return message;
 }
 
@@ -167,6 +196,13 @@ absl::StatusOr<EnvSpec> FromProto(const v1::EnvSpec& message) {
   spec.tasks = ToVector(message.tasks());
   spec.model_hash = message.model_hash();
   spec.server_build = message.server_build();
+  spec.feature_origin = ToVector(message.feature_origin());
+  if (message.has_success()) spec.success = message.success();
+  spec.open = Read(message.open());
+  for (const v1::Limit& limit : message.limits()) {
+    spec.limits.push_back({.feature = limit.feature(), .allowed = Read(limit.allowed())});
+  }
+  spec.remarks = ToVector(message.remarks());
   ROAM_RETURN_IF_ERROR(InContext("the spec is invalid", spec.Validate()));
   spec.ShareWalls();
   return spec;
@@ -186,12 +222,17 @@ v1::RolloutPlan ToProto(const RolloutPlan& plan) {
   if (plan.goal) Write(*plan.goal, message.mutable_goal());
   message.set_episode_steps(plan.episode_steps);
   message.set_next_observations(plan.next_observations);
+  message.set_noise(static_cast<v1::Noise>(plan.noise));
+  message.set_noise_hold(plan.noise_hold);
   return message;
 }
 
 absl::StatusOr<RolloutPlan> FromProto(const v1::RolloutPlan& message, const EnvSpec& spec) {
   if (!v1::Stage_IsValid(message.stage()) || message.stage() == v1::STAGE_UNSPECIFIED) {
     return BadInput("a plan has the unknown stage ", static_cast<int>(message.stage()));
+  }
+  if (!v1::Noise_IsValid(message.noise())) {
+    return BadInput("a plan has the unknown noise ", static_cast<int>(message.noise()));
   }
   RolloutPlan plan{.seed = message.seed(),
                    .stage = static_cast<Stage>(message.stage()),
@@ -203,7 +244,9 @@ absl::StatusOr<RolloutPlan> FromProto(const v1::RolloutPlan& message, const EnvS
                    .cmps = ToVector(message.cmps()),
                    .task = message.task(),
                    .episode_steps = message.episode_steps(),
-                   .next_observations = message.next_observations()};
+                   .next_observations = message.next_observations(),
+                   .noise = static_cast<Noise>(message.noise()),
+                   .noise_hold = std::max(1, message.noise_hold())};
   if (message.has_goal()) plan.goal = Read(message.goal());
   ROAM_RETURN_IF_ERROR(plan.Validate(spec));
   return plan;

@@ -5,6 +5,7 @@
 #include "core/base/env/spec_json.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
+#include "learner/run/evaluation.h"
 #include "learner/run/run_folder.h"
 
 namespace roam {
@@ -26,6 +27,8 @@ absl::StatusOr<OpenedRun> OpenedRun::Open(const std::string& folder, const EnvFl
   if (const auto difference = SpecDifference(stored.spec, run.spec)) {
     Warn("the environment has changed since training: ", *difference);
   }
+  run.spec = JudgedSpec(run.config, run.spec);
+  ROAM_ASSIGN_OR_RETURN(run.constraints, FindConstraints(run.config.constraints, run.spec));
   return run;
 }
 

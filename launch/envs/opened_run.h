@@ -25,7 +25,8 @@ struct OpenedRun {
   PolicyWeights policy;
   EnvAccess access;
   std::unique_ptr<EmbeddedSource> source;
-  EnvSpec spec;
+  EnvSpec spec;  // As the run is judged on it.
+  Constraints constraints;
 };
 
 }  // namespace roam

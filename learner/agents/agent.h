@@ -44,6 +44,9 @@ class Agent {
   virtual absl::Status Update(const RolloutPlan& plan, Trajectories steps, UpdateReport& report,
                               const std::stop_token& stop) = 0;
 
+  // What the user should know of the run once it is over, if anything.
+  virtual std::string Caveat() const { return ""; }
+
   // For the log: what it learns by.
   virtual std::string Summary() const {
     return absl::StrCat("entropy by ", NameOf(setup_.entropy().options().estimator), " in ",
@@ -63,6 +66,8 @@ class Agent {
 struct AgentRecipe {
   AgentDefaults defaults = {};
   bool mixture = false;  // Whether its result is a mixture of policies.
+  // How many times the steps that `rollout` describes an epoch takes; null for once.
+  std::function<int(int epoch)> batches_in = nullptr;
   // Comes first, and says nothing. A KeyError() if the config does not fit the environment.
   std::function<absl::Status(const Setup& setup, RamEstimate& ram)> check;
   // May warn of settings that are allowed but unwise.

@@ -11,6 +11,12 @@
 namespace roam {
 namespace {
 
+constexpr const char* kUnrewardedKey = "unrewarded";
+constexpr const char* kUnrewarded =
+    "fine-tuning has never seen a reward, other than the same on every step, so it has had nothing "
+    "to learn from. Check the task, or start from a policy that explores further";
+constexpr int kPatientEpochs = 5;
+
 absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const EnvSpec& spec) {
   ROAM_RETURN_IF_ERROR(CheckIsRun(folder));
   ROAM_ASSIGN_OR_RETURN(PolicyWeights policy, ReadPolicy(folder));
@@ -36,6 +42,7 @@ class Finetuning final : public RewardAgent {
   TensorFile Save() const override {
     TensorFile file = RewardAgent::Save();
     if (!start_checksum_.empty()) file.metadata[kStartChecksumKey] = start_checksum_;
+    if (!rewarded_) file.metadata[kUnrewardedKey] = "true";
     return file;
   }
 
@@ -43,6 +50,7 @@ class Finetuning final : public RewardAgent {
     ROAM_RETURN_IF_ERROR(RewardAgent::Restore(saved));
     const auto found = saved.metadata.find(kStartChecksumKey);
     start_checksum_ = found == saved.metadata.end() ? "" : found->second;
+    rewarded_ = !saved.metadata.contains(kUnrewardedKey);
     WarnOfChangedStart();
     return absl::OkStatus();
   }
@@ -67,6 +75,8 @@ class Finetuning final : public RewardAgent {
                         config().init.empty() ? "scratch" : config().init);
   }
 
+  std::string Caveat() const override { return rewarded_ || config().iterations == 0 ? "" : kUnrewarded; }
+
   std::vector<int> Cmps() const override { return task_.cmps; }
 
  private:
@@ -84,15 +94,29 @@ class Finetuning final : public RewardAgent {
   }
 
   absl::StatusOr<Batch> MakeBatch(const RolloutPlan& plan, Trajectories steps,
-                                  UpdateReport& report) const override {
+                                  UpdateReport& report) override {
     const std::vector<Segment> episodes = WholeEpisodes(plan, steps, config().steps);
-    ReturnScore score;
+    ReturnScore score{.success = task_.success};
     score.Add(steps, episodes);
+    NoteRewards(plan, steps, episodes, report);
     report.steps = score.steps;
     report.Set("average_return", score.average_return());
     report.Set("success_rate", score.success_rate());
     report.Set("episodes", score.episodes);
     return Batch{.plan = plan, .steps = std::move(steps), .segments = episodes, .tail = episodes};
+  }
+
+  // A constant, such as -1 on every step until a goal, tells as little as no reward at all.
+  void NoteRewards(const RolloutPlan& plan, const Trajectories& steps,
+                   const std::vector<Segment>& episodes, UpdateReport& report) {
+    const float first = steps.rewards[0];
+    for (const Segment& episode : episodes) {
+      const auto rewards = Rows(steps.rewards, 1, episode.first_row, episode.steps);
+      if (std::ranges::count(rewards, first) < episode.steps || (first != 0 && episode.final())) {
+        rewarded_ = true;
+      }
+    }
+    if (!rewarded_ && plan.epoch >= kPatientEpochs) report.warnings["unrewarded"] = kUnrewarded;
   }
 
   // Resuming needs nothing of the pre-trained run, which may be gone.
@@ -108,6 +132,7 @@ class Finetuning final : public RewardAgent {
   Task task_;
   std::string optimiser_title_;
   std::string start_checksum_;
+  bool rewarded_ = false;
 };
 
 absl::Status CheckFinetuning(const OptimiserRecipe& optimiser, const Setup& setup,

@@ -4,6 +4,7 @@
 #include "learner/agents/agent.h"
 #include "learner/agents/prefit.h"
 #include "learner/optimisers/optimiser.h"
+#include "learner/rewards/constrained.h"
 #include "learner/rewards/density_reward.h"
 
 namespace roam {
@@ -27,6 +28,7 @@ class MaxEnt final : public Agent {
       : Agent(std::move(given)),
         options_(std::move(options)),
         density_(options_.density, setup()),
+        reward_(setup(), density_),
         member_(options_.optimiser.make(setup(), {.cmps = SpreadOfCmps(setup().spec, kMaxCmps)})) {
     const int epochs = setup().config.epochs;
     const int64_t round = options_.RoundEpochs();
@@ -47,7 +49,7 @@ class MaxEnt final : public Agent {
   TensorFile Save() const override {
     TensorFile file;
     member_->Save(file);
-    density_.Save(file);
+    reward_.Save(file);
     PutPolicy(mixture_, "mixture.", file);
     return file;
   }
@@ -55,7 +57,7 @@ class MaxEnt final : public Agent {
   absl::Status Restore(const TensorFile& saved) override {
     ROAM_RETURN_IF_ERROR(member_->Restore(saved));
     ROAM_ASSIGN_OR_RETURN(mixture_, GetPolicy("mixture.", saved));
-    return density_.Restore(saved);
+    return reward_.Restore(saved);
   }
 
   const PolicyWeights& policy() const override { return mixture_; }
@@ -84,7 +86,8 @@ class MaxEnt final : public Agent {
       report.Set("rejected_steps", int64_t{0});
       return StartMember(plan.Seed(Purpose::kMember, 0), stop);
     }
-    ROAM_RETURN_IF_ERROR(member_->Update(batch, density_, place, report, stop));
+    ROAM_RETURN_IF_ERROR(member_->Update(batch, reward_, place, report, stop));
+    ROAM_RETURN_IF_ERROR(reward_.Learn(batch, report, stop));
     if (place == options_.member_epochs) AddMember();
     return absl::OkStatus();
   }
@@ -111,6 +114,7 @@ class MaxEnt final : public Agent {
 
   MaxEntOptions options_;
   DensityReward density_;
+  ConstrainedReward reward_;
   std::unique_ptr<Optimiser> member_;
   PolicyWeights mixture_;
 };
@@ -148,8 +152,9 @@ AgentRecipe ReadMaxEnt(Settings settings) {
       // Thesis table B.2.
       .optimiser =
           ReadOptimiser(settings, {.name = "trpo", .discount = 0.99, .kl_threshold = 0.1})};
-  return {.defaults = {.normalise = false},
+  return {.defaults = {.normalise = false, .adapts = false},
           .mixture = true,
+          .batches_in = [options](int epoch) { return (epoch - 1) % options.RoundEpochs() == 0 ? options.density_batches : 1; },
           .check = std::bind_front(CheckMaxEnt, options),
           .make = [options](Setup setup) {
             return std::make_unique<MaxEnt>(std::move(setup), options);

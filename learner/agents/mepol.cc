@@ -3,6 +3,7 @@
 #include "core/base/config/key_error.h"
 #include "learner/agents/agent.h"
 #include "learner/agents/prefit.h"
+#include "learner/epoch/violation_penalty.h"
 #include "learner/optimisers/trust_region.h"
 
 namespace roam {
@@ -22,6 +23,7 @@ class Mepol final : public Agent {
   TensorFile Save() const override {
     TensorFile file;
     model_->Save("", file);
+    penalty_.Save(file);
     return file;
   }
 
@@ -30,7 +32,7 @@ class Mepol final : public Agent {
     model_ = std::make_unique<Model>(policy_, setup().compute);
     ROAM_RETURN_IF_ERROR(model_->Restore("", saved));
     policy_.parameters = Download<Floats>(model_->parameters());
-    return absl::OkStatus();
+    return penalty_.Restore(saved);
   }
 
   const PolicyWeights& policy() const override { return policy_; }
@@ -41,11 +43,13 @@ class Mepol final : public Agent {
     ROAM_ASSIGN_OR_RETURN(Batch batch, MeasureBatch(setup(), plan, std::move(steps), report));
     ROAM_ASSIGN_OR_RETURN(NetworkInputs inputs,
                           EncodeSteps(policy_, plan, batch.steps, batch.segments, setup().compute));
+    Penalise(batch);
+    penalty_.Learn(setup(), batch, report);
     TailEntropy objective(
         *model_, plan, std::move(inputs),
         ActionsOf(batch.steps, batch.segments, setup().compute.device), std::move(batch.densities),
         {.alpha = config.algorithm.alpha,
-         .activation_cache_bytes = config.learner.activation_cache_mb * int64_t{1'000'000}});
+         .activation_cache_bytes = config.learner.activation_cache_mb * int64_t{1'000'000}, .deciding = DecidingSteps(batch)});
     batch = {};
     ROAM_RETURN_IF_ERROR(objective.Start());
     ROAM_ASSIGN_OR_RETURN(
@@ -76,7 +80,31 @@ class Mepol final : public Agent {
   }
 
  private:
+  void Penalise(Batch& batch) const {
+    const std::vector<uint8_t> violations = setup().constraints.Violations(batch.steps);
+    const int64_t group_steps = batch.steps.steps() / batch.plan.groups();
+    for (int64_t row = 0; row < batch.steps.steps(); ++row) {
+      if (violations[row] == 0) continue;
+      batch.densities[row / group_steps].surprisals[row % group_steps] -= penalty_.value();
+    }
+  }
+
+  // Neither a held action nor one after a final ending has a say in the states that count.
+  std::vector<uint8_t> DecidingSteps(const Batch& batch) const {
+    std::vector<uint8_t> deciding(batch.steps.steps());
+    int ended = -1;
+    for (const Segment& segment : batch.segments) {
+      if (segment.trajectory == ended) continue;
+      for (int t = 0; t < segment.steps; t += policy_.architecture.hold) {
+        deciding[segment.first_row + t] = 1;
+      }
+      if (segment.final()) ended = segment.trajectory;
+    }
+    return deciding;
+  }
+
   TrustRegion region_;
+  ViolationPenalty penalty_;
   PolicyWeights policy_;  // The model's copy on the host.
   std::unique_ptr<Model> model_;
 };
@@ -86,6 +114,9 @@ absl::Status CheckMepol(const Setup& setup, RamEstimate& ram) {
   if (config.policy.normalise) {
     return KeyError("policy.normalise",
                     "expected false with algorithm.name " + config.algorithm.name);
+  }
+  if (config.policy.hold > 1 && config.policy.memory.kind != MemoryKind::kNone) {
+    return KeyError("policy.hold", "expected 1 for a policy with memory under algorithm.name " + config.algorithm.name);
   }
   const PolicyArchitecture policy = setup.architecture();
   const double steps = 1.0 * config.rollout.trajectories * config.rollout.horizon;
@@ -115,7 +146,7 @@ AgentRecipe MepolRecipe(Settings settings, double alpha, bool one_group) {
                    .hidden_units = 300,
                    .normalise = false,
                    .output_scale = 1,
-                   .prefit_steps = 100},
+                   .prefit_steps = 100, .adapts = false},
       .check = CheckMepol,
       .make = [region](Setup setup) { return std::make_unique<Mepol>(std::move(setup), region); }};
 }

@@ -30,9 +30,9 @@ struct AgentType {
 
 static const std::vector<AgentType>& AgentTypes() {
   static const std::vector<AgentType> kTypes = {
+      {"alpha-ppo", ROAM_REWARD(ReadKnnEntropy)},
       {"alpha-mepol", ROAM_AGENT(ReadAlphaMepol)},
       {"mepol", ROAM_AGENT(ReadMepol)},
-      {"alpha-ppo", ROAM_REWARD(ReadKnnEntropy)},
       {"maxent", ROAM_AGENT(ReadMaxEnt)},
       {"re3", ROAM_REWARD(ReadRe3)},
       {"apt", ROAM_REWARD(ReadApt)},
@@ -45,7 +45,10 @@ namespace {
 
 AgentRecipe ReadPretraining(Settings settings) {
   const std::vector<std::string> names = AgentNames();
-  const std::string name = settings.Choice("name", names[0], names);
+  // A trust region that is given to no optimiser can only be αMEPOL's.
+  const bool has_region = !settings.Has("optimiser") && (settings.Has("kl_threshold") ||
+                          settings.Has("max_steps") || settings.Has("max_backtracks"));
+  const std::string name = settings.Choice("name", has_region ? "alpha-mepol" : names[0], names);
   AgentRecipe recipe = std::ranges::find(AgentTypes(), name, &AgentType::name)->read(settings);
   recipe.defaults.name = name;
   return recipe;
@@ -77,6 +80,7 @@ absl::StatusOr<Setup> CheckedSetup(const RunConfig& config, const EnvSpec& spec,
                                    const AgentSite& site) {
   ROAM_ASSIGN_OR_RETURN(const Compute compute, ChooseCompute(config));
   Setup setup{.config = config, .spec = spec, .compute = compute, .starting = site.starting};
+  ROAM_ASSIGN_OR_RETURN(setup.constraints, FindConstraints(config.constraints, spec));
   if (!config.finetuning()) {
     ROAM_ASSIGN_OR_RETURN(EntropyMeasure measure,
                           EntropyMeasure::For(config, spec, compute.device));

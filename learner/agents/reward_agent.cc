@@ -9,7 +9,8 @@ RewardAgent::RewardAgent(Setup setup, const RewardRecipe& reward, const Optimise
                          const OptimiserContext& use)
     : Agent(std::move(setup)),
       sums_to_objective_(reward.sums_to_objective),
-      reward_(reward.make(this->setup())),
+      unconstrained_(reward.make(this->setup())),
+      reward_(this->setup(), *unconstrained_),
       optimiser_(optimiser.make(this->setup(), use)) {
   const RunConfig& config = this->setup().config;
   if (const int length = optimiser.schedule_epochs; length > 0 && length < config.epochs) {
@@ -31,13 +32,13 @@ absl::Status RewardAgent::Initialise(const std::stop_token& stop) {
 TensorFile RewardAgent::Save() const {
   TensorFile file;
   optimiser_->Save(file);
-  reward_->Save(file);
+  reward_.Save(file);
   return file;
 }
 
 absl::Status RewardAgent::Restore(const TensorFile& saved) {
   ROAM_RETURN_IF_ERROR(optimiser_->Restore(saved));
-  return reward_->Restore(saved);
+  return reward_.Restore(saved);
 }
 
 RolloutPlan RewardAgent::Plan(int epoch) const {
@@ -46,12 +47,13 @@ RolloutPlan RewardAgent::Plan(int epoch) const {
   return plan;
 }
 
-// The entropy is that of whole trajectories, so what follows a reset counts too.
 absl::StatusOr<Batch> RewardAgent::MakeBatch(const RolloutPlan& plan, Trajectories steps,
-                                             UpdateReport& report) const {
+                                             UpdateReport& report) {
   ROAM_ASSIGN_OR_RETURN(Batch batch, MeasureBatch(setup(), plan, std::move(steps), report));
   if (sums_to_objective_ && plan.group_size == 1) {
-    for (Segment& segment : batch.segments) segment.ending = Ending::kTerminated;
+    for (Segment& segment : batch.segments) {
+      if (segment.steps == plan.horizon) segment.ending = Ending::kTerminated;
+    }
   }
   return batch;
 }
@@ -60,9 +62,9 @@ absl::Status RewardAgent::Update(const RolloutPlan& plan, Trajectories steps, Up
                                  const std::stop_token& stop) {
   ROAM_ASSIGN_OR_RETURN(const Batch batch, MakeBatch(plan, std::move(steps), report));
   ROAM_RETURN_IF_ERROR(
-      optimiser_->Update(batch, *reward_, static_cast<int>(plan.epoch), report, stop));
+      optimiser_->Update(batch, reward_, static_cast<int>(plan.epoch), report, stop));
   const Stopwatch stopwatch;
-  ROAM_RETURN_IF_ERROR(reward_->Learn(batch, report, stop));
+  ROAM_RETURN_IF_ERROR(reward_.Learn(batch, report, stop));
   report.phases["rewards"] += stopwatch.Seconds();
   return absl::OkStatus();
 }

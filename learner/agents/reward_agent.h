@@ -2,6 +2,7 @@
 
 #include "learner/agents/agent.h"
 #include "learner/optimisers/optimiser.h"
+#include "learner/rewards/constrained.h"
 
 namespace roam {
 
@@ -24,10 +25,11 @@ class RewardAgent : public Agent {
   virtual absl::StatusOr<PolicyWeights> FirstPolicy(const std::stop_token& stop);
   // Chooses the segments, and reports how good the batch is.
   virtual absl::StatusOr<Batch> MakeBatch(const RolloutPlan& plan, Trajectories steps,
-                                          UpdateReport& report) const;
+                                          UpdateReport& report);
 
   bool sums_to_objective_;
-  std::unique_ptr<Reward> reward_;
+  std::unique_ptr<Reward> unconstrained_;
+  ConstrainedReward reward_;
   std::unique_ptr<Optimiser> optimiser_;
 };
 

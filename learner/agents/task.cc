@@ -31,6 +31,12 @@ absl::StatusOr<Goal> FindGoal(const TaskEntry& entry, const EnvSpec& spec) {
   if (!features.ok()) return KeyError(entry.key + ".features", features.status().message());
   Goal goal = entry.goal;
   goal.features = *features;
+  if (const absl::Status valid = goal.Validate(spec.feature_width()); !valid.ok()) {
+    return KeyError(entry.key, valid.message());
+  }
+  for (std::vector<double>* list : {&goal.centre, &goal.above, &goal.below}) {
+    for (size_t i = 0; i < list->size(); ++i) (*list)[i] -= spec.OriginOf(goal.features[i]);
+  }
   return goal;
 }
 
@@ -43,6 +49,7 @@ absl::StatusOr<Task> Task::Find(const FinetuneConfig& config, const EnvSpec& spe
     ROAM_ASSIGN_OR_RETURN(task.goal, FindGoal(*entry, spec));
   } else if (std::ranges::count(spec.tasks, config.task) > 0) {
     task.of_environment = config.task;
+    task.success = spec.success;
   } else {
     return UnknownTask(config, spec);
   }
@@ -69,7 +76,12 @@ void ReturnScore::Add(const Trajectories& batch, const std::vector<Segment>& mor
   for (const Segment& episode : more) {
     ++episodes;
     steps += episode.steps;
-    if (episode.ending == Ending::kTerminated && batch.rewards[episode.last_row()] > 0) ++successes;
+    bool succeeded =
+        !success && episode.ending == Ending::kTerminated && batch.rewards[episode.last_row()] > 0;
+    for (int64_t row = episode.first_row; row <= episode.last_row(); ++row) {
+      if (success && batch.features[row * batch.feature_width + *success] > 0) succeeded = true;
+    }
+    if (succeeded) ++successes;
     for (const float reward : Rows(batch.rewards, 1, episode.first_row, episode.steps))
       total_reward += reward;
   }

@@ -23,6 +23,7 @@ struct Task {
   std::optional<Goal> goal;
   std::vector<int> cmps;  // Empty to draw by weight.
   int horizon = 0;
+  std::optional<int> success;  // The feature by which the environment reports it.
 };
 
 // Undiscounted. An episode that was cut short counts, as in the thesis's curves.
@@ -34,8 +35,10 @@ struct ReturnScore {
     return static_cast<double>(successes) / static_cast<double>(episodes);
   }
 
+  std::optional<int> success = std::nullopt;  // The task's.
   int64_t episodes = 0;
-  int64_t successes = 0;  // Episodes that terminated on a positive reward.
+  // Episodes in which that was ever positive, or without it, that terminated on a positive reward.
+  int64_t successes = 0;
   int64_t steps = 0;
   double total_reward = 0;
 };

@@ -38,22 +38,27 @@ class SpaceArray {
  public:
   SpaceArray(const Space& space, std::vector<float> values)
       : space_(space), values_(std::move(values)) {
-    if (space.discrete()) indices_.assign(values_.begin(), values_.end());
+    if (!space.continuous()) indices_.assign(values_.begin(), values_.end());
+    for (size_t i = 0; i < values_.size() && !space.origin.empty(); ++i) {
+      restored_.push_back(values_[i] + space.origin[i % space.origin.size()]);
+    }
   }
 
   NamedArray Named(const char* name) const {
     std::vector<int64_t> shape = {std::ssize(values_) / space_.width()};
     shape.insert(shape.end(), space_.shape.begin(), space_.shape.end());
+    if (!restored_.empty()) return {.name = name, .type = "<f8", .shape = shape, .bytes = AsBytes(restored_)};
     return {.name = name,
-            .type = space_.discrete() ? "<i8" : "<f4",
+            .type = space_.continuous() ? "<f4" : "<i8",
             .shape = shape,
-            .bytes = space_.discrete() ? AsBytes(indices_) : AsBytes(values_)};
+            .bytes = space_.continuous() ? AsBytes(values_) : AsBytes(indices_)};
   }
 
  private:
   const Space& space_;
   std::vector<float> values_;
   std::vector<int64_t> indices_;
+  std::vector<double> restored_;  // With the origin added back.
 };
 
 absl::Status WriteEpisode(const fs::path& path, const EnvSpec& spec, const Trajectories& batch,
@@ -71,18 +76,17 @@ absl::Status WriteEpisode(const fs::path& path, const EnvSpec& spec, const Traje
     applied[i] = std::clamp(applied[i], spec.action.low[axis], spec.action.high[axis]);
   }
   const SpaceArray actions(spec.action, std::move(applied));
-  const std::vector<float> features =
-      Joined(Rows(batch.start_features, batch.feature_width, episode.trajectory),
-             of_episode(batch.features, batch.feature_width));
+  Space feature_space = Space::Cube(batch.feature_width, INFINITY);
+  feature_space.origin = spec.feature_origin;
+  const SpaceArray features(
+      feature_space, Joined(Rows(batch.start_features, batch.feature_width, episode.trajectory),
+                            of_episode(batch.features, batch.feature_width)));
   const std::array<bool, 1> terminated = {episode.ending == Ending::kTerminated};
   const std::array<int64_t, 1> cmp = {draw.cmp};
   return WriteNpz(path,
                   {observations.Named("observations"),
                    actions.Named("actions"),
-                   {.name = "features",
-                    .type = "<f4",
-                    .shape = {episode.steps + 1, batch.feature_width},
-                    .bytes = AsBytes(features)},
+                   features.Named("features"),
                    {.name = "terminated", .type = "|b1", .shape = {}, .bytes = AsBytes(terminated)},
                    {.name = "cmp", .type = "<i8", .shape = {}, .bytes = AsBytes(cmp)},
                    {.name = "cmp_parameters",

@@ -44,6 +44,10 @@ absl::StatusOr<ParticleSpace> ChooseFeatures(const AlgorithmConfig& config, cons
                                  " features, got ", space.scales.size()));
   }
   ROAM_ASSIGN_OR_RETURN(space.limits, ChooseLimits(config, space.features.size()));
+  for (size_t i = 0; i < space.limits.size(); ++i) {
+    const double origin = spec.OriginOf(space.features[i]);
+    space.limits[i] = {.low = space.limits[i].low - origin, .high = space.limits[i].high - origin};
+  }
   return space;
 }
 
@@ -123,6 +127,34 @@ absl::StatusOr<GroupDensities> EntropyMeasure::Densities(std::span<const float> 
                            : search_->FindInGroups({.values = particles, .dim = dim()}, groups,
                                                    options_.k, pool, estimate));
   return densities;
+}
+
+// Copies of a particle form a heap, which ResolveHeaps() treats as one particle of their weight.
+absl::StatusOr<GroupDensities> EntropyMeasure::DensitiesOfVisits(
+    const RolloutPlan& plan, const Trajectories& batch, std::span<const float> particles,
+    const std::vector<int64_t>& counted, ThreadPool& pool) const {
+  const int64_t group_steps = batch.steps() / plan.groups();
+  std::vector<int64_t> standing(plan.groups());
+  std::vector<float> visits;
+  for (int64_t row = 0; row < batch.steps(); ++row) {
+    if (counted[row] == row) continue;
+    if (visits.empty()) visits.assign(particles.begin(), particles.end());
+    std::ranges::copy(Rows(particles, dim(), counted[row]), Rows(visits, dim(), row).begin());
+    ++standing[row / group_steps];
+  }
+  ROAM_ASSIGN_OR_RETURN(
+      GroupDensities groups,
+      Densities(visits.empty() ? particles : visits, plan.groups(), pool, Starts(batch)));
+  for (int i = 0; i < plan.groups(); ++i) {
+    GroupDensity& group = groups[i];
+    if (standing[i] == 0 || group.k == 0) continue;
+    group.coincident = std::max<int64_t>(0, group.coincident - standing[i] - plan.group_size);
+    if (standing[i] < group_steps - plan.group_size) continue;
+    // Nothing has moved, so the distances between the heaps are those of the starts, which no
+    // action has earned.
+    std::ranges::fill(group.surprisals, LogUnitBall(dim()) + dim() * std::log(options_.min_radius));
+  }
+  return groups;
 }
 
 }  // namespace roam

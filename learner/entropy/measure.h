@@ -44,6 +44,13 @@ class EntropyMeasure {
                                            ThreadPool& pool,
                                            std::span<const float> starts = {}) const;
 
+  // The objective: those of the groups of a batch in which each row counts as CountedRows() says.
+  absl::StatusOr<GroupDensities> DensitiesOfVisits(const RolloutPlan& plan,
+                                                   const Trajectories& batch,
+                                                   std::span<const float> particles,
+                                                   const std::vector<int64_t>& counted,
+                                                   ThreadPool& pool) const;
+
   // The particles of a batch's first states, if they count.
   std::vector<float> Starts(const Trajectories& batch) const;
 

@@ -26,7 +26,7 @@ TailEntropy::TailEntropy(const Model& old_policy, const RolloutPlan& plan, Netwo
     : policy_(old_policy),
       inputs_(std::move(inputs)),
       actions_(std::move(actions)),
-      options_(options),
+      options_(std::move(options)),
       entropies_(EntropiesOf(groups)),
       estimator_(std::move(groups), old_policy.compute()),
       group_steps_(int64_t{plan.group_size} * plan.horizon),
@@ -39,6 +39,10 @@ TailEntropy::TailEntropy(const Model& old_policy, const RolloutPlan& plan, Netwo
     std::ranges::copy(policy_.Pieces(inputs_, Rows(rows_, run, i)), std::back_inserter(pieces_));
   }
   cache_.resize(pieces_.size());
+  if (const std::vector<uint8_t>& flags = options_.deciding; std::ranges::count(flags, 0) > 0) {
+    deciding_ = Upload(flags, {std::ssize(entropies_), plan.group_size, horizon_},
+                       old_policy.compute().device);
+  }
 }
 
 // The very code that will be compared with them gives these, so the ratios start at exactly 0.
@@ -112,6 +116,7 @@ absl::StatusOr<TailScore> TailEntropy::Score(const Tensor& parameters) {
   ROAM_ASSIGN_OR_RETURN(const Tensor log_probs, LogProbs());
   const Stopwatch stopwatch;
   log_ratios_ = log_probs - sampled_log_probs_;
+  if (deciding_.defined()) log_ratios_ *= deciding_;
   ROAM_ASSIGN_OR_RETURN(const WeightedEntropy::Estimate estimate, estimator_.At(log_ratios_));
   entropies_ =
       Download<std::vector<double>>(at::cat({estimate.entropies, estimate.kls.mean(0, true)}));
@@ -125,7 +130,7 @@ absl::StatusOr<Tensor> TailEntropy::LossGradient() {
   Stopwatch stopwatch;
   const std::vector<int> tail = LowerTail(entropies_, options_.alpha).groups;
   ROAM_ASSIGN_OR_RETURN(const Tensor grad_log_ratios, estimator_.Gradient(log_ratios_, tail));
-  const Tensor grad_log_probs = -grad_log_ratios.flatten();
+  const Tensor grad_log_probs = -(deciding_.defined() ? grad_log_ratios * deciding_ : grad_log_ratios).flatten();
   phases_["estimator"] += stopwatch.Lap();
 
   const std::vector<int64_t> pieces = PiecesOf(tail);

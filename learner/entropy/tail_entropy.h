@@ -24,6 +24,8 @@ class TailEntropy {
   struct Options {
     double alpha = 1;
     int64_t activation_cache_bytes = 0;
+    // For each step, whether its action's probability counts. Empty if all do.
+    std::vector<uint8_t> deciding = {};
   };
 
   // `old_policy` took these steps on `plan`, and `groups` are their densities. The first call must
@@ -58,6 +60,7 @@ class TailEntropy {
   RowIds rows_;
   std::vector<RowSpan> pieces_;
   std::vector<Piece> cache_;  // By piece; without outputs outside the cache.
+  Tensor deciding_;  // Undefined if all steps do.
   Tensor sampled_log_probs_;
   Tensor log_ratios_;
   PhaseSeconds phases_;

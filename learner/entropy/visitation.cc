@@ -30,20 +30,59 @@ double ShannonEntropy(const std::vector<int64_t>& counts, int64_t total) {
   return entropy;
 }
 
+void FitAxis(std::span<const Trajectories> batches, HeatmapAxis& axis) {
+  constexpr double kMostWholeBins = 100;
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  bool whole = true;
+  for (const Trajectories& batch : batches) {
+    for (int64_t row = 0; row < batch.steps(); ++row) {
+      const double value = batch.features[row * batch.feature_width + axis.feature];
+      low = std::min(low, value);
+      high = std::max(high, value);
+      whole = whole && value == std::floor(value);
+    }
+  }
+  if (high == low || (whole && high - low < kMostWholeBins)) {
+    const double margin = std::max(0.5, 1e-6 * std::abs(high));
+    axis.range = {.low = low - margin, .high = high + margin};
+    axis.bins = static_cast<int>(high - low) + 1;
+    return;
+  }
+  // Round ends read well, and waste at most a fifth of the range.
+  const double unit = std::pow(10, std::floor(std::log10(high - low)) - 1);
+  axis.range = {.low = unit * std::floor(low / unit), .high = unit * std::ceil(high / unit)};
+}
+
 }  // namespace
 
-Visitation::Visitation(const HeatmapSpec& grid)
-    : grid_(grid), counts_(int64_t{grid.horizontal.bins} * grid.vertical.bins) {}
+HeatmapSpec FitGrid(HeatmapSpec grid, std::span<const Trajectories> batches) {
+  for (HeatmapAxis* axis : {&grid.horizontal, &grid.vertical}) {
+    if (axis->range.length() == 0) FitAxis(batches, *axis);
+  }
+  return grid;
+}
+
+Visitation::Visitation(const HeatmapSpec& grid, Constraints constraints)
+    : grid_(grid),
+      constraints_(std::move(constraints)),
+      reached_(int64_t{grid.horizontal.bins} * grid.vertical.bins),
+      counts_(reached_.size()) {}
 
 void Visitation::Add(const Trajectories& batch) {
   const std::vector<float> columns = InnerEdges(grid_.horizontal);
   const std::vector<float> rows = InnerEdges(grid_.vertical);
+  const auto cell_of = [&](int64_t row) {
+    const auto features = Rows(batch.features, batch.feature_width, row);
+    return Bin(rows, features[grid_.vertical.feature]) * grid_.horizontal.bins +
+           Bin(columns, features[grid_.horizontal.feature]);
+  };
+  const std::vector<int64_t> counted = CountedRows(batch, constraints_);
   for (int64_t episode = 0; episode < batch.count; ++episode) {
     std::vector<int64_t> own(counts_.size());
-    for (int t = 0; t < batch.horizon; ++t) {
-      const auto features = Rows(batch.features, batch.feature_width, episode * batch.horizon + t);
-      const int64_t cell = Bin(rows, features[grid_.vertical.feature]) * grid_.horizontal.bins +
-                           Bin(columns, features[grid_.horizontal.feature]);
+    for (int64_t row = episode * batch.horizon; row < (episode + 1) * batch.horizon; ++row) {
+      ++reached_[cell_of(row)];
+      const int64_t cell = cell_of(counted[row]);
       ++own[cell];
       ++counts_[cell];
     }
@@ -54,8 +93,12 @@ void Visitation::Add(const Trajectories& batch) {
 }
 
 double Visitation::Share(int horizontal_bin, int vertical_bin) const {
-  return static_cast<double>(counts_[vertical_bin * grid_.horizontal.bins + horizontal_bin]) /
+  return static_cast<double>(reached_[vertical_bin * grid_.horizontal.bins + horizontal_bin]) /
          static_cast<double>(visits_);
+}
+
+int64_t Visitation::CellsCovered() const {
+  return std::ssize(counts_) - std::ranges::count(counts_, 0);
 }
 
 double Visitation::PooledEntropy() const { return ShannonEntropy(counts_, visits_); }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <ranges>
+
 #include "absl/strings/str_format.h"
 #include "learner/entropy/risk.h"
 
@@ -31,21 +33,26 @@ absl::StatusOr<Batch> MeasureBatch(const Setup& setup, const RolloutPlan& plan, 
   const EntropyMeasure& measure = setup.entropy();
   ThreadPool& pool = *setup.compute.pool;
   Batch batch{.plan = plan, .steps = std::move(steps)};
-  batch.segments = WholeTrajectories(batch.steps);
+  batch.segments = CutAtEndings(batch.steps);
   ROAM_ASSIGN_OR_RETURN(const std::vector<float> particles,
                         measure.Particles(plan, batch.steps, pool));
-  ROAM_ASSIGN_OR_RETURN(batch.densities, measure.Densities(particles, plan.groups(), pool,
-                                                           measure.Starts(batch.steps)));
+  const std::vector<int64_t> counted = CountedRows(batch.steps, setup.constraints);
+  batch.stands = !std::ranges::equal(counted, std::views::iota(int64_t{0}, batch.steps.steps()));
+  ROAM_ASSIGN_OR_RETURN(batch.densities,
+                        measure.DensitiesOfVisits(plan, batch.steps, particles, counted, pool));
   for (const GroupDensity& group : batch.densities) report.entropies.push_back(group.Entropy());
   const Tail tail = LowerTail(report.entropies, setup.config.algorithm.alpha);
   for (const int group : tail.groups) {
-    std::ranges::copy(Rows(batch.segments, plan.group_size, group), std::back_inserter(batch.tail));
+    const auto group_of = [&](const Segment& one) { return one.trajectory / plan.group_size; };
+    std::ranges::copy(std::ranges::equal_range(batch.segments, group, {}, group_of),
+                      std::back_inserter(batch.tail));
   }
   report.tail = tail.groups;
   report.steps = batch.steps.steps();
   report.Set("entropy_mean", Mean(report.entropies));
   report.Set("entropy_var", tail.var);
   report.Set("entropy_cvar", tail.cvar);
+  report.Set("episode_length", static_cast<double>(report.steps) / static_cast<double>(batch.segments.size()));
   ReportCoincidence(batch, measure.options().k, report);
   report.phases["neighbours"] = stopwatch.Seconds();
   return batch;

@@ -12,14 +12,15 @@ namespace roam {
 struct Batch {
   RolloutPlan plan;
   Trajectories steps;
-  // What is learned from. Rewards count up to the end of each, whatever ends inside it.
+  // What is learned from. Each is an episode, or as much of one as the batch holds.
   std::vector<Segment> segments = {};
   // Those of them that the policy learns from, while a critic learns from all.
   std::vector<Segment> tail = {};
-  GroupDensities densities = {};  // Of each group; none when fine-tuning.
+  GroupDensities densities = {};  // Of each group's visits; none when fine-tuning.
+  bool stands = false;  // Whether those have steps that count as standing still.
 };
 
-// A batch of whole trajectories for pre-training, whose tail is that of the lowest `alpha` of the
+// A batch of all steps for pre-training, whose tail is that of the lowest `alpha` of the
 // groups by entropy. Every agent reports its batches through this, so that their metrics compare.
 absl::StatusOr<Batch> MeasureBatch(const Setup& setup, const RolloutPlan& plan, Trajectories steps,
                                    UpdateReport& report);

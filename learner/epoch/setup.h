@@ -24,6 +24,7 @@ struct Setup {
   EnvSpec spec;
   Compute compute;
   bool starting = false;                                    // Whether there is no checkpoint yet.
+  Constraints constraints = {};
   std::shared_ptr<const EntropyMeasure> measure = nullptr;  // Null when fine-tuning.
 };
 

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "core/base/policy/policy_file.h"
+#include "learner/optimisers/decisions.h"
 #include "learner/optimisers/normaliser.h"
+#include "learner/optimisers/seen_inputs.h"
 
 namespace roam {
 namespace {
@@ -35,7 +37,7 @@ class ActorCritic final : public Optimiser {
   }
 
   void Save(TensorFile& file) const override {
-    actor_->Save("", file, policy_.normaliser);
+    actor_->Save("", file, policy_);
     critic_->Save(file);
     moments_.Save(file);
   }
@@ -51,20 +53,22 @@ class ActorCritic final : public Optimiser {
 
   const PolicyWeights& policy() const override { return policy_; }
 
-  absl::Status Update(const Batch& batch, const Reward& reward, int epoch, UpdateReport& report,
+  absl::Status Update(const Batch& steps, const Reward& reward, int epoch, UpdateReport& report,
                       const std::stop_token& stop) override {
     Stopwatch stopwatch;
-    ROAM_ASSIGN_OR_RETURN(const Tensor rewards, reward.Compute(batch));
-    ROAM_ASSIGN_OR_RETURN(const Floats per_row, CheckedRewards(rewards, batch));
+    ROAM_ASSIGN_OR_RETURN(
+        const Decisions decisions,
+        Decisions::Of(steps, reward, policy_.architecture.hold, options_.critic.discount));
+    const Batch& batch = decisions.batch();
     report.phases["rewards"] = stopwatch.Lap();
     ROAM_ASSIGN_OR_RETURN(const Critic::Estimate estimate,
-                          critic_->EstimateAdvantages(batch, per_row, policy_.normaliser));
+                          critic_->EstimateAdvantages(batch, decisions.rewards(), policy_.normaliser));
     report.Set("critic_error", estimate.error);
-    if (use_.updates_normaliser) moments_.Add(batch.steps, batch.segments, epoch);
+    if (use_.updates_normaliser) moments_.Add(steps.steps, steps.segments, epoch);
     report.phases["advantages"] = stopwatch.Lap();
 
     // Neither needs the other, and mini-batches alone are often too small to keep threads busy.
-    const double lr_factor = LearningRateFactor(options_.schedule_epochs, epoch);
+    const double lr_factor = LearningRateFactor(options_.schedule_epochs.value_or(setup_.config.epochs), epoch);
     std::array<double, 2> seconds{};
     ROAM_RETURN_IF_ERROR(setup_.compute.ForEach(2, [&](int64_t part) {
       const Stopwatch own;
@@ -80,18 +84,17 @@ class ActorCritic final : public Optimiser {
     report.phases["policy"] = scale * seconds[0];
     report.phases["critic"] = scale * seconds[1];
     policy_.parameters = Download<Floats>(actor_->parameters());
-    return actor_->CheckFinite("policy");
+    ROAM_RETURN_IF_ERROR(actor_->CheckFinite("policy"));
+    if (!use_.updates_normaliser) AdoptInputs(steps, /*first=*/epoch == 1);
+    WidenSeenRange(steps.steps, steps.segments, policy_);
+    return absl::OkStatus();
   }
 
  private:
-  static absl::StatusOr<Floats> CheckedRewards(const Tensor& rewards, const Batch& batch) {
-    auto values = Download<Floats>(rewards);
-    if (std::ssize(values) != batch.steps.steps()) {
-      return absl::InternalError(absl::StrCat("the reward gave ", values.size(), " numbers for ",
-                                              batch.steps.steps(), " steps"));
-    }
-    if (FirstNonFinite(values)) return absl::InternalError("the reward is not finite");
-    return values;
+  void AdoptInputs(const Batch& batch, bool first) {
+    AdoptMovedInputs(batch.steps, batch.segments, first, policy_);
+    moments_.normaliser = policy_.normaliser;
+    actor_->parameters().copy_(Borrow(policy_.parameters.data(), actor_->parameters().sizes()));
   }
 
   absl::StatusOr<NetworkInputs> Encode(const Batch& batch) const {
@@ -154,7 +157,9 @@ class ActorCritic final : public Optimiser {
 
 ActorCriticOptions ActorCriticOptions::Read(Settings settings, const OptimiserDefaults& usual) {
   return {.section = usual.section,
-          .schedule_epochs = settings.Integer("schedule_epochs", 0, AtLeast(0)),
+          .schedule_epochs = settings.HasWord("schedule_epochs")
+                                 ? settings.IntegerOrAuto("schedule_epochs", AtLeast(0))
+                                 : settings.Integer("schedule_epochs", 0, AtLeast(0)),
           .critic = CriticOptions::Read(settings, usual)};
 }
 
@@ -172,7 +177,7 @@ OptimiserRecipe ActorCriticRecipe(std::string title, ActorCriticOptions options)
   };
   return {.section = options.section,
           .title = std::move(title),
-          .schedule_epochs = options.schedule_epochs,
+          .schedule_epochs = options.schedule_epochs.value_or(0),
           .estimate = estimate,
           .make = [options = std::move(options)](const Setup& setup, const OptimiserContext& use) {
             return std::make_unique<ActorCritic>(options, setup, use);

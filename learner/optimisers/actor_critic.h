@@ -29,7 +29,7 @@ struct ActorCriticOptions {
   static ActorCriticOptions Read(Settings settings, const OptimiserDefaults& usual);
 
   std::string section;
-  int schedule_epochs = 0;
+  std::optional<int> schedule_epochs;  // Nothing for as many as the run has.
   CriticOptions critic;
   // The bound that the whole update keeps to, the normaliser's change included; 0 for none.
   double kl_bound = 0;

@@ -13,6 +13,8 @@ constexpr double kSmallestVariance = 1e-8;
 constexpr const char* kTensor = "observation_moments";
 constexpr const char* kLeftOutKey = "observation_moments.steps_left_out";
 
+}  // namespace
+
 // Nobody knows when a blow-up began, so its whole episode is left out.
 std::vector<int64_t> SoundRows(const Trajectories& batch, const std::vector<Segment>& segments) {
   std::vector<int64_t> rows;
@@ -26,8 +28,6 @@ std::vector<int64_t> SoundRows(const Trajectories& batch, const std::vector<Segm
   }
   return rows;
 }
-
-}  // namespace
 
 void ObservationMoments::Add(const Trajectories& batch, const std::vector<Segment>& segments,
                              int batches) {

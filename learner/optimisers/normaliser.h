@@ -10,6 +10,9 @@
 
 namespace roam {
 
+// The rows of `segments`, but for those of episodes that diverged.
+std::vector<int64_t> SoundRows(const Trajectories& batch, const std::vector<Segment>& segments);
+
 // The statistics of all observations so far, but for those of episodes that diverged. A policy's
 // own normaliser follows them as fast as its trust region allows.
 struct ObservationMoments {

@@ -61,6 +61,7 @@ OptimiserRecipe ReadTrpo(Settings settings, const OptimiserDefaults& usual) {
       .cg_iterations = settings.Integer("cg_iterations", 10, AtLeast(1)),
       .damping = settings.Number("damping", 0.1, Positive())};
   ActorCriticOptions options = ActorCriticOptions::Read(settings, usual);
+  options.critic.normalises_returns = settings.Flag("normalise_returns", false);
   options.kl_bound = trpo.kl_threshold;
   options.holds_activations = true;
   options.improve = [trpo](Model& policy, const Experience& experience, double /*lr_factor*/,

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/status.h"
 #include "learner/rewards/reward.h"
 
 namespace roam {
@@ -14,15 +15,24 @@ constexpr double kLargestSurprisal = 8;
 // than another. The reward does not grow with the particles' dimension.
 class KnnEntropyReward final : public Reward {
  public:
-  explicit KnnEntropyReward(const EntropyMeasure& measure)
-      : unit_(measure.options().estimator == Estimator::kCounts
+  explicit KnnEntropyReward(const Setup& setup)
+      : setup_(setup),
+        unit_(measure().options().estimator == Estimator::kCounts
                   ? 1
-                  : std::max(1.0, measure.dim() / 2.0)) {}
+                  : std::max(1.0, measure().dim() / 2.0)) {}
 
   absl::StatusOr<Tensor> Compute(const Batch& batch) const override {
     const int64_t steps = batch.steps.steps() / batch.plan.groups();
+    // The objective has nothing to say of the episodes after an ending, which can be learned from.
+    GroupDensities of_all_steps;
+    if (batch.stands) {
+      ThreadPool& pool = *setup_.compute.pool;
+      ROAM_ASSIGN_OR_RETURN(const auto particles, measure().Particles(batch.plan, batch.steps, pool));
+      ROAM_ASSIGN_OR_RETURN(of_all_steps, measure().Densities(particles, batch.plan.groups(), pool,
+                                                              measure().Starts(batch.steps)));
+    }
     Floats rewards;
-    for (const GroupDensity& group : batch.densities) {
+    for (const GroupDensity& group : batch.stands ? of_all_steps : batch.densities) {
       const auto own = std::span(group.surprisals).first(steps);
       std::vector<double> ranked(own.begin(), own.end());
       std::ranges::nth_element(ranked, ranked.begin() + steps / 2);
@@ -38,7 +48,16 @@ class KnnEntropyReward final : public Reward {
     return (table - table.mean(1, /*keepdim=*/true)).flatten();
   }
 
+  // Those steps would join the k in the last state's ball. It is paid as no better than the mean,
+  // since episodes tend to end in rare states.
+  double Standing(double last, double /*lowest*/, int steps) const override {
+    return std::min(last, 0.0) - std::log1p(1.0 * steps / measure().options().k);
+  }
+
  private:
+  const EntropyMeasure& measure() const { return setup_.entropy(); }
+
+  const Setup& setup_;
   double unit_;
 };
 
@@ -48,7 +67,7 @@ class KnnEntropyReward final : public Reward {
 RewardRecipe ReadKnnEntropy(Settings /*settings*/) {
   return {
       .make =
-          [](const Setup& setup) { return std::make_unique<KnnEntropyReward>(setup.entropy()); },
+          [](const Setup& setup) { return std::make_unique<KnnEntropyReward>(setup); },
       .defaults = {.alpha = 0.2, .one_group = false, .memory = MemoryKind::kTraces},
       .sums_to_objective = true};
 }

@@ -23,6 +23,10 @@ class Reward {
   // A number for each row of `batch.steps`, on any device.
   virtual absl::StatusOr<Tensor> Compute(const Batch& batch) const = 0;
 
+  // What each of `steps` steps of standing still is worth, after an ending whose own step earned
+  // `last`. `lowest` is the least that any step of the batch earned.
+  virtual double Standing(double /*last*/, double lowest, int /*steps*/) const { return lowest; }
+
   // Follows Compute() of the same batch, for a reward that has state.
   virtual absl::Status Learn(const Batch& /*batch*/, UpdateReport& /*report*/,
                              const std::stop_token& /*stop*/) {
@@ -30,7 +34,7 @@ class Reward {
   }
 
   // All of that state. The policy's and the critic's names in the file start with "policy.",
-  // "adam", "critic." and "observation_moments".
+  // "adam", "critic.", "observation_moments" and "violation_penalty".
   virtual void Save(TensorFile& /*file*/) const {}
   virtual absl::Status Restore(const TensorFile& /*saved*/) { return absl::OkStatus(); }
 };

@@ -22,15 +22,17 @@ void Augment(std::span<const float> plain, std::optional<ImageShape> image, Rng&
       views.push_back(static_cast<float>(value + kNoise * rng.Normal()));
     return;
   }
-  const auto [height, width, channels] = *image;
+  const auto [height, width, channels, planes] = *image;
   const int down = static_cast<int>(rng.Below(3)) - 1;
   const int right = static_cast<int>(rng.Below(3)) - 1;
   const auto gain = static_cast<float>(1 + kIntensity * rng.Normal());
-  for (int y = 0; y < height; ++y) {
+  for (int row = 0; row < planes * height; ++row) {
+    const int y = row / height * height + std::clamp(row % height + down, 0, height - 1);
     for (int x = 0; x < width; ++x) {
-      const int source =
-          std::clamp(y + down, 0, height - 1) * width + std::clamp(x + right, 0, width - 1);
-      for (const float value : Rows(plain, channels, source)) views.push_back(gain * value);
+      const int source = y * width + std::clamp(x + right, 0, width - 1);
+      for (const float value : Rows(plain, channels / planes, source)) {
+        views.push_back(gain * value);
+      }
     }
   }
 }

@@ -43,7 +43,92 @@ absl::StatusOr<std::optional<double>> LastStepEntropy(const std::vector<float>& 
   return groups[0].Entropy();
 }
 
+// Gathers one actor's score, round by round.
+class Scorer {
+ public:
+  Scorer(const EvaluationJob& job, const EntropyMeasure& measure,
+         const std::optional<HeatmapSpec>& grid)
+      : job_(job), measure_(measure) {
+    if (grid) visitation_.emplace(*grid, job.constraints);
+  }
+
+  absl::Status Add(const RolloutPlan& plan, const Trajectories& batch) {
+    if (visitation_) visitation_->Add(batch);
+    score_.diverged += std::ranges::count(batch.endings, Ending::kDiverged);
+    score_.episodes += batch.count;
+    violations_ += std::ranges::count(job_.constraints.Violations(batch), 1);
+    const std::vector<int64_t> counted = CountedRows(batch, job_.constraints);
+    ROAM_ASSIGN_OR_RETURN(const auto particles, measure_.Particles(plan, batch, job_.pool));
+    ROAM_ASSIGN_OR_RETURN(const GroupDensities densities,
+                          measure_.DensitiesOfVisits(plan, batch, particles, counted, job_.pool));
+    for (const GroupDensity& group : densities) {
+      score_.group_entropies.push_back(group.Entropy());
+      coincident_ += group.coincident;
+    }
+    for (int i = 0; i < batch.count; ++i) {
+      lived_ += FirstLife(batch, i).steps;
+      if (std::ssize(last_steps_) / measure_.dim() >= kMostLastSteps) continue;
+      std::ranges::copy(Rows(particles, measure_.dim(), counted[(i + int64_t{1}) * batch.horizon - 1]),
+                        std::back_inserter(last_steps_));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<CmpScore> Finish() {
+    const double steps = 1.0 * score_.episodes * job_.spec.evaluation.horizon;
+    score_.entropy = Mean(score_.group_entropies);
+    score_.standard_error = StandardError(score_.group_entropies);
+    score_.coincident_share = static_cast<double>(coincident_) / steps;
+    score_.violation_share = static_cast<double>(violations_) / steps;
+    score_.episode_length = static_cast<double>(lived_) / score_.episodes;
+    ROAM_ASSIGN_OR_RETURN(score_.last_step_entropy, LastStepEntropy(last_steps_, measure_, job_.pool));
+    if (visitation_) {
+      score_.discrete_entropy = visitation_->MeanEntropy();
+      score_.pooled_discrete_entropy = visitation_->PooledEntropy();
+      score_.cells = visitation_->CellsCovered();
+    }
+    return score_;
+  }
+
+ private:
+  const EvaluationJob& job_;
+  const EntropyMeasure& measure_;
+  std::optional<Visitation> visitation_;
+  CmpScore score_;
+  int64_t coincident_ = 0;
+  int64_t violations_ = 0;
+  int64_t lived_ = 0;
+  std::vector<float> last_steps_;
+};
+
 }  // namespace
+
+EnvSpec JudgedSpec(const RunConfig& config, EnvSpec spec) {
+  constexpr int kUsualBins = 20;
+  const AlgorithmConfig& algorithm = config.algorithm;
+  EvaluationSpec& evaluation = spec.evaluation;
+  const std::vector<int> chosen = spec.FindFeatures(algorithm.features).value_or(std::vector<int>());
+  if (spec.open.features && !chosen.empty()) evaluation.features = chosen;
+  if (spec.open.features && algorithm.feature_scales.size() == evaluation.features.size()) {
+    evaluation.feature_scales = algorithm.feature_scales;
+  }
+  if (spec.open.features || spec.open.estimator) {
+    evaluation.estimator = algorithm.estimator.value_or(evaluation.estimator);
+  }
+  if (spec.open.horizon) {
+    evaluation.horizon = config.finetuning() ? config.finetune.horizon : config.rollout.horizon;
+    const int64_t particles = int64_t{evaluation.group_size} * evaluation.horizon;
+    evaluation.k = static_cast<int>(std::clamp<int64_t>(particles - 1, 1, evaluation.k));
+  }
+  if (spec.open.heatmap) {
+    // Beside a single feature goes the first other one.
+    std::vector<int> shown = evaluation.features;
+    shown.push_back(std::min(shown[0] == 0 ? 1 : 0, spec.feature_width() - 1));
+    spec.heatmap = {.horizontal = {.feature = shown[0], .range = {}, .bins = kUsualBins},
+                    .vertical = {.feature = shown[1], .range = {}, .bins = kUsualBins}};
+  }
+  return spec;
+}
 
 int64_t GroupBytes(const EnvSpec& spec) {
   const EvaluationSpec& settings = spec.evaluation;
@@ -52,6 +137,13 @@ int64_t GroupBytes(const EnvSpec& spec) {
 }
 
 absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::stop_token& stop) {
+  ROAM_ASSIGN_OR_RETURN(const auto scores, EvaluateEach(job, cmp, {Noise::kNone}, stop));
+  return scores[0];
+}
+
+absl::StatusOr<std::vector<CmpScore>> EvaluateEach(const EvaluationJob& job, int cmp,
+                                                   const std::vector<Noise>& actors,
+                                                   const std::stop_token& stop) {
   const EvaluationSpec& settings = job.spec.evaluation;
   const int64_t group_steps = int64_t{settings.group_size} * settings.horizon;
   const EntropyMeasure measure(
@@ -66,50 +158,34 @@ absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::
 
   const int64_t groups_per_round = std::max<int64_t>(1, kBytesPerRound / GroupBytes(job.spec));
 
-  CmpScore score;
-  std::vector<double>& entropies = score.group_entropies;
-  int64_t coincident = 0;
-  std::vector<float> last_steps;
-  std::optional<Visitation> visitation(job.spec.heatmap);
+  std::vector<Scorer> scorers;
   for (int64_t done = 0; done < groups; done += groups_per_round) {
-    const RolloutPlan plan{.seed = job.seed,
-                           .stage = Stage::kEvaluation,
-                           .epoch = done * kMaxCmps + cmp,
-                           .trajectories = static_cast<int>(
-                               std::min(groups_per_round, groups - done) * settings.group_size),
-                           .horizon = settings.horizon,
-                           .group_size = settings.group_size,
-                           .shard_size = kShardSize,
-                           .cmps = {cmp}};
-    ROAM_ASSIGN_OR_RETURN(const Trajectories batch, job.source.Collect(plan, job.policy, stop));
-    if (visitation) visitation->Add(batch);
-    score.diverged += std::ranges::count(batch.endings, Ending::kDiverged);
-    ROAM_ASSIGN_OR_RETURN(const auto particles, measure.Particles(plan, batch, job.pool));
-    ROAM_ASSIGN_OR_RETURN(
-        const GroupDensities densities,
-        measure.Densities(particles, plan.groups(), job.pool, measure.Starts(batch)));
-    for (const GroupDensity& group : densities) {
-      entropies.push_back(group.Entropy());
-      coincident += group.coincident;
+    const auto count = static_cast<int>(std::min(groups_per_round, groups - done) * settings.group_size);
+    RolloutPlan plan{.seed = job.seed,
+                     .stage = Stage::kEvaluation,
+                     .epoch = done * kMaxCmps + cmp,
+                     .trajectories = count,
+                     .horizon = settings.horizon,
+                     .group_size = settings.group_size,
+                     .shard_size = std::min(kShardSize, (count + 1) / 2),
+                     .cmps = {cmp}};
+    std::vector<Trajectories> batches;
+    for (const Noise noise : actors) {
+      plan.noise = noise;
+      ROAM_ASSIGN_OR_RETURN(batches.emplace_back(), job.source.Collect(plan, job.policy, stop));
     }
-    for (int64_t i = 1; i <= batch.count && std::ssize(last_steps) / measure.dim() < kMostLastSteps;
-         ++i) {
-      std::ranges::copy(Rows(particles, measure.dim(), i * batch.horizon - 1),
-                        std::back_inserter(last_steps));
+    std::optional<HeatmapSpec> grid = job.spec.heatmap;
+    if (grid && scorers.empty()) grid = FitGrid(*grid, batches);
+    for (size_t i = 0; i < actors.size(); ++i) {
+      if (i == scorers.size()) scorers.emplace_back(job, measure, grid);
+      ROAM_RETURN_IF_ERROR(scorers[i].Add(plan, batches[i]));
     }
   }
-
-  score.episodes = static_cast<int>(groups * settings.group_size);
-  score.entropy = Mean(entropies);
-  score.coincident_share =
-      static_cast<double>(coincident) / static_cast<double>(groups * group_steps);
-  score.standard_error = StandardError(entropies);
-  ROAM_ASSIGN_OR_RETURN(score.last_step_entropy, LastStepEntropy(last_steps, measure, job.pool));
-  if (visitation) {
-    score.discrete_entropy = visitation->MeanEntropy();
-    score.pooled_discrete_entropy = visitation->PooledEntropy();
+  std::vector<CmpScore> scores;
+  for (Scorer& scorer : scorers) {
+    ROAM_ASSIGN_OR_RETURN(scores.emplace_back(), scorer.Finish());
   }
-  return score;
+  return scores;
 }
 
 absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task,
@@ -118,7 +194,7 @@ absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task&
   task.ApplyTo(plan, 1);
   const int64_t per_round = std::max<int64_t>(
       1, kBytesPerRound / Trajectories::BytesPerTrajectory(job.spec, plan.horizon));
-  ReturnScore score;
+  ReturnScore score{.success = task.success};
   while (score.episodes < job.episodes) {
     --plan.epoch;  // The entropies' streams count upwards.
     plan.trajectories = static_cast<int>(std::min(per_round, job.episodes - score.episodes));

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/rollout/source.h"
+#include "core/base/run/run_config.h"
 #include "core/base/system/thread_pool.h"
 #include "learner/agents/task.h"
 
@@ -27,6 +28,9 @@ struct CmpScore {
   int64_t diverged = 0;   // Steps.
   double coincident_share = 0;  // Of the particles.
   std::vector<double> group_entropies;
+  std::optional<double> cells;  // Of the heatmap's, that the episodes cover together.
+  double episode_length = 0;    // The mean, up to a final ending or the horizon.
+  double violation_share = 0;   // Of all steps.
 };
 
 // The distribution of a group's entropy when its CMP is drawn by `shares`, which sum to 1.
@@ -39,6 +43,9 @@ struct ClassScore {
 ClassScore ScoreClass(const std::map<int, CmpScore>& scores, const std::map<int, double>& shares,
                       double alpha);
 
+// `spec` as a run is judged on it: with the run's own choices where the server left them open.
+EnvSpec JudgedSpec(const RunConfig& config, EnvSpec spec);
+
 struct EvaluationJob {
   const EnvSpec& spec;
   const PolicyWeights& policy;
@@ -47,11 +54,18 @@ struct EvaluationJob {
   int episodes = 0;
   uint64_t seed = 0;         // Of the episodes.
   bool count_start = false;  // Only matters to counts.
+  Constraints constraints = {};
 };
 
 // Scores fresh episodes in one CMP with the spec's evaluation settings, in bounded memory.
 // The policy must fit the environment.
 absl::StatusOr<CmpScore> Evaluate(const EvaluationJob& job, int cmp, const std::stop_token& stop);
+
+// The same for each of `actors`, where Noise::kNone is the policy. All get the same starts, as many
+// steps, and one grid, whose open ranges are fitted to their first episodes.
+absl::StatusOr<std::vector<CmpScore>> EvaluateEach(const EvaluationJob& job, int cmp,
+                                                   const std::vector<Noise>& actors,
+                                                   const std::stop_token& stop);
 
 absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task,
                                            const std::stop_token& stop);

@@ -32,7 +32,7 @@ Json WhatDecides(const RunConfig& config, const std::string& env_settings) {
   } else {
     for (const char* key : {"algorithm", "rollout", "policy"}) deciding[key] = json[key];
   }
-  for (const char* key : {"format", "seed"}) deciding[key] = json[key];
+  for (const char* key : {"format", "seed", "constraints", "max_violations"}) deciding[key] = json[key];
   deciding["env"] = Json::parse(env_settings);
   return deciding;
 }

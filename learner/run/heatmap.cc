@@ -43,7 +43,9 @@ int Colour(double level) {
 }
 
 // For an axis's start, middle and end, with the digits that it takes to tell them apart.
-std::array<std::string, 3> TickLabels(const Interval& range) {
+std::array<std::string, 3> TickLabels(const EnvSpec& spec, const HeatmapAxis& axis) {
+  const double origin = spec.OriginOf(axis.feature);
+  const Interval range{.low = axis.range.low + origin, .high = axis.range.high + origin};
   std::array<std::string, 3> labels;
   for (int digits = 3; digits <= std::numeric_limits<double>::max_digits10; ++digits) {
     labels = {absl::StrFormat("%.*g", digits, range.low),
@@ -55,9 +57,9 @@ std::array<std::string, 3> TickLabels(const Interval& range) {
 }
 
 // Room for the vertical axis's ticks and, left of them, its name.
-int LeftMargin(const HeatmapSpec& grid) {
+int LeftMargin(const EnvSpec& spec, const HeatmapSpec& grid) {
   int margin = kLeastMargin;
-  for (const std::string& label : TickLabels(grid.vertical.range)) {
+  for (const std::string& label : TickLabels(spec, grid.vertical)) {
     margin = std::max(margin, TextWidth(label) + kLine + 4 * kGap);
   }
   return margin;
@@ -71,7 +73,7 @@ class Figure {
         panels_(panels),
         rows_(static_cast<int>(CeilDiv(std::ssize(panels), kMaxColumns))),
         columns_(static_cast<int>(CeilDiv(std::ssize(panels), rows_))),
-        margin_(LeftMargin(grid)),
+        margin_(LeftMargin(spec, grid)),
         canvas_(columns_ * (margin_ + kPlot) + kLegend,
                 kTitle + rows_ * (kCaption + kPlot + kAxis)) {
     for (const HeatmapPanel& panel : panels) {
@@ -155,8 +157,8 @@ class Figure {
   }
 
   void DrawAxes() {
-    const std::array<std::string, 3> across = TickLabels(grid_.horizontal.range);
-    const std::array<std::string, 3> upward = TickLabels(grid_.vertical.range);
+    const std::array<std::string, 3> across = TickLabels(spec_, grid_.horizontal);
+    const std::array<std::string, 3> upward = TickLabels(spec_, grid_.vertical);
     // The ticks at the ends keep within the plot's sides, clear of the other axis's.
     for (const Canvas::Align tick : {Canvas::kLeft, Canvas::kCentre, Canvas::kRight}) {
       const double fraction = static_cast<int>(tick) / 2.0;

@@ -35,11 +35,15 @@ constexpr auto kOwnGauges = std::to_array<OwnGauge>({
 class LearningMetrics final : public TrainingObserver {
  public:
   LearningMetrics(Metrics& metrics, int target_epochs) : metrics_(metrics) {
-    Set("roam_learner_target_epochs", "Epochs that the run is to have.", target_epochs);
+    OnBudget(target_epochs);
     // Present from the start, so that Prometheus sees the first increase.
     SetFinished(0);
     AddFailedCheckpoints(0);
     AddSteps({});
+  }
+
+  void OnBudget(int epochs) override {
+    Set("roam_learner_target_epochs", "Epochs that the run is to have.", epochs);
   }
 
   void OnStart(const EnvSpec& spec, int epochs_done, int64_t env_steps) override {

@@ -10,6 +10,7 @@ class ProgressPublisher final : public TrainingObserver {
  public:
   ProgressPublisher(Fleet& fleet, RunProgress start);
 
+  void OnBudget(int epochs) override { progress_.target_epochs = epochs; }
   void OnStart(const EnvSpec& spec, int epochs_done, int64_t env_steps) override;
   void OnEpoch(const EpochReport& report) override;
 

@@ -225,6 +225,10 @@ absl::Status RunFolder::WritePolicy(const PolicyWeights& policy) {
   return WriteFileAtomically(path_ / kPolicyFile, EncodePolicy(policy));
 }
 
+absl::Status RunFolder::WriteComparison(std::string_view json) {
+  return WriteFileAtomically(path_ / kNoiseFile, json);
+}
+
 absl::Status RunFolder::WriteHeatmap(std::string_view png) {
   return WriteFileAtomically(path_ / kHeatmapFile, png);
 }

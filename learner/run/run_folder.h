@@ -37,6 +37,11 @@ class RunFolder {
   const std::filesystem::path& path() const { return path_; }
   const std::optional<StoredRun>& stored() const { return stored_; }
 
+  // The settings that the run cannot change, and its last good checkpoint. Null if there is no run,
+  // or no such checkpoint. Call them before Begin().
+  const RunConfig* fixed() const { return stored_ ? &fixed_ : nullptr; }
+  const Checkpoint* Newest() const;
+
   // By the newest checkpoint's name. Nothing if there is none.
   std::optional<int> EpochsDone() const;
 
@@ -55,11 +60,11 @@ class RunFolder {
 
   absl::Status WritePolicy(const PolicyWeights& policy);
   absl::Status WriteHeatmap(std::string_view png);
+  absl::Status WriteComparison(std::string_view json);
 
  private:
   explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
   absl::Status Read();
-  const Checkpoint* Newest() const;
   bool BeganFrom(const std::filesystem::path& init,
                  const std::filesystem::path& init_in_config) const;
   absl::Status CutMetricsAfter(int epoch);

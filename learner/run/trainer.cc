@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
@@ -16,13 +18,29 @@
 namespace roam {
 namespace {
 
+constexpr int kMostComparedCmps = 4;
+
+// All that a heatmap needs of a batch: its endings, and the two axes as its features.
+Trajectories OnAxes(const Trajectories& batch, const HeatmapSpec& grid) {
+  Trajectories visits;
+  visits.count = batch.count;
+  visits.horizon = batch.horizon;
+  visits.feature_width = 2;
+  visits.endings = batch.endings;
+  const ParticleSpace axes{.features = {grid.horizontal.feature, grid.vertical.feature}};
+  const std::vector<float> points = axes.Extract(batch.features, batch.feature_width);
+  visits.features.assign(points.begin(), points.end());
+  return visits;
+}
+
 class Trainer {
  public:
   Trainer(const TrainingJob& job, EnvSpec spec, std::unique_ptr<Agent> agent, std::stop_token stop)
-      : job_(job), spec_(std::move(spec)), agent_(std::move(agent)), stop_(std::move(stop)) {}
+      : job_(job), spec_(std::move(spec)), judged_(JudgedSpec(job.config, spec_)), agent_(std::move(agent)), stop_(std::move(stop)) {}
 
   absl::Status Run() {
     ROAM_RETURN_IF_ERROR(StartOrResume());
+    Tell(&TrainingObserver::OnBudget, job_.config.epochs);
     Tell(&TrainingObserver::OnStart, spec_, epoch_, env_steps_);
     first_epoch_ = epoch_;
     since_start_.Lap();
@@ -32,6 +50,8 @@ class Trainer {
       ROAM_RETURN_IF_ERROR(RunEpoch());
     }
     ROAM_RETURN_IF_ERROR(WriteHeatmap());
+    ROAM_RETURN_IF_ERROR(CompareWithNoise());
+    if (const std::string caveat = agent_->Caveat(); !caveat.empty()) Warn(caveat);
     Tell(&TrainingObserver::OnFinish);
     return absl::OkStatus();
   }
@@ -114,9 +134,8 @@ class Trainer {
 
   // From fresh episodes, because a training batch may hold few or none of a rare CMP.
   absl::Status WriteHeatmap() {
-    if (!spec_.heatmap) return absl::OkStatus();
+    if (!judged_.heatmap) return absl::OkStatus();
     const Stopwatch stopwatch;
-    const HeatmapSpec grid = *spec_.heatmap;
     RolloutPlan plan = agent_->Plan(epoch_);
     const std::vector<int> cmps = CmpsToShow();
     if (plan.episode_steps > 0) plan.horizon = std::exchange(plan.episode_steps, 0);
@@ -124,14 +143,26 @@ class Trainer {
     plan.stage = Stage::kHeatmap;
     plan.trajectories = job_.config.logging.heatmap_episodes;
     plan.group_size = 1;
+    plan.shard_size = std::min(plan.shard_size, (plan.trajectories + 1) / 2);
+    // An open range has to wait for the visits of every panel. Only their two features are kept.
+    std::vector<Trajectories> visits;
     std::vector<HeatmapPanel> panels;
     for (const int cmp : cmps) {
       plan.cmps = {cmp};
       ROAM_ASSIGN_OR_RETURN(const Trajectories batch,
                             job_.source.Collect(plan, agent_->policy(), stop_));
-      panels.push_back({.cmp = cmp, .visitation = Visitation(grid)});
-      panels.back().visitation.Add(batch);
+      visits.push_back(OnAxes(batch, *judged_.heatmap));
     }
+    HeatmapSpec grid = *judged_.heatmap;
+    grid.horizontal.feature = 0;
+    grid.vertical.feature = 1;
+    grid = FitGrid(grid, visits);
+    for (size_t i = 0; i < cmps.size(); ++i) {
+      panels.push_back({.cmp = cmps[i], .visitation = Visitation(grid)});
+      panels.back().visitation.Add(visits[i]);
+    }
+    grid.horizontal.feature = judged_.heatmap->horizontal.feature;
+    grid.vertical.feature = judged_.heatmap->vertical.feature;
     ROAM_ASSIGN_OR_RETURN(
         const std::string png,
         DrawHeatmap(absl::StrCat(job_.config.name, ", epoch ", epoch_), spec_, grid, panels));
@@ -139,14 +170,43 @@ class Trainer {
     return job_.folder.WriteHeatmap(png);
   }
 
+  absl::Status CompareWithNoise() {
+    const RunConfig& config = job_.config;
+    if (config.finetuning() || config.logging.noise_episodes == 0 || epoch_ == 0) return absl::OkStatus();
+    std::vector<int> cmps = SpreadOfCmps(spec_, std::min(kMostComparedCmps, config.logging.noise_episodes));
+    std::map<int, double> shares;
+    for (const int cmp : cmps) shares[cmp] = 1 / static_cast<double>(cmps.size());
+    const auto episodes = static_cast<int>(config.logging.noise_episodes / cmps.size());
+    // A short run cannot afford the evaluation's own sizes.
+    EnvSpec spec = judged_;
+    EvaluationSpec& sizes = spec.evaluation;
+    sizes.horizon = config.rollout.horizon;
+    sizes.group_size = std::min(sizes.group_size, std::max(episodes / 2, sizes.horizon > 1 ? 1 : 2));
+    sizes.k = static_cast<int>(std::min<int64_t>(sizes.k, int64_t{sizes.group_size} * sizes.horizon - 1));
+    const EvaluationJob job{.spec = spec,
+                            .policy = agent_->policy(),
+                            .source = job_.source,
+                            .pool = job_.pool,
+                            .episodes = std::max(1, episodes / sizes.group_size * sizes.group_size),
+                            .seed = static_cast<uint64_t>(config.seed),
+                            .count_start = config.algorithm.count_start,
+                            .constraints = *FindConstraints(config.constraints, spec_)};
+    ROAM_ASSIGN_OR_RETURN(const NoiseComparison comparison, NoiseComparison::Make(job, shares, stop_));
+    Tell(&TrainingObserver::OnComparison, comparison);
+    Json json = comparison.ToJson();
+    json["epoch"] = epoch_;
+    return job_.folder.WriteComparison(json.dump(1) + "\n");
+  }
+
   const TrainingJob& job_;
   EnvSpec spec_;
+  EnvSpec judged_;
   std::unique_ptr<Agent> agent_;
   std::stop_token stop_;
   Stopwatch since_start_;
   int first_epoch_ = 0;
   int epoch_ = 0;
-  int64_t env_steps_ = 0;
+  int64_t env_steps_ = job_.trial_steps;
   std::set<std::string> warned_;
 };
 

@@ -10,6 +10,7 @@
 #include "core/base/run/run_config.h"
 #include "core/base/system/thread_pool.h"
 #include "learner/run/epoch_report.h"
+#include "learner/run/noise_comparison.h"
 #include "learner/run/run_folder.h"
 
 namespace roam {
@@ -18,6 +19,8 @@ namespace roam {
 class TrainingObserver {
  public:
   virtual ~TrainingObserver() = default;
+  // Comes first: the epochs that the run is to have.
+  virtual void OnBudget(int /*epochs*/) {}
   // `epochs_done` is above 0 when resuming. `spec` stays valid until training ends.
   virtual void OnStart(const EnvSpec& spec, int epochs_done, int64_t env_steps) = 0;
   // The epoch is on disk by now.
@@ -25,6 +28,7 @@ class TrainingObserver {
   // Work between epochs: "checkpoint" or "heatmap".
   virtual void OnUpkeep(const std::string& /*phase*/, double /*seconds*/) {}
   virtual void OnCheckpointFailed() {}
+  virtual void OnComparison(const NoiseComparison& /*comparison*/) {}
   virtual void OnFinish() {}
 };
 
@@ -34,6 +38,7 @@ struct TrainingJob {
   TrajectorySource& source;
   ThreadPool& pool;
   std::vector<TrainingObserver*> observers = {};
+  int64_t trial_steps = 0;  // That choosing the defaults took, which a new run starts its count at.
 };
 
 // Trains until the folder holds `config.epochs` epochs, resuming if it has some. Bad settings give

@@ -4,6 +4,7 @@
 
 #include "actor/rollout.h"
 #include "core/base/status.h"
+#include "learner/entropy/visitation.h"
 #include "study/render/top_down.h"
 
 namespace roam {
@@ -15,27 +16,45 @@ constexpr int kFrameCentiseconds = 6;
 constexpr int kMargin = 8;
 constexpr int kCaption = 20;
 
+RolloutPlan EpisodePlan(const FilmOptions& options, int episode) {
+  const auto panels = static_cast<int>(options.cmps.size());
+  return {.seed = options.seed,
+          .stage = Stage::kEvaluation,
+          .epoch = episode,
+          .trajectories = panels,
+          .horizon = options.steps,
+          .group_size = 1,
+          .shard_size = panels,
+          .cmps = options.cmps,
+          .task = options.task.of_environment,
+          .goal = options.task.goal};
+}
+
+// An open range is fitted to the very episodes that will be shown.
+absl::StatusOr<HeatmapSpec> GridFor(const OpenedRun& run, const FilmOptions& options,
+                                    const std::stop_token& stop) {
+  const HeatmapSpec grid = run.spec.heatmap.value_or(HeatmapSpec());
+  const bool open = grid.horizontal.range.length() == 0 || grid.vertical.range.length() == 0;
+  if (!options.top_down || !open) return grid;
+  std::vector<Trajectories> episodes;
+  for (int episode = 0; episode < options.episodes; ++episode) {
+    ROAM_ASSIGN_OR_RETURN(episodes.emplace_back(),
+                          run.source->Collect(EpisodePlan(options, episode), run.policy, stop));
+  }
+  return FitGrid(grid, episodes);
+}
+
 class Film {
  public:
-  Film(const OpenedRun& run, const FilmOptions& options, BatchedEnv& env)
-      : run_(run), options_(options), env_(env), panels_(static_cast<int>(options.cmps.size())) {}
+  Film(const OpenedRun& run, const FilmOptions& options, const HeatmapSpec& grid, BatchedEnv& env)
+      : run_(run), options_(options), grid_(grid), env_(env), panels_(static_cast<int>(options.cmps.size())) {}
 
   absl::Status AddEpisode(const Policy& policy, int episode, const std::stop_token& stop) {
     views_.clear();
     for (const int cmp : options_.cmps) {
-      if (run_.spec.heatmap)
-        views_.emplace_back(*run_.spec.heatmap, run_.spec.WallsOf(cmp), options_.size);
+      if (options_.top_down) views_.emplace_back(grid_, run_.spec.WallsOf(cmp), options_.size);
     }
-    const RolloutPlan plan{.seed = options_.seed,
-                           .stage = Stage::kEvaluation,
-                           .epoch = episode,
-                           .trajectories = panels_,
-                           .horizon = options_.steps,
-                           .group_size = 1,
-                           .shard_size = panels_,
-                           .cmps = options_.cmps,
-                           .goal = options_.task.goal};
-    return RollOutShard(plan, 0, policy, env_,
+    return RollOutShard(EpisodePlan(options_, episode), 0, policy, env_,
                         [&](int steps, std::span<const Ending> endings) {
                           if (stop.stop_requested()) return Interrupted();
                           for (int slot = 0; slot < std::ssize(views_); ++slot) {
@@ -81,6 +100,7 @@ class Film {
 
   const OpenedRun& run_;
   const FilmOptions& options_;
+  HeatmapSpec grid_;
   BatchedEnv& env_;
   int panels_;
   std::vector<TopDownView> views_;
@@ -96,9 +116,10 @@ absl::StatusOr<std::string> FilmEpisodes(const OpenedRun& run, const FilmOptions
                            .slots = static_cast<int>(options.cmps.size()),
                            .task = options.task.of_environment,
                            .render = !options.top_down};
+  ROAM_ASSIGN_OR_RETURN(const HeatmapSpec grid, GridFor(run, options, stop));
   std::string gif;
   ROAM_RETURN_IF_ERROR(PlayThrough(*run.access.envs, request, [&](BatchedEnv& env) -> absl::Status {
-    Film film(run, options, env);
+    Film film(run, options, grid, env);
     for (int episode = 0; episode < options.episodes; ++episode) {
       ROAM_RETURN_IF_ERROR(film.AddEpisode(*policy, episode, stop));
     }

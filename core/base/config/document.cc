@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/base/config/key_error.h"
 #include "core/base/config/presets.h"
@@ -134,6 +135,20 @@ absl::Status Document::Set(std::string_view assignment, const std::string& origi
   assigned_.insert(key);
   return absl::OkStatus();
 }
+
+Json::json_pointer PointerTo(const std::string& key) {
+  return Json::json_pointer("/" + absl::StrReplaceAll(key, {{".", "/"}}));
+}
+
+void Document::Fill(const std::string& key, const Json& value) {
+  Json root = *root_;
+  const Json::json_pointer pointer = PointerTo(key);
+  root[pointer] = value;
+  if (value.is_null()) root[pointer.parent_pointer()].erase(pointer.back());
+  root_ = std::make_shared<const Json>(std::move(root));
+}
+
+bool Document::Has(const std::string& key) const { return root_->contains(PointerTo(key)); }
 
 bool Document::Assigned(const std::string& key) const {
   return std::ranges::any_of(assigned_, [&](const std::string& assigned) {

@@ -7,12 +7,17 @@
 #include <string>
 #include <string_view>
 
+#include <nlohmann/json.hpp>
+
 #include "absl/status/statusor.h"
 #include "core/base/json.h"
 
 namespace roam {
 
 inline constexpr int64_t kMaxConfigBytes = 8'000'000;
+
+// For a key like `rollout.horizon`.
+Json::json_pointer PointerTo(const std::string& key);
 
 // A config as the user wrote it, from a file, a preset and the command line, which remembers where
 // each value came from.
@@ -30,6 +35,10 @@ class Document {
   // Applies "KEY=VALUE", where KEY is like `env.cmps[0].weight` or `env.cmps.0.weight` and VALUE is
   // YAML. Errors about that value will be led by `origin`.
   absl::Status Set(std::string_view assignment, const std::string& origin);
+
+  // For a key like `rollout.horizon` that the user left open, and null to remove one.
+  void Fill(const std::string& key, const Json& value);
+  bool Has(const std::string& key) const;
 
   // Leads a KeyError() with the file and line of its key. Other statuses pass unchanged.
   absl::Status Locate(const absl::Status& status) const;

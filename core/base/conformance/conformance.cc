@@ -117,10 +117,12 @@ class Suite {
 
   absl::Status ActionsAreBounded() {
     const Space& space = spec_.action;
-    if (space.discrete()) {
-      ROAM_RETURN_IF_ERROR(Refused("a choice beyond the last",
-                                   StepOnce({static_cast<float>(space.choices)}).status()));
-      return Refused("the choice 0.5", StepOnce({0.5F}).status());
+    if (!space.continuous()) {
+      std::vector<float> action(space.width());
+      action[0] = static_cast<float>(space.Branches()[0]);
+      ROAM_RETURN_IF_ERROR(Refused("a choice beyond the last", StepOnce(action).status()));
+      action[0] = 0.5F;
+      return Refused("the choice 0.5", StepOnce(action).status());
     }
     std::vector<float> wild(space.width());
     std::vector<float> tame(space.width());

@@ -47,11 +47,10 @@ SlotReset Player::ResetOf(const EnvSpec& spec, int slot, int episode) const {
 }
 
 void AppendRandomAction(const Space& space, Rng& rng, std::vector<float>& actions) {
-  if (space.discrete()) {
-    actions.push_back(static_cast<float>(rng.Bits() % space.choices));
-    return;
+  for (const int choices : space.Branches()) {
+    actions.push_back(static_cast<float>(rng.Bits() % choices));
   }
-  for (int i = 0; i < space.width(); ++i) {
+  for (int i = 0; space.continuous() && i < space.width(); ++i) {
     const Interval range{.low = space.low[i], .high = space.high[i]};
     const bool bounded = std::isfinite(static_cast<float>(2 * range.length()));
     actions.push_back(static_cast<float>(

@@ -14,10 +14,14 @@ SlotStates::SlotStates(const EnvSpec& spec, int slots)
       endings(slots) {}
 
 absl::Status CheckValues(std::string_view what, const Space& space, std::span<const float> values) {
-  for (const double value : values) {
+  const std::vector<int> branches = space.Branches();
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double value = values[i];
     if (!std::isfinite(value)) return BadInput(what, " is ", value, "; expected a finite one");
-    if (space.discrete() && (value != std::floor(value) || value < 0 || value >= space.choices)) {
-      return BadInput(what, " is ", value, "; expected a choice from 0 to ", space.choices - 1);
+    if (branches.empty()) continue;
+    const int choices = branches[i % branches.size()];
+    if (value != std::floor(value) || value < 0 || value >= choices) {
+      return BadInput(what, " is ", value, "; expected a choice from 0 to ", choices - 1);
     }
   }
   return absl::OkStatus();

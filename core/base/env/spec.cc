@@ -1,5 +1,7 @@
 #include "core/base/env/spec.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -8,6 +10,8 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "core/base/env/image_shape.h"
 #include "core/base/formats/bytes.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -17,6 +21,28 @@ namespace {
 
 bool IsProper(const Interval& interval) {
   return std::isfinite(interval.length()) && interval.length() >= 0;
+}
+
+bool IsOrigin(const std::vector<double>& origin, int64_t width) {
+  return (origin.empty() || std::ssize(origin) == width) &&
+         std::ranges::all_of(origin, [](double x) { return std::isfinite(x); });
+}
+
+// The first of these patterns that matches anything decides what a name stands for.
+std::vector<int> Matching(const std::vector<std::string>& features, const std::string& name) {
+  std::vector<int> found;
+  if (const auto same = std::ranges::find(features, name); same != features.end()) {
+    return {static_cast<int>(same - features.begin())};
+  }
+  const std::string stem = absl::StrReplaceAll(name, {{"\\", "\\\\"}, {"[", "\\["}, {"?", "\\?"}});
+  for (const std::string& pattern :
+       {stem, stem + ".[xyz]", stem + ".*", "obs." + stem, "obs." + stem + ".*"}) {
+    for (int i = 0; i < std::ssize(features); ++i) {
+      if (fnmatch(pattern.c_str(), features[i].c_str(), 0) == 0) found.push_back(i);
+    }
+    if (!found.empty()) break;
+  }
+  return found;
 }
 
 absl::Status ValidateSpace(const Space& space) {
@@ -37,6 +63,15 @@ absl::Status ValidateSpace(const Space& space) {
   }
   if (!std::ranges::equal(space.low, space.high, std::less_equal())) {
     return BadInput("a lower bound is not below its upper bound");
+  }
+  if (!IsOrigin(space.origin, elements)) return BadInput("expected a finite origin for each element");
+  int64_t choices = 0;
+  for (int64_t i = 0; space.indices && i < elements; ++i) {
+    if (space.low[i] != 0 || space.high[i] != std::floor(space.high[i]) ||
+        space.high[i] >= static_cast<float>(kMaxWidth - choices)) {
+      return BadInput("expected whole bounds from 0, and at most ", kMaxWidth, " choices in all");
+    }
+    choices += static_cast<int64_t>(space.high[i]) + 1;
   }
   return absl::OkStatus();
 }
@@ -134,16 +169,18 @@ absl::StatusOr<std::vector<int>> EnvSpec::FindFeatures(
     const std::vector<std::string>& names) const {
   std::vector<int> found;
   for (const std::string& name : names) {
-    auto index = static_cast<int>(std::ranges::find(features, name) - features.begin());
-    if (index == feature_width() && !absl::SimpleAtoi(name, &index)) {
+    std::vector<int> matches = Matching(features, name);
+    if (matches.empty() && !absl::SimpleAtoi(name, &matches.emplace_back())) {
       return BadInput("unknown feature ", Quoted(name), "; ", Suggestion(name, features),
-                      model_hash.empty() ? "" : "; bodies and sites belong in env.features");
+                      model_hash.empty() ? "" : "; bodies and sites belong in env.extra_features");
     }
-    if (index < 0 || index >= feature_width())
-      return BadInput("expected a feature from 0 to ", feature_width() - 1, ", got ", index);
-    if (std::ranges::count(found, index) > 0)
-      return BadInput("expected each feature once, got ", Quoted(name), " again");
-    found.push_back(index);
+    for (const int index : matches) {
+      if (index < 0 || index >= feature_width())
+        return BadInput("expected a feature from 0 to ", feature_width() - 1, ", got ", index);
+      if (std::ranges::count(found, index) > 0)
+        return BadInput("expected each feature once, got ", Quoted(name), " again");
+      found.push_back(index);
+    }
   }
   return found;
 }
@@ -168,11 +205,10 @@ absl::StatusOr<std::vector<int>> EnvSpec::FindCmps(const std::vector<std::string
 }
 
 absl::Status EnvSpec::CheckEncodable(size_t count) const {
-  constexpr int kSmallestSide = 7;
-  if (!observation.image() ||
-      std::min(observation.shape[0], observation.shape[1]) < kSmallestSide) {
-    return BadInput("the encoder needs observations that are images of at least ", kSmallestSide,
-                    " by ", kSmallestSide);
+  const ImageShape image = observation.image() ? ImageShape::From(observation.shape) : ImageShape();
+  if (std::min(image.height, image.width) < kSmallestImageSide) {
+    return BadInput("the encoder needs observations that are images of at least ",
+                    kSmallestImageSide, " by ", kSmallestImageSide);
   }
   if (std::cmp_not_equal(count, observation.width())) {
     return BadInput("the encoder needs ", observation.width(),
@@ -189,10 +225,21 @@ absl::Status EnvSpec::Validate() const {
     return BadInput("expected 1 to ", kMaxWidth, " features, got ", features.size());
   }
   ROAM_RETURN_IF_ERROR(ValidateEvaluation(*this));
+  const auto is_feature = [&](int index) { return 0 <= index && index < feature_width(); };
+  const auto is_limit = [&](const Limit& limit) {
+    return is_feature(limit.feature) && limit.allowed.length() >= 0;
+  };
+  if (observation.indices || !action.origin.empty()) {
+    return BadInput("only actions can be indices, and only observations have an origin");
+  }
+  if (!IsOrigin(feature_origin, feature_width()) || !is_feature(success.value_or(0)) ||
+      !std::ranges::all_of(limits, is_limit)) {
+    return BadInput("the features' origin, the success or a limit does not fit the features");
+  }
   if (heatmap) {
     for (const HeatmapAxis& axis : {heatmap->horizontal, heatmap->vertical}) {
-      if (axis.feature < 0 || axis.feature >= feature_width() || !IsProper(axis.range) ||
-          axis.range.length() == 0 || axis.bins < 1 || axis.bins > kMaxBins) {
+      if (!is_feature(axis.feature) || !IsProper(axis.range) ||
+          axis.bins < 1 || axis.bins > kMaxBins) {
         return BadInput("a heatmap axis needs a feature, a range and 1 to ", kMaxBins, " bins");
       }
     }

@@ -38,7 +38,7 @@ struct CmpSpec {
 
 struct HeatmapAxis {
   int feature = 0;
-  Interval range;
+  Interval range;  // Of length 0 for one that is to be fitted to the visits.
   int bins = 0;
   bool operator==(const HeatmapAxis&) const = default;
 };
@@ -75,6 +75,23 @@ struct EvaluationSpec {
   bool operator==(const EvaluationSpec&) const = default;
 };
 
+// Bounds on one feature, which may be met exactly and may be infinite.
+struct Limit {
+  int feature = 0;
+  Interval allowed;
+  bool operator==(const Limit&) const = default;
+};
+
+// What a server has only guessed, and a run may settle from a trial.
+struct OpenChoices {
+  bool features = false;   // Those that the agent cannot move are to be left out.
+  bool scales = false;     // The features have no common unit.
+  bool estimator = false;  // Features that looked discrete may not be.
+  bool horizon = false;    // No time limit is known.
+  bool heatmap = false;    // It is to show the first two features that entropy is measured on.
+  bool operator==(const OpenChoices&) const = default;
+};
+
 // The fixed facts about an environment. Only an env server can work them out.
 struct EnvSpec {
   std::string settings;  // The settings that it was made from, as JSON, with defaults filled in.
@@ -86,12 +103,24 @@ struct EnvSpec {
   EvaluationSpec evaluation;
   std::vector<std::string> tasks;
   std::string model_hash;  // Of any files that the simulation is read from.
+  // What has been subtracted from each feature, and from the heatmap's ranges. Empty for nothing.
+  std::vector<double> feature_origin;
+  std::optional<int> success;  // A feature that is positive where the environment says so.
+
+  // These three advise a new run.
+  OpenChoices open;
+  std::vector<Limit> limits;         // Its default constraints.
+  std::vector<std::string> remarks;  // What the server chose and why, a line each.
 
   // These two are facts about the server rather than the environment.
   std::string server_build;  // Its BuildAndProcessor(), if it is roam's.
   bool can_render = false;
 
   int feature_width() const { return static_cast<int>(features.size()); }
+
+  double OriginOf(int feature) const {
+    return feature_origin.empty() ? 0 : feature_origin[feature];
+  }
 
   const std::vector<Wall>& WallsOf(int cmp) const {
     return cmps[cmps[cmp].walls_of.value_or(cmp)].walls;
@@ -100,7 +129,8 @@ struct EnvSpec {
   // equal. The spec must be valid.
   void ShareWalls();
 
-  // By name or index. InvalidArgument on an unknown or repeated one.
+  // By index or name. A name may stand for all NAME.*, leave out "obs.", or have * for any text.
+  // InvalidArgument on an unknown or repeated one.
   absl::StatusOr<std::vector<int>> FindFeatures(const std::vector<std::string>& names) const;
   // The CMPs of these names, where that of a ranged entry stands for all its bins.
   absl::StatusOr<std::vector<int>> FindCmps(const std::vector<std::string>& names) const;

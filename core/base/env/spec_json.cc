@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/config/difference.h"
+#include "core/base/config/migration.h"
 #include "core/base/json.h"
 #include "core/base/status.h"
 
@@ -29,7 +30,10 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 // JSON has no infinity: an open bound is written as null.
 Json SpaceToJson(const Space& space) {
   if (space.discrete()) return {{"choices", space.choices}};
-  return {{"shape", space.shape}, {"low", space.low}, {"high", space.high}};
+  Json json = {{"shape", space.shape}, {"low", space.low}, {"high", space.high}};
+  if (space.indices) json["indices"] = true;
+  if (!space.origin.empty()) json["origin"] = space.origin;
+  return json;
 }
 
 Space SpaceFromJson(const Json& json) {
@@ -43,7 +47,9 @@ Space SpaceFromJson(const Json& json) {
   };
   return {.shape = json.at("shape"),
           .low = bounds("low", -kInfinity),
-          .high = bounds("high", kInfinity)};
+          .high = bounds("high", kInfinity),
+          .indices = json.value("indices", false),
+          .origin = json.value("origin", std::vector<double>())};
 }
 
 Json CmpToJson(const CmpSpec& cmp) {
@@ -68,7 +74,8 @@ CmpSpec CmpFromJson(const Json& json) {
 Json ToJson(const EnvSpec& spec) {
   Json cmps = Json::array();
   for (const CmpSpec& cmp : spec.cmps) cmps.push_back(CmpToJson(cmp));
-  return {{"settings", ParseJson(spec.settings).value_or(nullptr)},
+  return {{"format", kRunFormat},
+          {"settings", ParseJson(spec.settings).value_or(nullptr)},
           {"observation", SpaceToJson(spec.observation)},
           {"action", SpaceToJson(spec.action)},
           {"features", spec.features},
@@ -77,6 +84,8 @@ Json ToJson(const EnvSpec& spec) {
           {"evaluation", spec.evaluation},
           {"tasks", spec.tasks},
           {"model_hash", spec.model_hash},
+          {"feature_origin", spec.feature_origin},
+          {"success", spec.success ? Json(*spec.success) : Json()},
           {"server_build", spec.server_build},
           {"can_render", spec.can_render}};
 }
@@ -89,7 +98,9 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
   ROAM_ASSIGN_OR_RETURN(const Json json, ParseJson(text));
   EnvSpec spec;
   try {
-    spec.settings = json.at("settings").dump();
+    Json settings = json.at("settings");
+    if (json.value("format", 1) == 1) MigrateEnvOfFormat1(settings);
+    spec.settings = settings.dump();
     spec.observation = SpaceFromJson(json.at("observation"));
     spec.action = SpaceFromJson(json.at("action"));
     json.at("features").get_to(spec.features);
@@ -98,6 +109,8 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
     json.at("evaluation").get_to(spec.evaluation);
     json.at("tasks").get_to(spec.tasks);
     json.at("model_hash").get_to(spec.model_hash);
+    spec.feature_origin = json.value("feature_origin", std::vector<double>());
+    if (!json.value("success", Json()).is_null()) spec.success = json.at("success").get<int>();
     json.at("server_build").get_to(spec.server_build);
     spec.can_render = json.value("can_render", false);
   } catch (const Json::exception& error) {
@@ -111,7 +124,7 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
 std::optional<std::string> SpecDifference(const EnvSpec& of_run, const EnvSpec& of_server) {
   if (of_run == of_server) return std::nullopt;
   const std::optional<Difference> difference =
-      FirstDifference(ToJson(of_run), ToJson(of_server), {"tasks", "server_build", "can_render"});
+      FirstDifference(ToJson(of_run), ToJson(of_server), {"tasks", "server_build", "can_render", "observation.shape"});
   if (!difference) return std::nullopt;
   return absl::StrCat(difference->key == "model_hash" ? "the model's files differ: " : "",
                       difference->key, " is ", difference->before, " in this run, but ",

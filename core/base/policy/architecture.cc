@@ -1,36 +1,63 @@
 #include "core/base/policy/architecture.h"
 
 #include <cmath>
+#include <limits>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "core/base/status.h"
 
 namespace roam {
 
+ActionScaling ActionScaling::For(const Space& action) {
+  ActionScaling scaling;
+  bool changes = false;
+  for (int axis = 0; action.continuous() && axis < action.width(); ++axis) {
+    const double low = action.low[axis];
+    const double high = action.high[axis];
+    const bool scaled = IsBounded(low, high) && low < high;
+    scaling.centre.push_back(scaled ? (low + high) / 2 : std::min(std::max(0.0, low + 1), high - 1));
+    scaling.reach.push_back(scaled ? (high - low) / 2 : 1);
+    changes = changes || scaling.centre.back() != 0 || scaling.reach.back() != 1;
+  }
+  return changes ? scaling : ActionScaling();
+}
+
 PolicyArchitecture PolicyArchitecture::For(const Space& observation, const Space& action,
                                            std::vector<int> hidden, Activation activation,
-                                           std::vector<ConvolutionStage> stages) {
+                                           std::vector<ConvolutionStage> stages,
+                                           bool channels_first) {
+  const std::vector<int> branches = action.Branches();
   PolicyArchitecture architecture{
       .observation_width = observation.width(),
       .observation_choices = observation.choices,
       .hidden = std::move(hidden),
       .activation = activation,
-      .distribution = action.discrete() ? Distribution::kCategorical : Distribution::kGaussian,
-      .outputs = action.discrete() ? action.choices : action.width()};
+      .distribution = branches.empty() ? Distribution::kGaussian : Distribution::kCategorical,
+      .outputs = branches.empty() ? action.width() : std::reduce(branches.begin(), branches.end()),
+      .origin = observation.origin,
+      .branches = action.indices ? branches : std::vector<int>()};
   if (observation.image() && !stages.empty()) {
-    architecture.convolution = {.image = ImageShape::From(observation.shape),
+    architecture.convolution = {.image = ImageShape::From(observation.shape, channels_first),
                                 .stages = std::move(stages)};
   }
   return architecture;
 }
 
 absl::Status PolicyArchitecture::CheckFit(const Space& observation, const Space& action) const {
-  PolicyArchitecture needed = For(observation, action, hidden, activation, convolution.stages);
-  needed.memory = memory;
-  needed.normalised = normalised;
-  needed.context_width = context_width;
-  if (*this == needed) return absl::OkStatus();
+  const auto of_spaces = [](const PolicyArchitecture& policy) {
+    return std::tie(policy.observation_width, policy.observation_choices, policy.convolution,
+                    policy.distribution, policy.outputs, policy.branches);
+  };
+  PolicyArchitecture needed;
+  for (const bool channels_first : {true, false}) {
+    needed = For(observation, action, hidden, activation, convolution.stages, channels_first);
+    if (of_spaces(*this) != of_spaces(needed)) continue;
+    if (origin == needed.origin) return absl::OkStatus();
+    return BadInput("the policy and the environment measure observations from different origins; "
+                    "give env.origin as the policy's run has it");
+  }
   const auto describe = [](const PolicyArchitecture& policy) {
     const int states = policy.observation_choices;
     const ImageShape& image = policy.convolution.image;
@@ -96,6 +123,10 @@ PolicyWeights InitialWeights(const PolicyArchitecture& architecture, double log_
   if (architecture.normalised) {
     weights.normaliser.assign(architecture.observation_width, 0);
     weights.normaliser.resize(2 * weights.normaliser.size(), 1);
+  }
+  if (architecture.clipped) {
+    weights.seen.assign(architecture.observation_width, std::numeric_limits<float>::lowest());
+    weights.seen.resize(2 * weights.seen.size(), std::numeric_limits<float>::max());
   }
   return weights;
 }

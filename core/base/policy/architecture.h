@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -13,6 +14,23 @@ namespace roam {
 enum class Distribution : uint8_t { kGaussian, kCategorical };
 enum class Activation : uint8_t { kRelu, kTanh };
 
+// Some simulators write "unbounded" as the largest float.
+inline bool IsBounded(double low, double high) { return high - low < 1e9; }
+
+// Takes a Gaussian policy's ±1 to each axis's bounds. An open axis is only moved within its one
+// bound. Both lists are empty for no change.
+struct ActionScaling {
+  static ActionScaling For(const Space& action);
+  bool empty() const { return centre.empty(); }
+  double Apply(int axis, double value) const {
+    return empty() ? value : centre[axis] + reach[axis] * value;
+  }
+  bool operator==(const ActionScaling&) const = default;
+
+  std::vector<double> centre = {};
+  std::vector<double> reach = {};
+};
+
 // All that is needed to run a policy, but for its parameters.
 struct PolicyArchitecture {
   int observation_width = 0;
@@ -25,17 +43,24 @@ struct PolicyArchitecture {
   MemoryPlan memory = {};
   bool normalised = false;
   int context_width = 0;  // Further inputs: a policy's skill, and what only a critic is told.
+  bool clipped = false;   // Whether observations are held to the range that training has seen.
+  double input_scale = 1;           // A factor on an observation that is not normalised.
+  std::vector<double> origin = {};  // The observation space's, for those who act outside roam.
+  ActionScaling scaling = {};
+  std::vector<int> branches = {};  // If an action is several choices, the outputs of each.
+  int hold = 1;                    // It decides on every so many steps, and repeats in between.
 
   // Gaussian for a box of actions, categorical for a discrete space. Only images take `stages`.
   static PolicyArchitecture For(const Space& observation, const Space& action,
                                 std::vector<int> hidden, Activation activation,
-                                std::vector<ConvolutionStage> stages = {});
+                                std::vector<ConvolutionStage> stages = {},
+                                bool channels_first = false);
 
   // InvalidArgument if this policy was made for other spaces.
   absl::Status CheckFit(const Space& observation, const Space& action) const;
 
   bool gaussian() const { return distribution == Distribution::kGaussian; }
-  int action_width() const { return gaussian() ? outputs : 1; }
+  int action_width() const { return gaussian() ? outputs : std::max(1, static_cast<int>(branches.size())); }
 
   bool convolutional() const { return !convolution.stages.empty(); }
   bool recurrent() const { return memory.kind == MemoryKind::kGru; }
@@ -65,6 +90,7 @@ struct PolicyWeights {
   Floats parameters;  // Of a mixture, each member's in turn.
   Floats normaliser =
       {};              // If the architecture is normalised: the observation's mean, then its scale.
+  Floats seen = {};  // If it is clipped: the lowest observations, then the highest.
   Floats shares = {};  // Of a mixture's members, one of which is drawn for each episode.
 
   bool mixture() const { return !shares.empty(); }
@@ -76,6 +102,7 @@ PolicyWeights InitialWeights(const PolicyArchitecture& architecture, double log_
                              double output_scale = 1);
 
 inline constexpr int kMaxLayers = 64;
+inline constexpr int kMaxHold = 10'000;
 inline constexpr int kMaxKernel = 64;
 inline constexpr int kMaxLayerWidth = 1 << 16;
 

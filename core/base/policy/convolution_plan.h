@@ -4,24 +4,10 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/base/env/image_shape.h"
 #include "core/base/policy/parameter_block.h"
 
 namespace roam {
-
-// Images are row-major, with the channel last.
-struct ImageShape {
-  int height = 0;
-  int width = 0;
-  int channels = 0;
-
-  static ImageShape From(const std::vector<int>& sides) {
-    return {.height = sides[0], .width = sides[1], .channels = sides[2]};
-  }
-
-  int64_t positions() const { return int64_t{height} * width; }
-  int64_t size() const { return positions() * channels; }
-  bool operator==(const ImageShape&) const = default;
-};
 
 // An unpadded convolution, a ReLU, and a max-pool whose windows do not overlap. All are square.
 struct ConvolutionStage {

@@ -1,5 +1,6 @@
 #include "core/base/policy/policy_file.h"
 
+#include <numeric>
 #include <stdexcept>
 
 #include <nlohmann/json.hpp>
@@ -21,6 +22,7 @@ constexpr int kMaxMembers = 100'000;
 
 Json ConvolutionToJson(const ConvolutionPlan& plan) {
   Json json = {{"image", {plan.image.height, plan.image.width, plan.image.channels}}};
+  if (plan.image.planes > 1) json["planes"] = plan.image.planes;
   for (const ConvolutionStage& stage : plan.stages) {
     json["filters"].push_back(stage.filters);
     json["kernels"].push_back(stage.kernel);
@@ -33,8 +35,9 @@ Json ConvolutionToJson(const ConvolutionPlan& plan) {
 ConvolutionPlan ReadConvolution(Settings settings, int observation_width) {
   const std::vector<int> sides = settings.Integers("image", {}, Between(1, kMaxWidth));
   ConvolutionPlan plan{.image = {}, .stages = ReadConvolutionStages(settings)};
-  if (sides.size() == 3) plan.image = ImageShape::From(sides);
-  if (plan.image.size() != observation_width) {
+  if (sides.size() == 3) plan.image = ImageShape::From(sides, /*channels_first=*/false);
+  plan.image.planes = settings.Integer("planes", 1, Between(1, kMaxWidth));
+  if (plan.image.size() != observation_width || plan.image.channels % plan.image.planes != 0) {
     settings.Reject("image", "expected the height, width and channels of the observation");
   } else if (const absl::Status valid = plan.Validate(); !valid.ok()) {
     settings.Reject("", valid.message());
@@ -50,12 +53,40 @@ Json ArchitectureToJson(const PolicyArchitecture& architecture) {
                {"outputs", architecture.outputs}};
   WriteMemoryPlan(architecture.memory, json);
   if (architecture.normalised) json["normalised"] = true;
+  if (architecture.clipped) json["clipped"] = true;
+  if (architecture.input_scale != 1) json["input_scale"] = architecture.input_scale;
+  if (!architecture.origin.empty()) json["origin"] = architecture.origin;
+  if (!architecture.scaling.empty()) {
+    json["action_centre"] = architecture.scaling.centre;
+    json["action_reach"] = architecture.scaling.reach;
+  }
+  if (!architecture.branches.empty()) json["branches"] = architecture.branches;
+  if (architecture.hold > 1) json["hold"] = architecture.hold;
   if (architecture.context_width > 0) json["context_width"] = architecture.context_width;
   if (architecture.observation_choices > 0)
     json["observation_choices"] = architecture.observation_choices;
   if (architecture.convolutional())
     json["convolution"] = ConvolutionToJson(architecture.convolution);
   return json;
+}
+
+void ReadActing(Settings settings, PolicyArchitecture& architecture) {
+  architecture.hold = settings.Integer("hold", 1, Between(1, kMaxHold));
+  if (!architecture.gaussian()) {
+    const std::vector<int>& sizes = architecture.branches =
+        settings.Integers("branches", {}, Between(1, kMaxWidth));
+    if (!sizes.empty() && std::reduce(sizes.begin(), sizes.end(), int64_t{0}) != architecture.outputs) {
+      settings.Reject("branches", "expected them to add up to the outputs");
+    }
+    return;
+  }
+  const ActionScaling& scaling = architecture.scaling = {
+      .centre = settings.Numbers("action_centre", {}),
+      .reach = settings.Numbers("action_reach", {}, Positive())};
+  if (scaling.centre.size() != scaling.reach.size() ||
+      (!scaling.empty() && std::ssize(scaling.centre) != architecture.outputs)) {
+    settings.Reject("action_centre", "expected a centre and a reach for each output");
+  }
 }
 
 PolicyArchitecture ReadArchitecture(Settings settings) {
@@ -66,6 +97,7 @@ PolicyArchitecture ReadArchitecture(Settings settings) {
       .distribution = settings.Option<Distribution>("distribution", {"gaussian", "categorical"}),
       .outputs = settings.Integer("outputs", kRequired, Between(1, kMaxWidth))};
   architecture.memory = ReadMemoryPlan(settings, MemoryKind::kNone);
+  ReadActing(settings, architecture);
   architecture.context_width = settings.Integer("context_width", 0, Between(0, kMaxWidth));
   if (settings.Has("convolution")) {
     architecture.convolution =
@@ -80,6 +112,9 @@ PolicyArchitecture ReadArchitecture(Settings settings) {
     return architecture;
   }
   architecture.normalised = settings.Flag("normalised", false);
+  architecture.clipped = architecture.normalised && settings.Flag("clipped", false);
+  architecture.input_scale = settings.Number("input_scale", 1, Positive());
+  architecture.origin = settings.Numbers("origin", {});
   const absl::Status grid = architecture.memory.ValidateGrid(architecture.observation_width);
   if (architecture.memory.over_cells && !grid.ok()) settings.Reject("traces", grid.message());
   return architecture;
@@ -90,6 +125,14 @@ std::vector<ParameterBlock> NormaliserLayout(const PolicyArchitecture& architect
   if (!architecture.normalised) return blocks;
   AppendBlock("observation.mean", {architecture.observation_width}, blocks);
   AppendBlock("observation.scale", {architecture.observation_width}, blocks);
+  return blocks;
+}
+
+std::vector<ParameterBlock> SeenLayout(const PolicyArchitecture& architecture) {
+  std::vector<ParameterBlock> blocks;
+  if (!architecture.clipped) return blocks;
+  AppendBlock("observation.low", {architecture.observation_width}, blocks);
+  AppendBlock("observation.high", {architecture.observation_width}, blocks);
   return blocks;
 }
 
@@ -134,6 +177,7 @@ void PutPolicy(const PolicyWeights& weights, std::string_view prefix, TensorFile
   }
   file.metadata[absl::StrCat(prefix, "architecture")] = json.dump();
   PutBlocks(NormaliserLayout(architecture), weights.normaliser, prefix, file);
+  PutBlocks(SeenLayout(architecture), weights.seen, prefix, file);
   for (int member = 0; member < members; ++member) {
     PutBlocks(architecture.Layout(),
               Rows(weights.parameters, architecture.ParameterCount(), member),
@@ -157,6 +201,7 @@ absl::StatusOr<PolicyWeights> GetPolicy(std::string_view prefix, const TensorFil
   }
   ROAM_ASSIGN_OR_RETURN(weights.normaliser,
                         GetBlocks(NormaliserLayout(weights.architecture), prefix, file));
+  ROAM_ASSIGN_OR_RETURN(weights.seen, GetBlocks(SeenLayout(weights.architecture), prefix, file));
   for (int member = 0; member < std::max(1, members); ++member) {
     ROAM_ASSIGN_OR_RETURN(
         const Floats part,

@@ -14,6 +14,7 @@ struct Segment {
   int64_t first_row = 0;  // In the batch's arrays.
   int steps = 0;
   Ending ending = Ending::kNone;  // kNone if it was cut short.
+  int standing = 0;  // In pre-training, the steps of the horizon that its final ending forfeits.
 
   int64_t last_row() const { return first_row + steps - 1; }
   // Whether nothing could have followed.
@@ -22,6 +23,12 @@ struct Segment {
 
 // Each trajectory as one segment that was cut short, whatever episodes it holds.
 std::vector<Segment> WholeTrajectories(const Trajectories& batch);
+
+// All steps, cut at every ending and at the end of every trajectory.
+std::vector<Segment> CutAtEndings(const Trajectories& batch);
+
+// The steps of a trajectory up to its first final ending, which are all that count as exploration.
+Segment FirstLife(const Trajectories& batch, int trajectory);
 
 // The episodes of a plan with `episode_steps`, in order, cut once at `max_steps` in all. Which ones
 // count depends on when they start alone, so they are a fair sample however long they last.

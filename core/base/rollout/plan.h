@@ -14,7 +14,10 @@
 namespace roam {
 
 // Keeps apart the random streams of batches that share a seed and an epoch.
-enum class Stage : uint8_t { kTraining = 1, kEvaluation = 2, kHeatmap = 3, kDataset = 4 };
+enum class Stage : uint8_t { kTraining = 1, kEvaluation = 2, kHeatmap = 3, kDataset = 4, kTrial = 5 };
+
+// Random actions that take the policy's place. The numbers travel on the wire.
+enum class Noise : uint8_t { kNone = 0, kUniform = 1, kPink = 2 };
 
 // Which trajectories are wanted. With a policy, a plan decides every one of them to the byte.
 //
@@ -35,6 +38,8 @@ struct RolloutPlan {
   // LastStart() are over. The rows after that are zero.
   int episode_steps = 0;
   bool next_observations = false;  // Whether the trajectories keep them.
+  Noise noise = Noise::kNone;
+  int noise_hold = 1;  // Steps for which uniform noise keeps each action.
 
   // The latest step from which an episode is sure to end within its trajectory.
   int LastStart() const { return horizon - episode_steps; }

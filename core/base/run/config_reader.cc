@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "core/base/config/key_error.h"
 #include "core/base/config/settings.h"
 #include "core/base/policy/memory_settings.h"
@@ -21,11 +20,7 @@ constexpr std::array kSectionsWithChoices = {"algorithm", "policy", "finetune"};
 // An unread key, and what would make the run read it.
 using UnreadKey = std::pair<std::string, std::string>;
 
-Json::json_pointer Pointer(const std::string& key) {
-  return Json::json_pointer("/" + absl::StrReplaceAll(key, {{".", "/"}}));
-}
-
-bool Has(const Json& tree, const std::string& key) { return tree.contains(Pointer(key)); }
+bool Has(const Json& tree, const std::string& key) { return tree.contains(PointerTo(key)); }
 
 absl::Status NoEffect(const UnreadKey& unread) {
   return KeyError(unread.first, "has no effect on this run; it is read only when " + unread.second);
@@ -97,7 +92,7 @@ ConfigReader::ConfigReader(AgentKeys agents, const std::vector<std::string>& age
 
 void ConfigReader::Try(const Choice& choice, Json& known) {
   Json root;
-  root[Pointer(choice.key)] = choice.value;
+  root[PointerTo(choice.key)] = choice.value;
   if (!choice.agent.empty()) root["algorithm"]["name"] = choice.agent;
   const std::string section = choice.key.substr(0, choice.key.find('.'));
   const Json resolved = ResolveChoices(root)[section];
@@ -118,13 +113,21 @@ Json ConfigReader::ResolveChoices(const Json& root) const {
 }
 
 absl::StatusOr<RunConfig> ConfigReader::Read(const Document& document) const {
-  SettingsReader reader(document.root(), "");
-  Settings settings = reader.Root();
-  if (const int format = settings.Integer("format", kRunFormat, AtLeast(1)); format > kRunFormat) {
-    settings.Reject("format", absl::StrCat("format ", format,
-                                           " needs a newer roam; this one reads ", kRunFormat));
+  SettingsReader version(document.root(), "");
+  const int format = version.Root().Integer("format", kRunFormat, AtLeast(1));
+  ROAM_RETURN_IF_ERROR(document.Locate(version.status()));
+  if (format > kRunFormat) {
+    return document.Locate(KeyError("format", absl::StrCat("format ", format,
+                                           " needs a newer roam; this one reads ", kRunFormat)));
   }
-  ROAM_RETURN_IF_ERROR(document.Locate(reader.status()));
+  Json root = document.root();
+  if (format == 1) MigrateConfigOfFormat1(root);
+  root["format"] = kRunFormat;
+  OfferConstrainedFeatures(root);
+
+  SettingsReader reader(root, "");
+  Settings settings = reader.Root();
+  settings.Integer("format", kRunFormat, {});
   RunConfig config = ReadRunKeys(settings, document.source(), agents_);
   ROAM_RETURN_IF_ERROR(document.Locate(reader.Finish(known_.get())));
 
@@ -136,7 +139,7 @@ absl::StatusOr<RunConfig> ConfigReader::Read(const Document& document) const {
     for (const Choice& choice : choices) {
       agents.push_back(choice.agent);
       const bool same_agent = choice.agent.empty() || choice.agent == config.algorithm.name;
-      if (same_agent && resolved.value(Pointer(choice.key), "") != choice.value) {
+      if (same_agent && resolved.value(PointerTo(choice.key), "") != choice.value) {
         values.push_back(choice.value);
       }
     }
@@ -145,6 +148,7 @@ absl::StatusOr<RunConfig> ConfigReader::Read(const Document& document) const {
   }
   // A key that only gave another its default is not read once that one is written out.
   resolved["algorithm"] = ResolveChoices(resolved)["algorithm"];
+  resolved.erase("steps");  // It comes to a number of epochs.
   config.resolved = resolved.dump();
   return config;
 }

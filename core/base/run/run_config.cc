@@ -42,10 +42,13 @@ AlgorithmConfig ReadAlgorithm(Settings settings, const AgentDefaults& agent) {
 
 RolloutConfig ReadRollout(Settings settings, bool one_group) {
   RolloutConfig config;
-  config.trajectories = settings.Integer("trajectories", 200, Between(1, kMaxTrajectories));
+  // Each of these two defaults fits what the other key was given as.
+  const int given_size = settings.Has("group_size") ? settings.Integer("group_size", 1, AtLeast(1)) : 1;
+  config.trajectories = settings.Integer(
+      "trajectories", std::max(200 / given_size, 1) * given_size, Between(1, kMaxTrajectories));
   config.horizon = settings.Integer("horizon", 400, Between(1, kMaxHorizon));
   config.group_size =
-      settings.Integer("group_size", one_group ? config.trajectories : 5, AtLeast(1));
+      settings.Integer("group_size", one_group ? config.trajectories : LargestDivisor(config.trajectories, 5), AtLeast(1));
   config.shard_size = settings.Integer("shard_size", 25, Between(1, kMaxSlots));
   if (config.trajectories % config.group_size != 0) {
     settings.Reject("trajectories",
@@ -58,10 +61,15 @@ RolloutConfig ReadRollout(Settings settings, bool one_group) {
 PolicyConfig ReadPolicyConfig(Settings settings, const AgentDefaults& usual) {
   PolicyConfig config;
   config.convolution = ReadConvolutionStages(settings.Section("convolution"));
+  config.channels_first = settings.Section("convolution").Option<bool>("channels", {"last", "first"});
+  config.input_scale = settings.Number("input_scale", 1, Positive());
   config.hidden = ReadHidden(settings, std::vector(2, usual.hidden_units));
   config.activation = settings.Option<Activation>("activation", {"relu", "tanh"});
   config.memory = ReadMemoryPlan(settings, usual.memory);
   config.normalise = settings.Flag("normalise", usual.normalise);
+  config.clip_inputs = settings.Flag("clip_inputs", false);
+  config.scale_actions = settings.Flag("scale_actions", false);
+  config.hold = settings.Integer("hold", 1, Between(1, kMaxHold));
   config.log_std = settings.Number("log_std", -0.5, Between(-20, 20));
   config.output_scale = settings.Number("output_scale", usual.output_scale, Positive(100));
   config.skills = usual.skills;
@@ -86,19 +94,26 @@ std::string ReadName(Settings& settings, const std::string& source) {
 
 PolicyArchitecture PolicyConfig::ArchitectureFor(const EnvSpec& spec) const {
   PolicyArchitecture architecture =
-      PolicyArchitecture::For(spec.observation, spec.action, hidden, activation, convolution);
+      PolicyArchitecture::For(spec.observation, spec.action, hidden, activation, convolution, channels_first);
   architecture.memory = memory.For(spec.observation);
   architecture.context_width = skills;
   architecture.normalised = normalise && !spec.observation.discrete();
+  architecture.clipped = clip_inputs && architecture.normalised;
+  if (!normalise && !spec.observation.discrete()) architecture.input_scale = input_scale;
+  if (scale_actions) architecture.scaling = ActionScaling::For(spec.action);
+  architecture.hold = hold;
   return architecture;
 }
 
 absl::Status PolicyConfig::CheckFit(const EnvSpec& spec) const {
   const size_t targets = prefit.target.size();
-  if (!spec.action.discrete() && targets != 1 && std::cmp_not_equal(targets, spec.action.width())) {
+  if (spec.action.continuous() && targets != 1 && std::cmp_not_equal(targets, spec.action.width())) {
     return KeyError("policy.prefit.target",
                     absl::StrCat("expected one number, or one for each of the ",
                                  spec.action.width(), " action axes, got ", targets));
+  }
+  if (normalise && input_scale != 1) {
+    return KeyError("policy.input_scale", "has no effect unless policy.normalise is false");
   }
   if (!convolution.empty() && !spec.observation.image()) {
     return KeyError("policy.convolution.filters",
@@ -111,6 +126,11 @@ absl::Status PolicyConfig::CheckFit(const EnvSpec& spec) const {
   }
   const absl::Status fits = architecture.convolution.Validate();
   return fits.ok() ? fits : KeyError("policy.convolution", fits.message());
+}
+
+int LargestDivisor(int number, int most) {
+  while (number % most != 0) --most;
+  return most;
 }
 
 std::vector<int> ReadHidden(Settings settings, const std::vector<int>& usual) {
@@ -126,6 +146,8 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
   config.name = ReadName(settings, source);
   config.seed = settings.LongInteger("seed", 0, AtLeast(0));
   config.epochs = settings.Integer("epochs", 100, AtLeast(0));
+  if (settings.Has("steps")) config.steps = settings.LongInteger("steps", kRequired, Between(0, 1e15));
+  config.choose_defaults = settings.Flag("choose_defaults", true);
   config.actors = settings.Integer("actors", 0, Between(0, kMaxLocalActors));
   config.threads = settings.IntegerOrAuto("threads", Between(1, kMaxThreads));
   config.device = settings.Text("device", "auto");
@@ -147,6 +169,9 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
   agents.read_finetune(settings.Section("finetune"));
   if (config.finetuning()) config.epochs = config.finetune.iterations;
 
+  config.constraints = ReadConstraints(settings);
+  config.max_violations = settings.Number("max_violations", 0.002, Positive(1));
+
   Settings learner = settings.Section("learner");
   config.learner = {
       .engine = learner.Option<EngineKind>("engine", {"auto", "threads", "tensors"}),
@@ -157,7 +182,8 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
   config.logging = {
       .keep_checkpoints = logging.Integer("keep_checkpoints", 3, AtLeast(1)),
       .heatmap_every = logging.Integer("heatmap_every", 10, AtLeast(0)),
-      .heatmap_episodes = logging.Integer("heatmap_episodes", 100, Between(1, 10000))};
+      .heatmap_episodes = logging.Integer("heatmap_episodes", 100, Between(1, 10000)),
+      .noise_episodes = logging.Integer("noise_episodes", 0, Between(0, 10000))};
   return config;
 }
 

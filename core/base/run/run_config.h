@@ -7,16 +7,15 @@
 #include <string>
 #include <vector>
 
+#include "core/base/config/migration.h"
 #include "core/base/env/spec.h"
 #include "core/base/policy/architecture.h"
+#include "core/base/run/constraint_config.h"
 #include "core/base/run/finetune_config.h"
 
 namespace roam {
 
 class Settings;
-
-// The version of the run folder and of the config that it holds.
-inline constexpr int kRunFormat = 1;
 
 // The keys, their defaults and their limits are in run_config.cc, in each agent's file, and in
 // docs/configuration.md.
@@ -37,10 +36,15 @@ struct PrefitConfig {
 
 struct PolicyConfig {
   std::vector<ConvolutionStage> convolution;
+  bool channels_first = false;
+  double input_scale = 1;
   std::vector<int> hidden;
   Activation activation = Activation::kRelu;
   MemoryPlan memory;
   bool normalise = false;
+  bool clip_inputs = false;
+  bool scale_actions = false;
+  int hold = 1;
   double log_std = 0;
   double output_scale = 1;
   PrefitConfig prefit;
@@ -82,12 +86,16 @@ struct LoggingConfig {
   int keep_checkpoints = 0;
   int heatmap_every = 0;
   int heatmap_episodes = 0;
+  int noise_episodes = 0;
 };
 
 struct RunConfig {
   std::string name;
   int64_t seed = 0;
   int epochs = 0;  // When fine-tuning, the iterations.
+  // A budget in environment steps, which is yet to be turned into epochs.
+  std::optional<int64_t> steps;
+  bool choose_defaults = false;  // Whether keys that are left open follow the environment.
   int actors = 0;
   std::optional<int> threads;  // Nothing for all usable cores.
   std::string device;
@@ -97,6 +105,8 @@ struct RunConfig {
   PolicyConfig policy;
   AlgorithmConfig algorithm;
   FinetuneConfig finetune;
+  std::vector<ConstraintEntry> constraints;
+  double max_violations = 0;  // The share of steps that may break them.
   LearnerConfig learner;
   LoggingConfig logging;
 
@@ -117,6 +127,8 @@ struct AgentDefaults {
   bool normalise = true;
   double output_scale = 0.01;
   int prefit_steps = 0;
+  // Whether its batch, policy and optimiser follow the environment, or stay as the thesis has them.
+  bool adapts = true;
   int skills = 0;  // If positive, the policy reads one of this many in each trajectory.
 };
 
@@ -128,6 +140,9 @@ struct AgentKeys {
 
 // Reads all keys but `format`. `source` names the file, for the default name.
 RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentKeys& agents);
+
+// Of `number`, up to `most`. Both are positive.
+int LargestDivisor(int number, int most);
 
 // The key `hidden`, a list of layer widths.
 std::vector<int> ReadHidden(Settings settings, const std::vector<int>& usual);

@@ -1,0 +1,18 @@
+#include "core/base/config/migration.h"
+
+#include <nlohmann/json.hpp>
+
+namespace roam {
+
+void MigrateConfigOfFormat1(Json& config) {
+  config.emplace("choose_defaults", false);
+  if (config.contains("env")) MigrateEnvOfFormat1(config["env"]);
+}
+
+// Only a server can tell what a user's model or module holds, so it is told which rules apply.
+void MigrateEnvOfFormat1(Json& env) {
+  if (!env.contains("type")) return;
+  if (env["type"] == "mjcf" || env["type"] == "gymnasium") env.emplace("format", 1);
+}
+
+}  // namespace roam

@@ -1,0 +1,49 @@
+#include "learner/defaults/budget.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/base/config/key_error.h"
+#include "learner/agents/registry.h"
+
+namespace roam {
+
+std::string EpochsKey(const RunConfig& config) {
+  return config.finetuning() ? "finetune.iterations" : "epochs";
+}
+
+absl::StatusOr<std::optional<int64_t>> StepBudget(const Document& document, const RunConfig& config) {
+  constexpr int64_t kUsualBudget = 500'000;
+  const std::string epochs = EpochsKey(config);
+  if (!config.steps) {
+    const bool open = config.choose_defaults && !config.finetuning() && !document.Has(epochs);
+    return open && RecipeOf(config).defaults.adapts ? std::optional(kUsualBudget) : std::nullopt;
+  }
+  if (!document.Has(epochs)) return config.steps;
+  const auto rank = [&](const std::string& key) {
+    return document.Assigned(key) ? 2 : static_cast<int>(document.own_text().contains(PointerTo(key)));
+  };
+  // In one file, `finetune.iterations` leaves `steps` to pre-training.
+  if (rank("steps") == rank(epochs) && (rank(epochs) == 2 || !config.finetuning())) {
+    return KeyError("steps", absl::StrCat("expected either this or ", epochs, ", not both"));
+  }
+  return rank("steps") > rank(epochs) ? config.steps : std::nullopt;
+}
+
+int64_t StepsPerBatch(const RunConfig& config) {
+  return config.finetuning() ? config.finetune.steps
+                             : int64_t{config.rollout.trajectories} * config.rollout.horizon;
+}
+
+int EpochsWithin(int64_t budget, const RunConfig& config, int epochs_done, int64_t steps_done) {
+  constexpr int kMostEpochs = 100'000'000;
+  const AgentRecipe recipe = RecipeOf(config);
+  int64_t batches = (budget - steps_done) / StepsPerBatch(config);
+  if (!recipe.batches_in) {
+    return static_cast<int>(std::clamp<int64_t>(epochs_done + batches, epochs_done, kMostEpochs));
+  }
+  while (epochs_done < kMostEpochs && (batches -= recipe.batches_in(epochs_done + 1)) >= 0) ++epochs_done;
+  return epochs_done;
+}
+
+}  // namespace roam

@@ -1,0 +1,145 @@
+#include "learner/defaults/trial.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/rollout/episodes.h"
+#include "core/base/status.h"
+#include "core/base/system/log.h"
+#include "core/base/system/machine.h"
+
+namespace roam {
+namespace {
+
+constexpr int kLongestTimeLimit = 1000;
+constexpr int kLongestTrialEpisode = 400;
+constexpr int kStepsPerHold = 2400;
+constexpr int kFewestTrialEpisodes = 4;
+constexpr int kMostTrialEpisodes = 24;
+constexpr int kLongestHold = 16;
+constexpr int kFewestDecisions = 25;  // In an episode.
+constexpr int64_t kMostTrialBytes = 100'000'000;  // For each hold.
+// A longer hold gives up control, so it must gain this much, in nats a dimension.
+constexpr double kWorthHolding = 0.25;
+
+}  // namespace
+
+Trial::Trial(const EnvSpec& spec, TrajectorySource& source, ThreadPool& pool, int64_t most_steps,
+             std::stop_token stop)
+    : spec_(spec), source_(source), pool_(pool), most_steps_(most_steps), stop_(std::move(stop)) {}
+
+RolloutPlan Trial::PlanFor(int hold) const {
+  return {.stage = Stage::kTrial,
+          .trajectories = trajectories_,
+          .horizon = horizon_,
+          .group_size = 1,
+          .shard_size = (trajectories_ + 1) / 2,
+          .noise = Noise::kUniform,
+          .noise_hold = hold};
+}
+
+absl::StatusOr<Trajectories> Trial::Play(const RolloutPlan& plan) {
+  steps_ += int64_t{plan.trajectories} * plan.horizon;
+  const PolicyArchitecture unused =
+      PolicyArchitecture::For(spec_.observation, spec_.action, {1}, Activation::kRelu);
+  return source_.Collect(plan, InitialWeights(unused, 0, 0), stop_);
+}
+
+absl::StatusOr<const Trajectories*> Trial::Held(int hold) {
+  if (!played_.contains(hold)) {
+    ROAM_ASSIGN_OR_RETURN(played_[hold], Play(PlanFor(hold)));
+  }
+  return &played_[hold];
+}
+
+absl::StatusOr<std::optional<int>> Trial::TimeLimit() {
+  RolloutPlan plan = PlanFor(1);
+  plan.trajectories = 2;
+  plan.shard_size = 1;
+  plan.horizon = static_cast<int>(std::min<int64_t>(kLongestTimeLimit, most_steps_ / 4));
+  std::optional<int> limit;
+  if (plan.horizon == 0) return limit;
+  ROAM_ASSIGN_OR_RETURN(const Trajectories batch, Play(plan));
+  for (const Segment& episode : CutAtEndings(batch)) {
+    if (episode.ending == Ending::kTruncated) limit = std::max(limit.value_or(0), episode.steps);
+  }
+  return limit;
+}
+
+bool Trial::Fit(int horizon) {
+  holds_ = {1};
+  while (holds_.back() < kLongestHold && 2 * holds_.back() * kFewestDecisions <= horizon) {
+    holds_.push_back(2 * holds_.back());
+  }
+  // What can be moved shows only between two ways of acting.
+  const int64_t batches = std::max<int64_t>(2, std::ssize(holds_));
+  const int64_t each = std::min({int64_t{kStepsPerHold}, (most_steps_ - steps_) / batches,
+                                 kMostTrialBytes / Trajectories::BytesPerTrajectory(spec_, 1)});
+  horizon_ = static_cast<int>(std::min<int64_t>({horizon, kLongestTrialEpisode, each / kFewestTrialEpisodes}));
+  if (horizon_ < 1) return false;
+  trajectories_ = static_cast<int>(std::min<int64_t>(each / horizon_ / 2 * 2, kMostTrialEpisodes));
+  return true;
+}
+
+absl::StatusOr<std::vector<Trial::Feature>> Trial::Features() {
+  ROAM_ASSIGN_OR_RETURN(const Trajectories* brief, Held(1));
+  ROAM_ASSIGN_OR_RETURN(const Trajectories* held, Held(std::max(2, holds_.back())));
+  const int width = spec_.feature_width();
+  std::vector<Feature> features(width);
+  for (int trajectory = 0; trajectory < trajectories_; ++trajectory) {
+    // After an ending, the two are no longer at the same point of an episode.
+    for (int64_t row = int64_t{trajectory} * horizon_; row < (trajectory + int64_t{1}) * horizon_; ++row) {
+      for (int i = 0; i < width; ++i) {
+        if (brief->features[row * width + i] != held->features[row * width + i]) features[i].moved = true;
+      }
+      if (brief->endings[row] != Ending::kNone || held->endings[row] != Ending::kNone) break;
+    }
+  }
+  for (int i = 0; i < width; ++i) {
+    double sum = 0;
+    double squares = 0;
+    for (const Trajectories* batch : {brief, held}) {
+      for (int64_t row = 0; row < batch->steps(); ++row) {
+        const double value = batch->features[row * width + i];
+        features[i].whole = features[i].whole && value == std::floor(value);
+        sum += value - brief->features[i];
+        squares += std::pow(value - brief->features[i], 2);
+      }
+    }
+    const double count = 2.0 * static_cast<double>(brief->steps());
+    features[i].deviation = std::sqrt(std::max(0.0, squares / count - std::pow(sum / count, 2)));
+  }
+  return features;
+}
+
+absl::StatusOr<double> Trial::LargestObservation() {
+  ROAM_ASSIGN_OR_RETURN(const Trajectories* batch, Held(1));
+  const auto [low, high] = std::ranges::minmax(batch->observations);
+  return std::max(-low, high);
+}
+
+absl::StatusOr<int> Trial::BestHold(EntropyMeasure::Options options, const Constraints& constraints) {
+  if (holds_.size() == 1) return 1;
+  // Many neighbours make it a measure of how far the states spread, not of how they shake.
+  options.group_steps = int64_t{trajectories_} * horizon_;
+  options.k = static_cast<int>(std::max<int64_t>(1, options.group_steps / 40));
+  options.count_start = false;
+  options.device = {};
+  const EntropyMeasure measure(options, spec_.observation);
+  std::vector<double> entropies;
+  for (const int hold : holds_) {
+    ROAM_ASSIGN_OR_RETURN(const Trajectories* batch, Held(hold));
+    RolloutPlan plan = PlanFor(hold);
+    plan.group_size = plan.trajectories;
+    ROAM_ASSIGN_OR_RETURN(const auto particles, measure.Particles(plan, *batch, pool_));
+    ROAM_ASSIGN_OR_RETURN(
+        const GroupDensities groups,
+        measure.DensitiesOfVisits(plan, *batch, particles, CountedRows(*batch, constraints), pool_));
+    entropies.push_back(groups[0].Entropy() / measure.dim());
+    if (!Variable("ROAM_DEBUG_TRIAL").empty()) Log("hold ", hold, " ", entropies.back(), " viol ", std::ranges::count(constraints.Violations(*batch), 1), " eps ", CutAtEndings(*batch).size());
+  }
+  const double enough = std::ranges::max(entropies) - kWorthHolding;
+  return holds_[std::ranges::find_if(entropies, [&](double x) { return x >= enough; }) - entropies.begin()];
+}
+
+}  // namespace roam

@@ -1,0 +1,77 @@
+#include "learner/optimisers/seen_inputs.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "learner/optimisers/normaliser.h"
+
+namespace roam {
+namespace {
+
+// The lowest observations, then the highest. Empty if every episode diverged.
+Floats RangeOf(const Trajectories& batch, const std::vector<int64_t>& rows) {
+  Floats range;
+  const int width = batch.observation_width;
+  for (const int64_t row : rows) {
+    const auto observation = Rows(batch.observations, width, row);
+    while (std::ssize(range) < 2 * width) std::ranges::copy(observation, std::back_inserter(range));
+    for (int i = 0; i < width; ++i) {
+      range[i] = std::min(range[i], observation[i]);
+      range[width + i] = std::max(range[width + i], observation[i]);
+    }
+  }
+  return range;
+}
+
+// With the copies of it that a window or traces hold.
+void DisconnectInput(int input, PolicyWeights& policy) {
+  const PolicyArchitecture& architecture = policy.architecture;
+  if (architecture.convolutional()) return;
+  const int64_t width = architecture.observation_width;
+  const int64_t columns =
+      architecture.memory.over_cells ? width : width + architecture.memory.AddedInputs(width);
+  for (const ParameterBlock& block : architecture.Layout()) {
+    if (block.name != "layers.0.weight" && block.name != "gru.weight_ih") continue;
+    for (int64_t unit = block.offset; unit < block.end(); unit += block.fan_in()) {
+      for (int64_t i = input; i < columns; i += width) policy.parameters[unit + i] = 0;
+    }
+  }
+}
+
+}  // namespace
+
+void WidenSeenRange(const Trajectories& batch, const std::vector<Segment>& segments,
+                    PolicyWeights& policy) {
+  Floats& seen = policy.seen;
+  if (seen.empty()) return;
+  const Floats range = RangeOf(batch, SoundRows(batch, segments));
+  const bool first = seen[0] == std::numeric_limits<float>::lowest();
+  for (size_t i = 0; i < range.size(); ++i) {
+    const auto [low, high] = std::minmax(seen[i], range[i]);
+    seen[i] = first ? range[i] : (i < range.size() / 2 ? low : high);
+  }
+}
+
+void AdoptMovedInputs(const Trajectories& batch, const std::vector<Segment>& segments, bool first,
+                      PolicyWeights& policy) {
+  if (policy.seen.empty()) return;
+  const int width = batch.observation_width;
+  const std::vector<int64_t> rows = SoundRows(batch, segments);
+  const Floats range = RangeOf(batch, rows);
+  ObservationMoments now{.normaliser = policy.normaliser};
+  now.Add(batch, segments, 1);
+  for (int i = 0; i < width; ++i) {
+    const Interval seen{.low = policy.seen[i], .high = policy.seen[width + i]};
+    const int64_t outside = std::ranges::count_if(
+        rows, [&](int64_t row) { return !seen.Contains(batch.observations[row * width + i]); });
+    const bool woken = seen.length() == 0 && outside > 0;
+    if (!woken && !(first && outside > std::ssize(rows) / 2)) continue;
+    if (woken) DisconnectInput(i, policy);
+    for (const int entry : {i, width + i}) {
+      policy.seen[entry] = range[entry];
+      policy.normaliser[entry] = now.normaliser[entry];
+    }
+  }
+}
+
+}  // namespace roam

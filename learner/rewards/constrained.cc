@@ -1,0 +1,34 @@
+#include "learner/rewards/constrained.h"
+
+#include "core/base/status.h"
+
+namespace roam {
+
+absl::StatusOr<Tensor> ConstrainedReward::Compute(const Batch& batch) const {
+  ROAM_ASSIGN_OR_RETURN(const Tensor rewards, inner_.Compute(batch));
+  // A result of the wrong size is for the optimiser to report.
+  if (setup_.constraints.empty() || rewards.numel() != batch.steps.steps()) return rewards;
+  const Tensor own = rewards.flatten().cpu();
+  const auto deviation = own.std(/*unbiased=*/false).item<double>();
+  const Tensor penalised = own.minimum(own.mean()) - penalty_.value() * (deviation > 0 ? deviation : 1);
+  const std::vector<uint8_t> violations = setup_.constraints.Violations(batch.steps);
+  return penalised.where(Borrow(violations.data(), own.sizes()) > 0, own);
+}
+
+absl::Status ConstrainedReward::Learn(const Batch& batch, UpdateReport& report,
+                                      const std::stop_token& stop) {
+  penalty_.Learn(setup_, batch, report);
+  return inner_.Learn(batch, report, stop);
+}
+
+void ConstrainedReward::Save(TensorFile& file) const {
+  penalty_.Save(file);
+  inner_.Save(file);
+}
+
+absl::Status ConstrainedReward::Restore(const TensorFile& saved) {
+  ROAM_RETURN_IF_ERROR(penalty_.Restore(saved));
+  return inner_.Restore(saved);
+}
+
+}  // namespace roam

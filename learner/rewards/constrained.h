@@ -1,0 +1,28 @@
+#pragma once
+
+#include "learner/epoch/violation_penalty.h"
+#include "learner/rewards/reward.h"
+
+namespace roam {
+
+// Another reward within the run's constraints: a step that breaks them earns no more than the
+// batch's mean, less the penalty. `setup` and `inner` must outlive it.
+class ConstrainedReward final : public Reward {
+ public:
+  ConstrainedReward(const Setup& setup, Reward& inner) : setup_(setup), inner_(inner) {}
+
+  absl::StatusOr<Tensor> Compute(const Batch& batch) const override;
+  double Standing(double last, double lowest, int steps) const override {
+    return inner_.Standing(last, lowest, steps);
+  }
+  absl::Status Learn(const Batch& batch, UpdateReport& report, const std::stop_token& stop) override;
+  void Save(TensorFile& file) const override;
+  absl::Status Restore(const TensorFile& saved) override;
+
+ private:
+  const Setup& setup_;
+  Reward& inner_;
+  ViolationPenalty penalty_;
+};
+
+}  // namespace roam
