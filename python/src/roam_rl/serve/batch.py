@@ -37,7 +37,9 @@ class Batch:
         self._renders = request.render
         self._slots = [Slot(domain, stock, request.render) for _ in range(slots)]
         self._sound = True
-        self._table = np.zeros((slots, domain.recorder.width), _FLOAT)
+        self._table = np.zeros(
+            (slots, domain.recorder.width), _FLOAT if domain.origin is None else np.float64
+        )
         self._rows = list(self._table)
         self._rewards = np.zeros(slots, _FLOAT)
         self._endings = bytearray(slots)
@@ -121,15 +123,18 @@ class Batch:
                 f"expected {slots} actions of {layout.width} values, got {values.size} values"
             )
         valid, expected = np.isfinite(values), "a finite one"
-        if layout.choices and valid.all():
-            valid = (values == np.floor(values)) & (values >= 0) & (values < layout.choices)
-            expected = f"a choice from 0 to {layout.choices - 1}"
+        if (layout.choices or layout.branches) and valid.all():
+            choices = np.resize(layout.choices or layout.branches, values.size)
+            valid = (values == np.floor(values)) & (values >= 0) & (values < choices)
+            expected = f"a choice from 0 to {choices[np.argmin(valid)] - 1}"
         if not valid.all():
             raise RequestError(f"an action is {values[~valid][0]:g}; expected {expected}")
         return values.reshape(slots, layout.width)
 
     def _states(self) -> SimulateResponse.States:
         table, layout = self._table, self._domain.spaces.observations
+        if self._domain.origin is not None:
+            table = np.where(self._started[:, None], table - self._domain.origin, 0).astype(_FLOAT)
         if not np.isfinite(table).all():
             index, column = np.argwhere(~np.isfinite(table))[0]
             name = self._domain.column_names[column]

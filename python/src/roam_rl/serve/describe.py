@@ -2,8 +2,9 @@
 
 import json
 import logging
-import math
 from typing import NoReturn
+
+import numpy as np
 
 from roam_rl.arrays import MAX_WIDTH
 from roam_rl.proto import spec_pb2
@@ -11,12 +12,13 @@ from roam_rl.serve import probe
 from roam_rl.serve.cmp_class import read_cmp_class
 from roam_rl.serve.domain import Domain, Lifetime
 from roam_rl.serve.errors import RequestError, SettingError
-from roam_rl.serve.evaluation import read_entropy_columns, read_evaluation
+from roam_rl.serve.evaluation import EvaluationReader
 from roam_rl.serve.features import FeatureTable
 from roam_rl.serve.heatmap import read_heatmap
 from roam_rl.serve.limits import MAX_NESTING, MAX_SETTINGS_BYTES
+from roam_rl.serve.origin import move_origin, read_origin
 from roam_rl.serve.recorder import Recorder
-from roam_rl.serve.settings import Section
+from roam_rl.serve.settings import Section, to_text
 from roam_rl.serve.source import Source
 from roam_rl.serve.stock import Stock
 from roam_rl.spaces import ActionLayout, ObservationLayout
@@ -24,18 +26,16 @@ from roam_rl.spaces import ActionLayout, ObservationLayout
 log = logging.getLogger(__name__)
 
 _KEYS = (
-    *("type", "id", "feature_function", "kwargs", "cmps", "reuse"),
-    *("features", "feature_scales", "heatmap", "evaluation"),
+    *("type", "id", "feature_function", "kwargs", "cmps", "reuse", "format"),
+    *("features", "feature_scales", "extra_features", "success", "origin"),
+    *("heatmap", "evaluation"),
 )
 _LIFETIMES = {"auto": Lifetime.STREAM, "always": Lifetime.SERVER, "never": Lifetime.EPISODE}
 _UNREPEATABLE = (
     "%s played one seed in two ways, so each episode gets a new environment object. If it draws "
     "from anything but self.np_random, runs still will not repeat; roam check-env tells"
 )
-_BADLY_SCALED = (
-    "the action space is %s, but a fresh policy acts within about 1 of 0. Serve a factory that "
-    "wraps the environment in RescaleAction, or set policy.log_std and policy.prefit.target"
-)
+_SUCCESS_KEYS = ("info.success", "info.is_success")
 
 
 def describe(stock: Stock, settings_json: str) -> Domain:
@@ -43,29 +43,33 @@ def describe(stock: Stock, settings_json: str) -> Domain:
     source = stock.source
     env = _parse(settings_json)
     _read_identity(env, source)
+    # A run of format 1 chose nothing by looking at the environment.
+    guesses = "format" not in env.given or env.count("format", 2, most=2) > 1
     cmp_class = read_cmp_class(env, source)
     reuse = env.choice("reuse", tuple(_LIFETIMES))
 
     glimpse = probe.glimpse(stock, cmp_class.entries[0])
     observations = glimpse.spaces.observations
     table = FeatureTable(observations, glimpse.quantities)
-    columns = read_entropy_columns(env, table)
-    heatmap = read_heatmap(env, table, columns)
-    evaluation = read_evaluation(env, table, columns, observations.shape)
-    if heatmap is not None:
-        heatmap.horizontal.feature -= table.first_sent
-        heatmap.vertical.feature -= table.first_sent
-    names = [feature.name for feature in table.features]
-    if len(names) - table.first_sent > MAX_WIDTH:
+    entropy = EvaluationReader(env, table, glimpse, guesses)
+    heatmap = read_heatmap(env, table, entropy)
+    _read_extra_features(env, table)
+    success = _read_success(env, table) if guesses else None
+    evaluation = entropy.read()
+    names, first_sent = [feature.name for feature in table.features], table.first_sent
+    if len(names) - first_sent > MAX_WIDTH:
         env.reject("features", f"expected at most {MAX_WIDTH}, the observation's included")
 
     recorder = Recorder(observations, table.quantities, source.feature_function, glimpse.blank_info)
-    forgets = [probe.check_entry(stock, e, glimpse.spaces, recorder) for e in cmp_class.entries]
-    if reuse == "auto" and not all(forgets):
+    plays = [probe.check_entry(stock, e, glimpse.spaces, recorder) for e in cmp_class.entries]
+    if plays[0] is not None:
+        probe.check_apart(stock, cmp_class.entries[0], glimpse.spaces, recorder, plays[0])
+    origin = read_origin(env, names, np.array(plays[0].rows) if guesses and plays[0] else None)
+    if reuse == "auto" and not all(plays):
         log.warning(_UNREPEATABLE, source.id)
         reuse = "never"
-    if _is_far_from_unit(glimpse.spaces.actions):
-        log.warning(_BADLY_SCALED, glimpse.spaces.actions.space)
+    elif reuse == "auto" and guesses and glimpse.uses_mujoco:
+        reuse = "always"  # Compiling a model can take longer than an episode.
     for name in observations.skipped:
         log.warning("%s is text, which the policy will not see", name)
 
@@ -73,14 +77,36 @@ def describe(stock: Stock, settings_json: str) -> Domain:
         settings_json=json.dumps(env.resolved, separators=(",", ":")),
         observation=_space(observations, observations.shape),
         action=_space(glimpse.spaces.actions, (glimpse.spaces.actions.width,)),
-        features=names[table.first_sent :],
+        features=names[first_sent:],
         cmps=cmp_class.cmps,
         heatmap=heatmap,
         evaluation=evaluation,
         tasks=["reward"],
         can_render=glimpse.can_render,
+        success=None if success is None else success - first_sent,
+        open=entropy.open,
     )
-    return Domain(spec, cmp_class.entry_of_cmp, glimpse.spaces, recorder, names, _LIFETIMES[reuse])
+    spec.action.indices = bool(glimpse.spaces.actions.branches)
+    for axis in (spec.heatmap.horizontal, spec.heatmap.vertical) if heatmap else ():
+        axis.feature -= first_sent
+    if origin is not None:
+        move_origin(spec, observations.spread(origin[: observations.entries]), origin[first_sent:])
+    lifetime = _LIFETIMES[reuse]
+    return Domain(spec, cmp_class.entry_of_cmp, glimpse.spaces, recorder, names, lifetime, origin)
+
+
+def _read_extra_features(env: Section, table: FeatureTable) -> None:
+    if "extra_features" in env.given:
+        for index, name in enumerate(env.read_list("extra_features", [], "a list of names", to_text)):
+            table.columns(name, f"{env.key}.extra_features[{index}]")
+
+
+def _read_success(env: Section, table: FeatureTable) -> int | None:
+    name = env.text("success", next(filter(table.offers, _SUCCESS_KEYS), "none"))
+    columns = [] if name == "none" else table.columns(name, f"{env.key}.success")
+    if len(columns) > 1:
+        env.reject("success", f"{name!r} has {len(columns)} entries; expected one")
+    return columns[0] if columns else None
 
 
 def _parse(settings_json: str) -> Section:
@@ -113,14 +139,6 @@ def _read_identity(env: Section, source: Source) -> None:
         if (served or key in env.given) and (wanted := env.text(key, served)) != served:
             actual = repr(served) if served else "no --feature-function"
             env.reject(key, f"this server was started with {actual}, not {wanted!r}")
-
-
-def _is_far_from_unit(actions: ActionLayout) -> bool:
-    if actions.choices:
-        return False
-    width = actions.high.astype(float) - actions.low
-    one_sided = (actions.low >= 0) | (actions.high <= 0)
-    return bool((one_sided | ((width > 20) & (width < math.inf))).any())
 
 
 def _space(layout: ObservationLayout | ActionLayout, shape: tuple[int, ...]) -> spec_pb2.Space:

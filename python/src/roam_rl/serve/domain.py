@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from roam_rl.arrays import Array
 from roam_rl.proto import spec_pb2
 from roam_rl.serve.cmp_class import Entry
 from roam_rl.serve.errors import EnvError
@@ -61,3 +62,4 @@ class Domain:
     recorder: Recorder
     column_names: list[str]  # Of the recorder's rows. The spec's features are the last of them.
     lifetime: Lifetime
+    origin: Array | None  # What is subtracted from those rows, if anything.

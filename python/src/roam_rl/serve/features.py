@@ -1,6 +1,7 @@
 """Which numbers are features, and what the settings may call them."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from roam_rl.spaces.values import entry_names
 
 # An image larger than this is not sent twice, unless the settings name some of it.
 _LARGEST_UNASKED_IMAGE = 4096
+# Keys of `info` like x_position, pos, ee_pos or xy, unless they say where something ought to be.
+_POSITION = re.compile(r"(\w+_)?(pos|position|xy|xyz|location)(_[xyz])?|[xyz]", re.IGNORECASE)
+_WISH = re.compile("goal|target|desired", re.IGNORECASE)
 
 
 class Feature(NamedTuple):
@@ -51,14 +55,39 @@ class FeatureTable:
         ]
 
     @property
-    def default_names(self) -> list[str]:
-        return [each.name for each in self._offered if not each.in_info] or ["obs"]
+    def computed_names(self) -> list[str]:
+        """Those that the feature function returns."""
+        return [each.name for each in self._offered if not each.in_info and not each.place]
+
+    def offers(self, name: str) -> bool:
+        return any(each.name == name for each in self._offered)
+
+    def position_names(self) -> list[str]:
+        """Where things are, from the first source that tells. Empty if none does."""
+        leaves = self._observations.leaves
+        goals = [leaf.name for leaf in leaves if leaf.path[-1:] == ("achieved_goal",)]
+        reported = [
+            each.name
+            for each in self._offered
+            if each.in_info
+            and _POSITION.fullmatch(str(each.path[-1]))
+            and not _WISH.search(each.name)
+            and math.prod(each.shape) <= 3
+        ]
+        simulated = [name for name in ("env.agent_pos", "env.base", "env.end") if self.offers(name)]
+        return goals or reported or simulated
+
+    def observation_names(self) -> list[str]:
+        """Its parts, but for any images among others, whose pixels would outnumber the rest."""
+        leaves = self._observations.leaves
+        plain = [leaf.name for leaf in leaves if not leaf.is_image]
+        return plain if 0 < len(plain) < len(leaves) else ["obs"]
 
     @property
     def first_sent(self) -> int:
         """The column of the spec's feature 0. It is settled once all settings are read."""
         entries = self._observations.entries
-        is_large_image = len(self._observations.shape) == 3 and entries > _LARGEST_UNASKED_IMAGE
+        is_large_image = len(self._observations.shape) > 1 and entries > _LARGEST_UNASKED_IMAGE
         return entries if is_large_image and not self._observation_named else 0
 
     def columns(self, reference: int | str, key: str) -> list[int]:

@@ -1,6 +1,7 @@
 """Reads `env.heatmap`."""
 
 from roam_rl.proto import spec_pb2
+from roam_rl.serve.evaluation import EvaluationReader
 from roam_rl.serve.features import Feature, FeatureTable, to_reference
 from roam_rl.serve.settings import Section, show
 
@@ -10,16 +11,22 @@ _MAX_BINS = 1000
 _LARGEST_REAL_BOUND = 1e9
 
 
-def read_heatmap(env: Section, table: FeatureTable, entropy: list[int]) -> spec_pb2.Heatmap | None:
-    """Its features are columns of the table. `entropy` holds those of the entropy features."""
+def read_heatmap(
+    env: Section, table: FeatureTable, entropy: EvaluationReader
+) -> spec_pb2.Heatmap | None:
+    """Its features are columns of the table. There is none yet if `entropy.open` says so."""
     given = env.given.get("heatmap")
-    defaults = [table.features[column] for column in entropy[:2]]
-    drawable = len(defaults) == 2 and all(_default_range(each) for each in defaults)
-    if given == "none" or (given is None and not drawable):
-        env.resolved["heatmap"] = "none"
+    shown = table.columns("env.light", env.key) if entropy.encodes else entropy.columns[:2]
+    defaults = [table.features[column] for column in shown]
+    bounded = len(defaults) == 2 and all(_default_range(each) for each in defaults)
+    if given is None and not entropy.encodes and (entropy.open.features or not bounded):
+        given = "auto"
+    if given in ("none", "auto"):
+        env.resolved["heatmap"] = given
+        entropy.open.heatmap = given == "auto"
         return None
     if not isinstance(given, dict | None):
-        env.reject("heatmap", f"expected a section or none, got {show(given)}")
+        env.reject("heatmap", f"expected a section, auto or none, got {show(given)}")
 
     section = env.section("heatmap", _AXES)
     names = [*(each.name for each in defaults), None]
@@ -40,11 +47,17 @@ def _read_axis(
         problem = f"{reference!r} has {len(columns)} entries; expected one, like {feature.name!r}"
         axis.reject("feature", problem)
 
-    low, high = axis.interval("range", _default_range(feature))
-    if low == high:
-        axis.reject("range", f"expected [low, high] with low below high, got {low:g}")
+    usual = _default_range(feature)
+    if axis.given.get("range", usual or "auto") == "auto":
+        axis.resolved["range"] = "auto"
+        low = high = 0.0
+    else:
+        low, high = axis.interval("range", usual)
+        if low == high:
+            axis.reject("range", f"expected [low, high] with low below high, got {low:g}")
     a_bin_a_value = min(max(round(high - low), 1), _MAX_BINS)
-    bins = axis.count("bins", a_bin_a_value if feature.discrete else 20, most=_MAX_BINS)
+    usual_bins = a_bin_a_value if feature.discrete and low < high else 20
+    bins = axis.count("bins", usual_bins, most=_MAX_BINS)
     return spec_pb2.Heatmap.Axis(
         feature=columns[0], range=spec_pb2.Interval(low=low, high=high), bins=bins
     )

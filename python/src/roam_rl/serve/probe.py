@@ -1,17 +1,22 @@
 """Learns what the settings cannot say by playing a few steps. A fault blames a key."""
 
 import contextlib
+import random
 import re
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from gymnasium.wrappers import TimeLimit
 
+from roam_rl.arrays import Array
 from roam_rl.serve import calls
 from roam_rl.serve.cmp_class import Entry
 from roam_rl.serve.domain import Spaces
 from roam_rl.serve.errors import EnvError, SettingError
+from roam_rl.serve.places import find_places, mujoco_holder
 from roam_rl.serve.quantities import Quantity, find_quantities, zeroed
 from roam_rl.serve.recorder import Recorder
 from roam_rl.serve.source import Env, Source
@@ -19,6 +24,11 @@ from roam_rl.serve.stock import Stock
 from roam_rl.spaces import ActionLayout
 
 _STEPS = 8
+_SHARED_WORLD = (
+    "two objects of this environment move each other, so they share one simulator: a global, or a "
+    "physics engine's default client. roam steps many in a process, so give each its own, such as "
+    "a pybullet_utils.bullet_client.BulletClient"
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,8 @@ class Glimpse:
     quantities: list[Quantity]
     blank_info: calls.Info
     can_render: bool
+    time_limit: int | None
+    uses_mujoco: bool
 
 
 def glimpse(stock: Stock, entry: Entry) -> Glimpse:
@@ -50,18 +62,75 @@ def glimpse(stock: Stock, entry: Entry) -> Glimpse:
         can_render = env.render_mode == "rgb_array" or (
             offers_pictures and source.takes_render_mode
         )
-        return Glimpse(spaces, quantities, blank_info, can_render)
+        shape = spaces.observations.shape
+        for name, place in find_places(env, shape if len(shape) > 1 else ()).items():
+            value = place(env, observation)
+            discrete = value.dtype.kind != "f"
+            quantities.append(Quantity(f"env.{name}", False, (), value.shape, discrete, place))
+        uses_mujoco = mujoco_holder(env) is not None
+        return Glimpse(spaces, quantities, blank_info, can_render, _time_limit(env), uses_mujoco)
 
 
-def check_entry(stock: Stock, entry: Entry, spaces: Spaces, recorder: Recorder) -> bool:
-    """Plays both ends of an entry's ranges. Returns whether a reset seems to wipe the past."""
-    forgets = True
+@dataclass(frozen=True)
+class Play:
+    """A few steps from a reset."""
+
+    rows: list[Array]  # In float64.
+    outcomes: list[object]
+
+    def repeats(self, other: "Play") -> bool:
+        same_rows = np.array_equal(self.rows, other.rows, equal_nan=True)
+        return same_rows and self.outcomes == other.outcomes
+
+
+def check_entry(stock: Stock, entry: Entry, spaces: Spaces, recorder: Recorder) -> Play | None:
+    """Plays both ends of an entry's ranges. Returns None unless a reset seems to wipe the past."""
+    plays: list[Play | None] = []
     for parameters in entry.extremes():
         with _trial(stock, entry, parameters) as env:
             spaces.check(env)
             first, _, again = (_play(env, spaces.actions, recorder, seed) for seed in (1, 2, 1))
-            forgets &= first == again
-    return forgets
+            plays.append(first if first.repeats(again) else None)
+    return plays[0] if all(plays) else None
+
+
+def check_apart(stock: Stock, entry: Entry, spaces: Spaces, recorder: Recorder, alone: Play) -> None:
+    """Plays the episode `alone` again, while another object does something else in between."""
+    parameters = entry.extremes()[0]
+    with _trial(stock, entry, parameters) as env, _trial(stock, entry, parameters) as other:
+        actions, running = _actions(spaces.actions, seed=2), False
+
+        def interfere() -> None:
+            nonlocal running
+            with _global_generators_kept():
+                if not running:
+                    calls.reset(other, seed=2)
+                running = not any(calls.step(other, actions.pop())[2:4])
+
+        # A fresh object may differ from a used one for reasons of its own.
+        repeatable = _play(env, spaces.actions, recorder, 1).repeats(alone)
+        if repeatable and not _play(env, spaces.actions, recorder, 1, interfere).repeats(alone):
+            raise SettingError("env.id", _SHARED_WORLD)
+
+
+@contextlib.contextmanager
+def _global_generators_kept() -> Iterator[None]:
+    """Objects that share only these still take real steps, though a seed no longer repeats them."""
+    torch = sys.modules.get("torch")
+    states = random.getstate(), np.random.get_state()  # noqa: NPY002
+    with torch.random.fork_rng(devices=[]) if torch else contextlib.nullcontext():
+        yield
+    random.setstate(states[0])
+    np.random.set_state(states[1])  # noqa: NPY002
+
+
+def _time_limit(env: Any) -> int | None:
+    limits = []
+    while env is not env.unwrapped:
+        if isinstance(env, TimeLimit):
+            limits.append(int(env._max_episode_steps))  # noqa: SLF001 - A factory's has no spec.
+        env = env.env
+    return min(limits, default=None)
 
 
 def _quantities(source: Source, env: Env, observation: object, info: calls.Info) -> list[Quantity]:
@@ -92,20 +161,30 @@ def _computed_quantities(computed: calls.Info) -> list[Quantity]:
 
 def _actions(layout: ActionLayout, seed: int) -> list[Any]:
     rng, shape = np.random.default_rng(seed), (_STEPS, layout.width)
-    rows = rng.integers(layout.choices, size=shape) if layout.choices else rng.normal(size=shape)
-    return layout.decode(rows)
+    choices = layout.choices or layout.branches
+    if choices:
+        return layout.decode(rng.integers(choices, size=shape))
+    low, high = layout.low.clip(-1e6, 1e6), layout.high.clip(-1e6, 1e6)
+    return layout.decode(np.where(high - low < 1e6, rng.uniform(low, high, shape), rng.normal(size=shape)))
 
 
-def _play(env: Env, layout: ActionLayout, recorder: Recorder, seed: int) -> list[object]:
-    row = np.zeros(recorder.width, np.float32)
-    recorder.reset(env, seed, row)
-    history: list[object] = [row.tobytes()]
+def _play(
+    env: Env,
+    layout: ActionLayout,
+    recorder: Recorder,
+    seed: int,
+    before_step: Callable[[], None] = lambda: None,
+) -> Play:
+    play = Play([np.zeros(recorder.width)], [])
+    recorder.reset(env, seed, play.rows[0])
     for action in _actions(layout, seed):
-        reward, ending = recorder.step(env, action, row)
-        history += [row.tobytes(), repr(reward), ending]
+        before_step()
+        play.rows.append(np.zeros(recorder.width))
+        reward, ending = recorder.step(env, action, play.rows[-1])
+        play.outcomes.append((repr(reward), ending))
         if ending:
             break
-    return history
+    return play
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""The numbers and arrays that `info` and the feature function offer as features."""
+"""The numbers and arrays that `info`, the feature function and the simulator offer as features."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from roam_rl.serve.places import Place
 from roam_rl.spaces.values import as_numbers
 
 
@@ -16,6 +17,7 @@ class Quantity:
     path: tuple[Any, ...]  # Keys into nested mappings.
     shape: tuple[int, ...]
     discrete: bool
+    place: Place | None = None  # If it comes from neither of those.
 
     def find(self, values: Any) -> object:
         """None if it is missing."""

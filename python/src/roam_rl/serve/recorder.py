@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from roam_rl.arrays import Floats
+from roam_rl.arrays import Array
 from roam_rl.proto import environment_pb2
 from roam_rl.serve import calls
 from roam_rl.serve.errors import EnvError
@@ -25,7 +25,7 @@ class Recorder:
     ) -> None:
         """`blank_info` stands in for the keys that a step gives and a reset does not."""
         self._observations = observations
-        self._function = None if all(each.in_info for each in quantities) else function
+        self._function = None if all(each.in_info or each.place for each in quantities) else function
         self._blank_info = blank_info
         self._spans = []
         self.width = observations.entries
@@ -34,11 +34,11 @@ class Recorder:
             self._spans.append((quantity, slice(self.width, self.width + size)))
             self.width += size
 
-    def reset(self, env: Env, seed: int, row: Floats) -> None:
+    def reset(self, env: Env, seed: int, row: Array) -> None:
         observation, info = calls.reset(env, seed)
         self._write(env, observation, {**self._blank_info, **info}, row, after="reset()")
 
-    def step(self, env: Env, action: object, row: Floats) -> tuple[Any, int]:
+    def step(self, env: Env, action: object, row: Array) -> tuple[Any, int]:
         """Returns the reward and the Ending."""
         observation, reward, terminated, truncated, info = calls.step(env, action)
         self._write(env, observation, info, row, after="step()")
@@ -46,12 +46,15 @@ class Recorder:
             return reward, environment_pb2.ENDING_TERMINATED
         return reward, environment_pb2.ENDING_TRUNCATED if truncated else 0
 
-    def _write(self, env: Env, observation: Any, info: calls.Info, row: Floats, after: str) -> None:
+    def _write(self, env: Env, observation: Any, info: calls.Info, row: Array, after: str) -> None:
         try:
             self._observations.write(observation, row)
             computed = self._function and calls.features(self._function, env, observation, info)
             for quantity, span in self._spans:
-                value = quantity.find(info if quantity.in_info else computed)
+                if quantity.place is not None:
+                    value: object = quantity.place(env, observation)
+                else:
+                    value = quantity.find(info if quantity.in_info else computed)
                 if value is None and quantity.in_info and after == "reset()":
                     row[span] = 0  # Only algorithm.count_start reads the start of an episode.
                 elif value is None:

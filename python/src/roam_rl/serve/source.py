@@ -1,8 +1,10 @@
 """The user's code. Only the command line names it; settings from the wire never do."""
 
+import contextlib
 import copy
 import functools
 import importlib
+import importlib.util
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -16,6 +18,9 @@ from roam_rl.serve.errors import USER_ERRORS, EnvError, UsageError, raised, sugg
 
 Env = gymnasium.Env[Any, Any]
 FeatureFunction = Callable[[Env, Any, Mapping[str, Any]], object]
+
+# Gymnasium's sister packages, which register their environments only once they are imported.
+_REGISTRARS = ("minigrid", "gymnasium_robotics", "shimmy", "ale_py")
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,12 @@ class Source:
             env = self.factory(**copy.deepcopy(kwargs))
         except USER_ERRORS as error:
             raise EnvError(raised(f"making {self.id}", error)) from None
+        if any(kind.__module__ == "gym.core" for kind in type(env).__mro__):
+            raise EnvError(
+                f"{self.id} returned an environment of the old package gym; expected a "
+                "gymnasium.Env. Install shimmy, and return shimmy.GymV26CompatibilityV0(env=env), "
+                "or GymV21CompatibilityV0 for a gym before 0.26"
+            )
         if not isinstance(env, gymnasium.Env):
             raise EnvError(f"{self.id} returned a {type(env).__name__}; expected a gymnasium.Env")
         return env
@@ -65,6 +76,10 @@ def _find_environment(id: str) -> tuple[Callable[..., object], Callable[..., obj
         if is_path and (hasattr(module, name) or name not in gymnasium.registry):
             factory = _find_callable(id)
             return factory, factory
+    for package in _REGISTRARS:
+        if name not in gymnasium.registry and importlib.util.find_spec(package) is not None:
+            with contextlib.suppress(UsageError):  # A broken package must not hide the others.
+                _import(package)
     if name not in gymnasium.registry:
         raise UsageError(
             f"unknown environment {name!r}; {suggestion(name, gymnasium.registry)}\n"

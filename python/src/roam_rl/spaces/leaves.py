@@ -14,7 +14,10 @@ from roam_rl.arrays import MAX_WIDTH, Array, Floats
 from roam_rl.spaces.values import SpaceError, flat_bounds, flat_numbers
 
 Path = tuple[str | int, ...]
-_NUMERIC = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+NUMERIC = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+
+# The shortest side that roam's encoder, and its default convolutions, can take.
+SMALLEST_IMAGE_SIDE = 7
 
 
 def path_name(path: Path) -> str:
@@ -52,8 +55,18 @@ class Leaf:
         """Whether counting equal values makes sense. It does not for the pixels of an image."""
         if not isinstance(self.space, spaces.Box):
             return True
-        is_image = len(self.shape) > 2 or (len(self.shape) == 2 and self.space.high.max() == 255)
-        return np.dtype(self.space.dtype).kind != "f" and not is_image
+        return np.dtype(self.space.dtype).kind != "f" and not self.is_image
+
+    @property
+    def is_image(self) -> bool:
+        """Two axes may also be a stack of vectors, so they need the bounds of pixels."""
+        if not isinstance(self.space, spaces.Box) or len(self.shape) < 2:
+            return False
+        if len(self.shape) > 2 or self.space.high.max() == 255:
+            return True
+        unit = bool((self.space.low == 0).all() and (self.space.high == 1).all())
+        is_real = np.dtype(self.space.dtype).kind == "f"
+        return unit and is_real and min(self.shape) >= SMALLEST_IMAGE_SIDE
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -86,7 +99,7 @@ def split(space: spaces.Space[Any]) -> tuple[list[Leaf], list[str]]:
     """The numeric parts of a space, in Gymnasium's order, and the names of its text parts."""
     leaves, texts = [], []
     for path, part in _walk(space, ()):
-        if isinstance(part, _NUMERIC):
+        if isinstance(part, NUMERIC):
             leaves.append(Leaf(path, part))
         elif path and part.dtype is not None and part.dtype.kind == "U":
             texts.append(path_name(path))

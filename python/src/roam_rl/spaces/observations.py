@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from roam_rl.arrays import MAX_WIDTH, Floats
+from roam_rl.arrays import MAX_WIDTH, Array
 from roam_rl.spaces.leaves import split
 from roam_rl.spaces.values import SpaceError
 
@@ -40,22 +40,26 @@ class ObservationLayout:
         self._one_hot = counts > 0
         self._columns = np.cumsum(widths) - widths
 
-        is_image = isinstance(space, spaces.Box) and len(space.shape) == 3
+        is_image = isinstance(space, spaces.Box) and self.leaves[0].is_image and len(space.shape) <= 4
         self.shape = self.leaves[0].shape if is_image else (self.width,)
         low, high = map(np.concatenate, zip(*(leaf.bounds for leaf in self.leaves), strict=True))
         self.low = np.repeat(low, widths)
         self.high = np.repeat(np.where(self._one_hot, np.float32(1), high), widths)
 
-    def write(self, observation: object, row: Floats) -> None:
+    def write(self, observation: object, row: Array) -> None:
         """Puts an observation's entries at the start of `row`, or raises SpaceError."""
         for leaf, span in self._spans:
             row[span] = leaf.read(observation)
 
-    def encode(self, entries: Floats) -> Floats:
+    def spread(self, entries: Array) -> Array:
+        """From a number for each entry to one for each number of the encoding."""
+        return np.repeat(entries, np.diff(self._columns, append=self.width))
+
+    def encode(self, entries: Array) -> Array:
         """From [n, entries] to [n, width]. The result may be the argument itself."""
         if not self._one_hot.any():
             return entries
-        encoded = np.zeros((len(entries), self.width), np.float32)
+        encoded = np.zeros((len(entries), self.width), entries.dtype)
         encoded[:, self._columns[~self._one_hot]] = entries[:, ~self._one_hot]
         hot = self._columns[self._one_hot] + entries[:, self._one_hot].astype(np.int64)
         np.put_along_axis(encoded, hot, 1, axis=1)

@@ -16,7 +16,7 @@ def as_numbers(value: object) -> Array | None:
     """The value as an array of real numbers, if it is one."""
     try:
         array = np.asarray(value)
-    except (TypeError, ValueError):
+    except Exception:  # A tensor on a GPU, or with a gradient, raises whatever it likes.
         return None
     return array if array.dtype.kind in "fiub" else None
 
