@@ -5,7 +5,8 @@ python examples/sb3/roam_to_sb3.py runs/pendulum Pendulum-v1 --steps 20000 --out
 """
 
 import argparse
-from typing import Any
+import math
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -19,12 +20,16 @@ from torch import Tensor, nn
 import roam_rl
 from roam_rl.policy.inputs import Inputs
 from roam_rl.policy.torch_policy import TorchPolicy, convolve
+from roam_rl.spaces import ActionLayout
 
 Env = gymnasium.Env[Any, Any]
 
 
-class PolicyInputs(gymnasium.ObservationWrapper[Any, Any, Any]):
-    """Shows what the policy's network reads: flat, normalised, and with its window or traces.
+class PolicyInputs(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """The environment as the policy's network meets it.
+
+    Observations are flat and normalised, with their window or traces. Choices count from 0. A step
+    is one decision: it lasts as long as the policy holds an action, and earns all those rewards.
 
     The fine-tuned model needs this wrapper too, wherever it acts.
     """
@@ -33,18 +38,33 @@ class PolicyInputs(gymnasium.ObservationWrapper[Any, Any, Any]):
         super().__init__(env)
         own = policy.architecture
         self._agent = policy.for_spaces(env.observation_space, env.action_space)
-        self._inputs, self._fresh = Inputs(own, policy.tensors), True
+        self._inputs, self._hold = Inputs(own, policy.tensors), own.acting.hold
+        self._actions = ActionLayout(env.action_space)
         width = own.observed_inputs + own.remembered_inputs
         self.observation_space = spaces.Box(-np.inf, np.inf, (width,))
+        if own.acting.branches:
+            self.action_space = spaces.MultiDiscrete(list(own.acting.branches))
+        elif not own.gaussian:
+            self.action_space = spaces.Discrete(own.outputs)
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
-        self._fresh = True
-        return super().reset(**arguments)
+        observation, info = self.env.reset(**arguments)
+        return self._shown(observation, fresh=True), info
 
-    def observation(self, observation: Any) -> Any:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        total = 0.0
+        for _ in range(self._hold):
+            # The environment may change its action in place, so each step gets its own.
+            decoded = self._actions.decode(np.reshape(action, (1, -1)))[0]
+            observation, reward, terminated, truncated, info = self.env.step(decoded)
+            total += float(reward)
+            if terminated or truncated:
+                break
+        return self._shown(observation, fresh=False), total, terminated, truncated, info
+
+    def _shown(self, observation: Any, fresh: bool) -> Any:
         row = np.reshape(self._agent.encode(observation), (1, -1))
-        fresh, self._fresh = np.array([self._fresh]), False
-        return self._inputs.next(row, fresh)[0]
+        return self._inputs.next(row, np.array([fresh]))[0]
 
 
 class Convolutions(BaseFeaturesExtractor):
@@ -77,8 +97,6 @@ def ppo_from(policy: roam_rl.Policy, make_env: Any, n_envs: int = 1, **settings:
 
     def wrapped() -> Env:
         env = gymnasium.make(make_env) if isinstance(make_env, str) else make_env()
-        if isinstance(env.action_space, spaces.Discrete) and env.action_space.start != 0:
-            raise ValueError(f"PPO counts choices from 0, which {env.action_space} does not")
         return PolicyInputs(env, policy)
 
     network = {
@@ -96,8 +114,14 @@ def ppo_from(policy: roam_rl.Policy, make_env: Any, n_envs: int = 1, **settings:
     nn.ModuleList([*hidden, actor.action_net]).load_state_dict(source.layers.state_dict())
     convolutions = source.convolutions.state_dict(prefix="convolutions.")
     actor.pi_features_extractor.load_state_dict(convolutions)
-    if own.gaussian:
-        actor.log_std.data.copy_(source.log_std.data)
+    if (log_std := source.action_log_std()) is not None:
+        actor.log_std.data.copy_(log_std.data)
+    if own.acting.reach:
+        # PPO acts in the environment's units, so the last layer takes the scaling in.
+        last = cast(nn.Linear, actor.action_net)
+        centre, reach = map(last.bias.new_tensor, (own.acting.centre, own.acting.reach))
+        last.weight.data.mul_(reach[:, None])
+        last.bias.data.mul_(reach).add_(centre)
     return model
 
 
@@ -105,15 +129,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Fine-tune a roam policy with SB3's PPO.")
     parser.add_argument("run", help="a run folder or a policy file")
     parser.add_argument("env", help="the id of the Gymnasium environment, whose reward is learnt")
-    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--steps", type=int, default=20_000, help="of the environment")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", default="ppo.zip", help="where to save the model")
     given = parser.parse_args()
     try:
-        model = ppo_from(roam_rl.load_policy(given.run), given.env, seed=given.seed, verbose=1)
+        policy = roam_rl.load_policy(given.run)
+        model = ppo_from(policy, given.env, seed=given.seed, verbose=1)
     except (ValueError, FileNotFoundError, gymnasium.error.Error) as error:
         parser.error(str(error))
-    model.learn(given.steps).save(given.out)
+    model.learn(math.ceil(given.steps / policy.architecture.acting.hold)).save(given.out)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ import subprocess
 import numpy as np
 from safetensors.numpy import save_file
 
-from roam_rl import Architecture
+from roam_rl import Architecture, load_policy
+from roam_rl.policy.shapes import observation_shapes
 
 GAUSSIAN = {
     "observation_width": 5,
@@ -25,6 +26,10 @@ CONVOLUTION = {
     "strides": [1, 2],
     "pools": [2, 1],
 }
+SCALED = {"action_centre": [5, -1, 0], "action_reach": [0.1, 3, 1]}
+BRANCHES = {"outputs": 9, "branches": [2, 4, 1, 2]}
+# Near the last three, float32 cannot tell observations apart.
+ORIGIN = {"origin": [0, -3, 4.5e7, -5.4e8, 1e9 + 0.25]}
 ARCHITECTURES = {
     "gaussian": GAUSSIAN,
     "linear": GAUSSIAN | {"hidden": []},
@@ -32,6 +37,13 @@ ARCHITECTURES = {
     "one-hot": CATEGORICAL | {"observation_width": 1, "observation_choices": 4},
     "convolutional": CATEGORICAL | {"observation_width": 672, "convolution": CONVOLUTION},
     "convolutional-tanh": GAUSSIAN | {"observation_width": 672, "convolution": CONVOLUTION},
+    "scaled": GAUSSIAN | SCALED | {"input_scale": 0.3},
+    "branches": CATEGORICAL | BRANCHES,
+    "channels-first": GAUSSIAN
+    | {"observation_width": 672, "convolution": CONVOLUTION | {"planes": 2}},
+    "frames": CATEGORICAL
+    | {"observation_width": 2016, "convolution": CONVOLUTION | {"image": [16, 21, 6], "planes": 2}},
+    "origin": GAUSSIAN | ORIGIN,
 }
 GRID = {"over": "cells", "axes": [3, 0], "bins": 3, "low": [-1, -0.5], "high": [1, 2]}
 
@@ -49,6 +61,8 @@ def random_tensors(architecture):
     if "observation.scale" in tensors:
         # Large enough that some values are clipped.
         tensors["observation.scale"] = rng.uniform(0.5, 8, shapes["observation.scale"])
+    if "observation.low" in tensors:
+        tensors["observation.high"] = tensors["observation.low"] + 0.8
     return {name: values.astype(np.float32) for name, values in tensors.items()}
 
 
@@ -63,13 +77,19 @@ def random_observations(policy, *batch):
     rng, own = np.random.default_rng(2), policy.architecture
     if own.observation_choices:
         return rng.integers(own.observation_choices, size=batch)
-    return rng.normal(size=(*batch, *(own.image or [own.observation_width]))).astype(np.float32)
+    observations = rng.normal(size=(*batch, *observation_shapes(own)[0])).astype(np.float32)
+    return observations + np.array(own.origin) if own.origin else observations
 
 
 def roams_log_probs(build_dir, path, observations, actions, scratch):
-    """Along one episode."""
+    """Along one episode. The learner gets only the steps that decide, and the rest count 0."""
+    own = load_policy(path).architecture
+    if own.origin:
+        observations = observations - np.array(own.origin)  # As an env server does.
     files = [scratch / "observations.npy", scratch / "actions.npy"]
     for file, array in zip(files, (observations, actions), strict=True):
-        np.save(file, np.reshape(array, (len(array), -1)).astype(np.float32))
+        np.save(file, np.reshape(array, (len(array), -1))[:: own.acting.hold].astype(np.float32))
     printed = subprocess.check_output([build_dir / "roam_policy_probe", path, *files], text=True)
-    return [float(line) for line in printed.split()]
+    log_probs = np.zeros(len(actions))
+    log_probs[:: own.acting.hold] = [float(line) for line in printed.split()]
+    return log_probs

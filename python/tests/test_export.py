@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -11,35 +12,50 @@ import pytest
 from env_client import ROOT
 from numpy.testing import assert_allclose
 from policy_files import ARCHITECTURES, random_observations, roams_log_probs, write_policy
-from test_policy_memory import CASES, CLOSE, MIXTURES
+from test_policy_memory import CASES, CLOSE, HELD, MIXTURES
 
 from roam_rl import Distribution, load_policy
 from roam_rl.export.onnx_model import export
 
-EVERY = ARCHITECTURES | CASES | MIXTURES
+EVERY = ARCHITECTURES | CASES | HELD | MIXTURES
 # Between them they have every kind of input, memory and head.
 CHOSEN = [
-    "gaussian",
+    "scaled",
     "window-one-hot",
     "traces-normalised",
-    "cells-normalised",
+    "clipped",
+    "cells-origin",
+    "frames",
+    "branches",
     "cells-one-hot",
     "gru-image",
 ]
 
 
-def play(file, observations, restarts, **more):
-    """The distribution at each step of a batch of episodes."""
+def run_steps(file, observations, restarts, **more):
+    """The outputs at each step of a batch of episodes. Each of `more` has a value for each."""
     session = onnxruntime.InferenceSession(file)
     shapes = {each.name: each.shape for each in session.get_inputs()}
     names = [each.name for each in session.get_outputs()]
     # Rubbish, which a restart must wipe.
     state = np.ones((observations.shape[1], shapes.get("state", [0, 0])[1]), np.float32)
-    for observation, restart in zip(observations, restarts, strict=True):
-        given = {"observation": observation, "state": state, "restart": restart} | more
+    for t, (observation, restart) in enumerate(zip(observations, restarts, strict=True)):
+        given = {"observation": observation, "state": state, "restart": restart}
+        given |= {key: values[t] for key, values in more.items()}
         out = dict(zip(names, session.run(None, {key: given[key] for key in shapes}), strict=True))
         state = out.get("next_state")
-        yield Distribution(out.get("mean", out.get("logits")), out.get("log_std"))
+        yield out
+
+
+def metadata(file):
+    return {each.key: json.loads(each.value) for each in onnx.load(file).metadata_props}
+
+
+def play(file, *arguments, **more):
+    """The distribution at each step."""
+    branches = tuple(metadata(file).get("branches", ()))
+    for out in run_steps(file, *arguments, **more):
+        yield Distribution(out.get("mean", out.get("logits")), out.get("log_std"), branches)
 
 
 @pytest.mark.parametrize("name", CHOSEN)
@@ -66,17 +82,38 @@ def test_onnxruntime_agrees_with_roam(build_dir, tmp_path, name):
 def test_each_episode_of_a_mixture_follows_its_member(tmp_path):
     policy = load_policy(write_policy(tmp_path, EVERY["mixture-gru"]))
     export(tmp_path, tmp_path / "policy.onnx")
-    stored = {each.key: each.value for each in onnx.load(tmp_path / "policy.onnx").metadata_props}
-    assert json.loads(stored["shares"]) == policy.tensors["shares"].tolist()
+    assert metadata(tmp_path / "policy.onnx")["shares"] == policy.tensors["shares"].tolist()
 
     members, observations = np.array([2, 0, 1, 2]), random_observations(policy, 5, 4)
     restarts = np.repeat(np.arange(5)[:, None] == 0, 4, axis=1)
     episodes = [policy.members[index].start() for index in members]
-    steps = play(tmp_path / "policy.onnx", observations, restarts, member=members)
+    steps = play(tmp_path / "policy.onnx", observations, restarts, member=[members] * 5)
     for step, rows in zip(steps, observations, strict=True):
         expected = [episode.observe(row) for episode, row in zip(episodes, rows, strict=True)]
         assert_allclose(step.outputs, [each.outputs for each in expected], **CLOSE)
         assert_allclose(step.log_std, [each.log_std for each in expected], **CLOSE)
+
+
+@pytest.mark.parametrize("name", ["held-one-hot", "held-branches", "mixture-held"])
+def test_a_held_action_is_that_of_its_decisions_noise(tmp_path, name):
+    policy, rng = load_policy(write_policy(tmp_path, EVERY[name])), np.random.default_rng(0)
+    export(tmp_path, tmp_path / "policy.onnx")
+    observations, restarts = random_observations(policy, 12, 4), rng.random((12, 4)) < 0.2
+    restarts[0], members = True, np.tile([2, 0, 1, 2], (12, 1))
+    noise = rng.normal(size=(12, 4, policy.architecture.outputs)).astype(np.float32)
+    given = tmp_path / "policy.onnx", observations, restarts
+    steps = list(run_steps(*given, noise=noise, member=members))
+    assert steps[0].keys() == {"action", "next_state"}
+
+    for i, member in enumerate(members[0]):
+        episode = (policy.members[member] if policy.members else policy).start()
+        for t, out in enumerate(steps):
+            episode.restart(restarts[t, i])
+            step = episode.observe(observations[t, i])
+            if step.deciding:
+                spread = 1 if step.log_std is None else np.exp(step.log_std)
+                noisy = replace(step, outputs=step.outputs + spread * noise[t, i])
+            assert_allclose(out["action"][i], noisy.sample(True), strict=True, **CLOSE)
 
 
 def test_the_command_replaces_only_its_own_models(tmp_path):

@@ -8,13 +8,16 @@ import pytest
 import torch
 import toy_envs
 from env_client import ROOT
+from gymnasium import spaces
 from numpy.testing import assert_allclose, assert_array_equal
 from policy_files import (
     ARCHITECTURES,
+    BRANCHES,
     CATEGORICAL,
     CONVOLUTION,
     GAUSSIAN,
     GRID,
+    SCALED,
     random_observations,
     random_tensors,
     roams_log_probs,
@@ -82,6 +85,42 @@ def test_samples_follow_the_distribution(tmp_path):
     shares = np.bincount(policy.act(observations, rng=rng)) / len(observations)
     assert_allclose(shares, np.exp(policy.log_prob(observations[:4], range(4))), atol=0.01)
 
+    policy = load_policy(write_policy(tmp_path, CATEGORICAL | BRANCHES))
+    actions, counts = np.unique(policy.act(observations, rng=rng), axis=0, return_counts=True)
+    assert len(actions) == 16
+    expected = np.exp(policy.log_prob(observations[:16], actions))
+    assert_allclose(counts / len(observations), expected, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("channels", "planes", "shapes"),
+    [
+        (1, 1, [(16, 21), (16, 21, 1)]),
+        (6, 1, [(16, 21, 6)]),
+        (6, 2, [(2, 16, 21, 3)]),
+        (6, 6, [(6, 16, 21), (6, 16, 21, 1), (2, 3, 16, 21)]),
+    ],
+)
+def test_takes_an_image_in_the_environments_shape(tmp_path, channels, planes, shapes):
+    width = 16 * 21 * channels
+    convolution = CONVOLUTION | {"image": [16, 21, channels], "planes": planes}
+    given = CATEGORICAL | {"observation_width": width, "convolution": convolution}
+    policy = load_policy(write_policy(tmp_path, given))
+    flat = random_observations(policy, 5).reshape(5, width)
+    for shape in shapes:
+        images = flat.reshape(5, *shape)
+        assert_array_equal(policy.outputs(images), policy.outputs(flat), strict=True)
+        one = policy.to_torch()(torch.tensor(images[0])).detach()
+        assert_allclose(one, policy.outputs(flat[0]), atol=1e-5, strict=True)
+        agent = policy.for_spaces(spaces.Box(0, 255, shape), spaces.Discrete(4))
+        assert_array_equal(agent.encode(images[0]), flat[0])
+
+    other_order = (16, 21, channels) if planes > 1 else (channels, 21, 16)
+    with pytest.raises(ValueError, match="expected it to end in"):
+        policy.outputs(np.zeros(other_order))
+    with pytest.raises(ValueError, match="the policy observes"):
+        policy.for_spaces(spaces.Box(0, 255, other_order), spaces.Discrete(4))
+
 
 def test_needs_neither_grpc_nor_gymnasium_nor_torch():
     script = (
@@ -95,6 +134,7 @@ def test_needs_neither_grpc_nor_gymnasium_nor_torch():
     ("observation", "action", "architecture"),
     [
         ("nested", "matrix", GAUSSIAN | {"observation_width": 15, "outputs": 4}),
+        ("vector", "switches", CATEGORICAL | {"observation_width": 2, "branches": [2, 2]}),
         ("choice", "choice", ARCHITECTURES["one-hot"]),
     ],
 )
@@ -108,7 +148,7 @@ def test_drives_the_original_environment(tmp_path, observation, action, architec
         assert chosen in env.action_space
         seen, *_ = env.step(chosen)
     with pytest.raises(ValueError, match="the policy observes"):
-        policy.for_spaces(toy_envs.SPACES["vector"], env.action_space)
+        policy.for_spaces(toy_envs.SPACES["image"], env.action_space)
     with pytest.raises(ValueError, match="the policy acts with"):
         policy.for_spaces(env.observation_space, toy_envs.SPACES["vector"])
 
@@ -120,6 +160,8 @@ def test_refuses_input_that_does_not_fit(tmp_path):
         load_policy(OLD_RUN).log_prob([0, 0], 0)
     with pytest.raises(ValueError, match="expected one from 0 to 3"):
         load_policy(write_policy(tmp_path, ARCHITECTURES["one-hot"])).act(-1)
+    with pytest.raises(ValueError, match="an action is 2; expected one from 0 to 1"):
+        load_policy(write_policy(tmp_path, CATEGORICAL | BRANCHES)).log_prob([0] * 5, [0, 3, 0, 2])
 
 
 @pytest.mark.parametrize(
@@ -140,6 +182,15 @@ def test_refuses_input_that_does_not_fit(tmp_path):
         ({"normalised": True, "members": 2}, "cannot be normalised"),
         ({"members": 2}, "shares is missing"),
         ({"members": 10**12}, "expected at most"),
+        ({"hold": 0}, "hold is 0"),
+        ({"branches": [3]}, "expected none in a gaussian policy"),
+        ({"distribution": "categorical", "branches": [2, 2]}, "add up to the 3 outputs"),
+        ({"action_centre": [0, 0, 0]}, "action_reach is missing"),
+        (SCALED | {"action_reach": [1, 0, 1]}, "expected positive numbers"),
+        ({"origin": [1]}, "origin is .*expected 5 numbers"),
+        ({"input_scale": -1}, "expected a positive number"),
+        ({"clipped": True}, "only a normalised observation"),
+        ({"convolution": CONVOLUTION | {"planes": 3}}, "a divisor of the 2 channels"),
         ({"outputs": 0}, "outputs is 0"),
         ({"hidden": [7, 5]}, r"layers.1.weight is F32 \[6, 7\]; expected F32 \[5, 7\]"),
         ({"hidden": [7, 6, 3]}, "layers.3.weight is missing"),

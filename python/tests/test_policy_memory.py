@@ -11,6 +11,8 @@ from policy_files import (
     ARCHITECTURES,
     GAUSSIAN,
     GRID,
+    ORIGIN,
+    SCALED,
     random_observations,
     roams_log_probs,
     traces,
@@ -33,7 +35,13 @@ for name, memory in MEMORIES.items():
     CASES[f"{name}-image"] = ARCHITECTURES["convolutional"] | memory | NORMALISED
     CASES[f"{name}-one-hot"] = ARCHITECTURES["one-hot"] | memory
 CASES["cells-one-hot"] |= traces(over="cells")
+CASES["clipped"] = CASES["cells-normalised"] | {"clipped": True}
+CASES["cells-origin"] = CASES["cells"] | ORIGIN | {"input_scale": 0.5}
+HELD = {f"held-{name}": CASES[name] | SCALED | {"hold": 3} for name in ["normalised", *MEMORIES]}
+HELD["held-one-hot"] = ARCHITECTURES["one-hot"] | {"hold": 2}
+HELD["held-branches"] = ARCHITECTURES["branches"] | traces() | {"hold": 4}
 MIXTURES = {
+    "mixture-held": HELD["held-gru"] | {"members": 3},
     "mixture": GAUSSIAN | {"members": 3},
     "mixture-gru": CASES["gru"] | {"members": 3},
     "mixture-one-hot": CASES["window-one-hot"] | {"members": 3},
@@ -42,13 +50,18 @@ CLOSE = {"rtol": 2e-4, "atol": 2e-4}
 
 
 def load(folder, name):
-    return load_policy(write_policy(folder, (CASES | MIXTURES)[name]))
+    return load_policy(write_policy(folder, (CASES | HELD | MIXTURES)[name]))
 
 
 def defined_outputs(given, tensors, observations):
     """For vectors and indices, from sums over the whole history rather than carried state."""
     choices, decays = given.get("observation_choices"), given.get("traces", {}).get("decays", [])
+    if "origin" in given:
+        observations = observations - given["origin"]
     xs = cells = np.eye(choices)[observations] if choices else observations
+    xs = xs * given.get("input_scale", 1)
+    if given.get("clipped"):
+        xs = xs.clip(tensors["observation.low"], tensors["observation.high"])
     if given.get("normalised"):
         xs = ((xs - tensors["observation.mean"]) * tensors["observation.scale"]).clip(-10, 10)
     if "axes" in given.get("traces", {}):
@@ -88,7 +101,7 @@ def test_follows_the_definition(tmp_path, name):
     assert_allclose([episode.observe(each).outputs for each in observations], expected, **CLOSE)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", CASES | HELD)
 def test_agrees_with_roam(build_dir, tmp_path, name):
     policy, rng = load(tmp_path, name), np.random.default_rng(0)
     observations, episode = random_observations(policy, 12), policy.start()
@@ -100,7 +113,7 @@ def test_agrees_with_roam(build_dir, tmp_path, name):
     assert_allclose(found, expected, **CLOSE)
 
 
-@pytest.mark.parametrize("name", CASES | MIXTURES)
+@pytest.mark.parametrize("name", CASES | HELD | MIXTURES)
 @pytest.mark.parametrize("library", ["numpy", "torch"])
 def test_a_batch_with_restarts_acts_as_single_episodes(tmp_path, name, library):
     policy, rng = load(tmp_path, name), np.random.default_rng(0)
@@ -128,8 +141,61 @@ def test_a_batch_with_restarts_acts_as_single_episodes(tmp_path, name, library):
         assert module.state_dict().keys() == policy.tensors.keys()
         total.backward()
         trained = {name for name, each in module.named_parameters() if each.grad.abs().sum() > 0}
-        fixed = {"shares", "observation.mean", "observation.scale"}
+        fixed = {"shares", *(f"observation.{each}" for each in ("mean", "scale", "low", "high"))}
         assert trained == policy.tensors.keys() - fixed
+
+
+@pytest.mark.parametrize("name", [*HELD, "mixture-held"])
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_each_episode_of_a_batch_holds_its_own_samples(tmp_path, name, library):
+    policy, rng = load(tmp_path, name), np.random.default_rng(0)
+    batch, module, state = policy.start(), policy.to_torch(), None
+    torch.manual_seed(0)
+    ages, last = np.zeros(200, int), None
+    for seen in random_observations(policy, 10, 200):
+        restart = rng.random(200) < 0.2
+        ages[restart] = 0
+        if library == "torch":
+            step, state = module.step(torch.tensor(seen), state, torch.tensor(restart))
+            actions, likeliest = step.sample().numpy(), step.mode.detach().numpy()
+        else:
+            batch.restart(restart)
+            step = batch.observe(seen)
+            actions, likeliest = step.sample(rng=rng), step.sample(deterministic=True)
+        due = ages % policy.architecture.acting.hold == 0
+        assert_array_equal(step.deciding, due)
+        assert (actions[due] != likeliest[due]).any()
+        if last is not None:
+            assert_array_equal([actions[~due], likeliest[~due]], [each[~due] for each in last])
+            assert (actions[due] != last[0][due]).any()
+        ages, last = ages + 1, (actions, likeliest)
+
+
+@pytest.mark.parametrize("name", ["held-normalised", "held-branches"])
+def test_held_samples_follow_the_distribution_and_are_drawn_anew(tmp_path, name):
+    policy, seen, rng = load(tmp_path, name), np.ones((20_000, 5)), np.random.default_rng(0)
+    hold, episodes = policy.architecture.acting.hold, policy.start()
+    module, state, in_torch = policy.to_torch(), None, []
+    torch.manual_seed(0)
+    for _ in range(hold + 1):
+        step, state = module.step(torch.tensor(seen), state)
+        in_torch.append(step.sample().numpy())
+    in_numpy = [episodes.act(seen, rng=rng) for _ in range(hold + 1)]
+    expected = module.step(torch.tensor(seen))[0].decision.sample().numpy()
+    for actions in (in_numpy, in_torch):
+        assert_allclose(actions[0].mean(0), expected.mean(0), atol=0.04 * expected.std(0).max())
+        assert_allclose(actions[0].std(0), expected.std(0), rtol=0.03)
+        assert abs(np.corrcoef(actions[0][:, 1], actions[hold][:, 1])[0, 1]) < 0.03
+
+
+def test_the_generator_that_samples_decides_a_held_action(tmp_path):
+    policy = load(tmp_path, "held-gru")
+
+    def actions(seed):
+        episode, rng = policy.start(), np.random.default_rng(seed)
+        return [episode.observe(np.ones(5)).sample(rng=rng).tolist() for _ in range(5)]
+
+    assert actions(0) == actions(0) != actions(1)
 
 
 def test_members_are_drawn_by_their_shares(tmp_path):
@@ -155,7 +221,7 @@ def test_the_agent_remembers_until_it_is_reset(tmp_path, name):
         )
 
 
-@pytest.mark.parametrize("name", ["gru", "mixture"])
+@pytest.mark.parametrize("name", ["gru", "mixture", "held-normalised"])
 def test_refuses_to_act_without_the_right_state(tmp_path, name):
     policy, batch = load(tmp_path, name), torch.zeros(3, 5)
     with pytest.raises(ValueError, match=r"call policy\.start\(\)"):

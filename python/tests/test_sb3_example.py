@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 import toy_envs
+from acting_envs import Tally
 from env_client import ROOT
 from numpy.testing import assert_allclose
 from policy_files import CATEGORICAL, GAUSSIAN, GRID, traces, write_policy
@@ -25,6 +26,9 @@ CASES = {
     "normalised": ("nested", NESTED | {"normalised": True}),
     "cells": ("nested", NESTED | traces(**GRID)),
     "image-window": ("image", IMAGE | {"memory": "window", "window": 2}),
+    "scaled": ("nested", NESTED | {"action_centre": [0.5, -0.2], "action_reach": [0.1, 3]}),
+    "held": ("nested", NESTED | traces() | {"hold": 3, "normalised": True, "clipped": True}),
+    "switches": ("switches", CATEGORICAL | {"observation_width": 2, "branches": [2, 2]}),
     "lake": ("lake", CATEGORICAL | {"observation_width": 1, "observation_choices": 16} | traces()),
 }
 
@@ -38,7 +42,14 @@ def example(monkeypatch):
 def make_env(observation):
     if observation == "lake":
         return gymnasium.make("FrozenLake-v1")
+    if observation == "switches":
+        return toy_envs.Sampler(action="switches")
     return toy_envs.Sampler(observation)
+
+
+def choices(architecture):
+    branches = architecture.acting.branches
+    return np.ndindex(branches) if branches else range(architecture.outputs)
 
 
 def assert_same_distributions(example, model, policy, make):
@@ -46,20 +57,27 @@ def assert_same_distributions(example, model, policy, make):
     env, wrapped = make(), example.PolicyInputs(make(), policy)
     encode = policy.for_spaces(env.observation_space, env.action_space).encode
     env.action_space.seed(0)
+    own = policy.architecture
     for seed in range(2):
         episode, seen, shown = policy.start(), env.reset(seed=seed)[0], wrapped.reset(seed=seed)[0]
         for _ in range(8):
             ours = episode.observe(encode(seen))
             with torch.no_grad():
                 theirs = model.policy.get_distribution(model.policy.obs_to_tensor(shown)[0])
-            if policy.architecture.gaussian:
+            if own.gaussian:
                 assert_allclose(theirs.distribution.mean[0], ours.outputs, atol=1e-4)
                 assert_allclose(theirs.distribution.stddev[0], np.exp(ours.log_std), rtol=1e-5)
             else:
-                expected = [ours.log_prob(choice) for choice in range(len(ours.outputs))]
-                assert_allclose(theirs.distribution.logits[0], expected, atol=1e-5)
+                for choice in choices(own):
+                    found = theirs.log_prob(torch.tensor([choice]))
+                    assert_allclose(found, ours.log_prob(choice), atol=1e-5)
             action = env.action_space.sample()
-            seen, shown = env.step(action)[0], wrapped.step(action)[0]
+            shown, _, *ends, _ = wrapped.step(action)
+            if any(ends):
+                break
+            for _ in range(own.acting.hold - 1):
+                episode.observe(encode(env.step(action)[0]))
+            seen = env.step(action)[0]
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -79,6 +97,18 @@ def test_ppo_starts_as_the_policy_then_trains_it(example, tmp_path, name):
         assert_same_distributions(example, model, policy, make)
 
 
+def test_a_decision_earns_its_steps_rewards_until_the_episode_ends(example, tmp_path):
+    held = CATEGORICAL | {"observation_width": 2, "outputs": 5, "branches": [2, 3], "hold": 3}
+    env = example.PolicyInputs(Tally(), load_policy(write_policy(tmp_path, held)))
+    env.reset()
+    steps = [env.step(np.array(action))[:3] for action in ([0, 2], [1, 0])]
+    # The environment's choices start at 1 and -1, and it ends after five steps.
+    assert [(seen.tolist(), *rest) for seen, *rest in steps] == [
+        ([3, 3], 3, False),
+        ([7, 1], 2, True),
+    ]
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -94,7 +124,14 @@ def test_names_what_cannot_be_handed_over(example, tmp_path, change, message):
 
 
 def test_the_command_takes_a_real_run(example, roam, tmp_path, monkeypatch):
-    run, policy = tmp_path / "run", {"hidden": [8], "memory": "traces", "normalise": True}
+    run = tmp_path / "run"
+    policy = {
+        "hidden": [8],
+        "memory": "traces",
+        "normalise": True,
+        "hold": 2,
+        "scale_actions": True,
+    }
     algorithm = {"name": "alpha-ppo", "k": 4}
     config = write_config(tmp_path, {"id": "Pendulum-v1"}, algorithm=algorithm, policy=policy)
     roam("train", config, "--out", run)

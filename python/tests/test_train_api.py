@@ -14,6 +14,7 @@ import gymnasium
 import numpy as np
 import pytest
 from env_client import PATIENCE_SECONDS
+from gymnasium.envs.registration import EnvSpec
 from small_runs import SMALL, SMALL_EVALUATION, metrics, small_preset
 
 import roam_rl
@@ -21,6 +22,13 @@ import roam_rl
 pytestmark = pytest.mark.usefixtures("user")
 
 SLOPE = SMALL | {"extends": "slope"}
+BRIEF = {"threads": 1, "rollout.horizon": 20, "policy.hidden": [8]}
+SLIDER = """
+<mujoco>
+  <worldbody><body><joint name="x" type="slide" axis="1 0 0"/><geom size="0.1"/></body></worldbody>
+  <actuator><motor joint="x" ctrlrange="-5 5"/></actuator>
+</mujoco>
+"""
 SCRIPT = """
 import json, sys
 import gymnasium, numpy as np, roam_rl
@@ -87,12 +95,45 @@ def test_every_kind_of_config_gives_the_commands_run(roam, user):
     assert {policy_bytes(run) for run in runs} == {policy_bytes("shell")}
 
 
+def test_an_id_or_a_model_needs_only_a_budget(roam, user):
+    (user / "slider.xml").write_text(SLIDER)
+    for config, name in (("Pendulum-v1", "Pendulum-v1-0"), ("slider.xml", "slider-0")):
+        run = roam_rl.train(config, steps=2000, settings=BRIEF)
+        assert run.path == user / "runs" / name
+        assert 1500 < run.metrics[-1]["env_steps"] <= 2000
+        sets = [f"--set={key}={value}" for key, value in BRIEF.items()]
+        roam("train", config, "--steps=2000", *sets, f"--out=shell/{name}")
+        assert policy_bytes(run) == policy_bytes(f"shell/{name}")
+        assert "factories" not in (run.path / "config.yaml").read_text()
+
+    tuned = roam_rl.finetune("runs/Pendulum-v1-0", task="reward", steps=1000)
+    assert 500 < tuned.metrics[-1]["env_steps"] <= 1000
+
+
+@pytest.mark.parametrize(
+    ("id", "entry_point"),
+    [
+        ("Moon-v0", "gymnasium.envs.classic_control:PendulumEnv"),
+        ("Moon", make_pendulum),
+        ("Pendulum-v1", "gymnasium.envs.classic_control:PendulumEnv"),
+    ],
+)
+def test_an_id_means_what_this_process_registered(monkeypatch, id, entry_point):
+    spec = EnvSpec(id, entry_point, max_episode_steps=17, kwargs={"g": 1.6})
+    monkeypatch.setitem(gymnasium.registry, id, spec)
+    run = roam_rl.train(id, steps=2000, settings={"threads": 1})
+    assert run.path.name == f"{id}-0"
+    assert run.metrics[-1]["episode_length"] == 17
+
+
 def test_a_run_has_its_metrics_policy_and_evaluation(roam):
     run = roam_rl.train(SLOPE)
     assert run.metrics == metrics(run.path)
     assert len(run.metrics) == 2
     printed = roam("eval", run.path, "--episodes=5", "--seed=1", "--weight=gwn=3", "--json").stdout
     assert run.evaluate(episodes=5, seed=1, weights={"gwn": 3}) == json.loads(printed)
+    assert json.loads(printed)["noise"].keys() >= {"policy", "uniform", "pink", "beats_noise"}
+    assert "noise" not in run.evaluate(episodes=5, noise=False)
 
     before = run.policy.outputs([0.1, 0.2])
     roam_rl.train(run, epochs=3)
@@ -111,6 +152,13 @@ def test_the_callback_and_the_bar_get_each_new_epoch(capsys):
     assert [each["epoch"] for each in seen] == [1, 2, 3, 4, 5]
     bar = capsys.readouterr().err
     assert ("2/5" in bar, "5/5" in bar, "CVaR" in bar, "roam:" in bar) == (True, True, True, False)
+
+
+def test_a_policy_no_better_than_noise_is_said_to_be(capsys):
+    still = BRIEF | {"policy.log_std": -5}
+    roam_rl.train("MountainCarContinuous-v0", steps=2000, settings=still, progress=False)
+    (shown,) = capsys.readouterr().err.splitlines()
+    assert shown.startswith("The policy is no better than noise")
 
 
 def test_warnings_are_shown(capsys):

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from roam_rl.arrays import Array, Floats
+from roam_rl.arrays import MAX_WIDTH, Array
 
 _FORMAT = 1
 
@@ -21,15 +22,27 @@ class DatasetError(ValueError):
 
 
 class Space(NamedTuple):
-    """One of `choices` indices if that is positive, or else a box."""
+    """One of `choices` indices if that is positive, or else a box, whose bounds have its type.
+
+    A box of int64 is several choices, each from 0 to its upper bound.
+    """
 
     choices: int
-    low: Floats
-    high: Floats
+    low: Array
+    high: Array
+
+    @property
+    def counts(self) -> Array | None:
+        """How many choices each element of a value has, unless those are real numbers."""
+        if self.choices:
+            return np.array(self.choices)
+        return self.high + 1 if self.high.dtype == np.int64 else None
 
     def rows(self, count: int) -> tuple[str, tuple[int, ...]]:
         """The type and shape of that many values."""
-        return ("int64", (count,)) if self.choices else ("float32", (count, *self.low.shape))
+        if self.choices:
+            return "int64", (count,)
+        return self.low.dtype.name, (count, *self.low.shape)
 
 
 class Trajectory(NamedTuple):
@@ -37,7 +50,7 @@ class Trajectory(NamedTuple):
 
     observations: Array  # [t + 1, ...]
     actions: Array  # [t, ...]
-    features: Floats  # [t + 1, features]
+    features: Array  # [t + 1, features]
     terminated: bool  # Or else it was truncated.
     cmp: int  # An index into the dataset's `cmps`.
     cmp_parameters: Array
@@ -80,14 +93,16 @@ class Dataset:
         if missing := [name for name in Trajectory._fields if name not in arrays]:
             raise DatasetError(f"the array {missing[0]} is missing")
 
-        def take(name: str, dtype: str, shape: tuple[int, ...], choices: int = 0) -> Array:
+        def take(
+            name: str, dtype: str, shape: tuple[int, ...], counts: ArrayLike | None = None
+        ) -> Array:
             array = arrays[name]
             if (array.dtype.name, array.shape) != (dtype, shape):
                 raise DatasetError(
                     f"{name} is {array.dtype} {array.shape}; expected {dtype} {shape}"
                 )
-            if choices and not ((array >= 0) & (array < choices)).all():
-                raise DatasetError(f"{name} has a value outside 0 to {choices - 1}")
+            if counts is not None and not ((array >= 0) & (array < np.asarray(counts))).all():
+                raise DatasetError(f"{name} has a value outside 0 to {np.asarray(counts) - 1}")
             return array
 
         steps = len(np.atleast_1d(arrays["actions"]))
@@ -95,10 +110,11 @@ class Dataset:
             raise DatasetError(f"it has {steps} steps; expected 1 to {self.horizon}")
         cmp = int(take("cmp", "int64", (), len(self.cmps)))
         seen, done = self.observation_space, self.action_space
+        real = "float64" if self.spec.get("feature_origin") else "float32"
         return Trajectory(
-            observations=take("observations", *seen.rows(steps + 1), seen.choices),
-            actions=take("actions", *done.rows(steps), done.choices),
-            features=take("features", "float32", (steps + 1, len(self.features))),
+            observations=take("observations", *seen.rows(steps + 1), seen.counts),
+            actions=take("actions", *done.rows(steps), done.counts),
+            features=take("features", real, (steps + 1, len(self.features))),
             terminated=bool(take("terminated", "bool", ())),
             cmp=cmp,
             cmp_parameters=take(
@@ -152,11 +168,19 @@ def _space(given: dict[str, Any], flat: bool) -> Space:
     if "choices" in given:
         return Space(_count(given, "choices"), np.zeros(0, np.float32), np.zeros(0, np.float32))
 
-    def bounds(key: str, unbounded: float) -> Floats:
+    def bounds(key: str, unbounded: float) -> Array:
         values = [unbounded if value is None else value for value in given[key]]
         return np.array(values, np.float32).reshape(-1 if flat else given["shape"])
 
     low, high = bounds("low", -np.inf), bounds("high", np.inf)
     if not (low <= high).all():
         raise DatasetError("a space has a lower bound above its upper one")
+    if given.get("indices"):
+        if low.any() or not ((high == np.floor(high)) & (high < MAX_WIDTH)).all():
+            raise DatasetError("a space of indices has bounds that are not whole numbers from 0")
+        return Space(0, low.astype(np.int64), high.astype(np.int64))
+    if given.get("origin"):
+        # The episodes have it added back, so the bounds must too.
+        origin = np.array(given["origin"], np.float64).reshape(low.shape)
+        return Space(0, low + origin, high + origin)
     return Space(0, low, high)

@@ -1,5 +1,6 @@
 """One step of a policy as an ONNX graph, traced from its PyTorch module."""
 
+import contextlib
 import json
 import logging
 import os
@@ -16,6 +17,8 @@ from torch import Tensor, nn
 
 from roam_rl.policy.file import load_policy
 from roam_rl.policy.policy import Policy
+from roam_rl.policy.shapes import is_one_observation, observation_shapes
+from roam_rl.policy.torch_holding import held_action
 from roam_rl.policy.torch_policy import TorchPolicy
 
 _PRODUCER = "roam_rl"
@@ -24,30 +27,34 @@ _TRACED_BATCH = 2  # The tracer takes a size of 1 for a constant.
 
 
 class _Step(nn.Module):
-    """It draws nothing: the caller samples the action, and a mixture's member."""
+    """It draws nothing: the caller samples the action or a held one's noise, and the member."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, observation_shape: tuple[int, ...]) -> None:
         super().__init__()
         each = [TorchPolicy(one.architecture, one.tensors) for one in policy.members or [policy]]
         self.members = nn.ModuleList(each)
         self.architecture = policy.architecture
+        self.observation_shape = observation_shape
         self.state_width = each[0].state_width
 
     def example_inputs(self) -> dict[str, Tensor]:
         own, batch = self.architecture, _TRACED_BATCH
-        if own.observation_choices:
-            inputs = {"observation": torch.zeros(batch, dtype=torch.int64)}
-        else:
-            inputs = {"observation": torch.zeros(batch, *(own.image or [own.observation_width]))}
+        real = torch.float64 if own.origin else torch.float32
+        dtype = torch.int64 if own.observation_choices else real
+        inputs = {"observation": torch.zeros(batch, *self.observation_shape, dtype=dtype)}
         if self.state_width:
             inputs["state"] = torch.zeros(batch, self.state_width)
             inputs["restart"] = torch.ones(batch, dtype=torch.bool)
         if own.members:
             inputs["member"] = torch.zeros(batch, dtype=torch.int64)
+        if own.acting.holds:
+            inputs["noise"] = torch.zeros(batch, own.outputs)
         return inputs
 
     def output_names(self) -> list[str]:
         names = ["mean", "log_std"] if self.architecture.gaussian else ["logits"]
+        if self.architecture.acting.holds:
+            names = ["action"]  # Whoever sampled from a distribution would not hold the action.
         return [*names, "next_state"] if self.state_width else names
 
     def forward(
@@ -56,19 +63,25 @@ class _Step(nn.Module):
         state: Tensor | None = None,
         restart: Tensor | None = None,
         member: Tensor | None = None,
+        noise: Tensor | None = None,
     ) -> tuple[Tensor, ...]:
+        own = self.architecture
+        rows = observation if own.observation_choices else observation.flatten(1)
         results = []
         for policy in cast(list[TorchPolicy], self.members):
-            outputs, after = policy.advance(observation, state, restart)
-            log_std = [policy.log_std.expand_as(outputs)] if self.architecture.gaussian else []
-            results.append((outputs, *log_std, after) if self.state_width else (outputs, *log_std))
-        if member is None:
-            return results[0]
-        index = member[None, :, None]
-        return tuple(
-            torch.stack(each).gather(0, index.expand(1, *each[0].shape))[0]
-            for each in zip(*results, strict=True)
-        )
+            outputs, after = policy.advance(rows, state, restart, noise)
+            result = [] if own.acting.holds else [outputs]
+            if result and (log_std := policy.action_log_std()) is not None:
+                result.append(log_std.expand_as(outputs))
+            results.append([*result, after] if self.state_width else result)
+        chosen = results[0]
+        if member is not None:
+            index = member[None, :, None]
+            chosen = [
+                torch.stack(each).gather(0, index.expand(1, *each[0].shape))[0]
+                for each in zip(*results, strict=True)
+            ]
+        return (held_action(own, chosen[-1]), *chosen) if own.acting.holds else tuple(chosen)
 
 
 def export(run: str | os.PathLike[str], file: str | os.PathLike[str]) -> None:
@@ -78,14 +91,26 @@ def export(run: str | os.PathLike[str], file: str | os.PathLike[str]) -> None:
         raise FileExistsError(f"{target} exists and is not a model that roam wrote; name another")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"the folder {target.parent} does not exist")
-    model = _trace(_Step(policy).eval())
+    model = _trace(_Step(policy, _observation_shape(policy, Path(run))).eval())
     model.producer_name = _PRODUCER
     if policy.members:
         model.metadata_props.add(key="shares", value=json.dumps(policy.tensors["shares"].tolist()))
+    if branches := policy.architecture.acting.branches:
+        model.metadata_props.add(key="branches", value=json.dumps(branches))
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".export-") as folder:
         draft = Path(folder, target.name)
         draft.write_bytes(model.SerializeToString())
         draft.replace(target)
+
+
+def _observation_shape(policy: Policy, run: Path) -> tuple[int, ...]:
+    """A graph takes one shape, and only a run's spec tells which of an image's is the true one."""
+    own, spec = policy.architecture, (run if run.is_dir() else run.parent) / "spec.json"
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+        shape = tuple(json.loads(spec.read_bytes())["observation"]["shape"])
+        if own.image and is_one_observation(own, shape):
+            return shape
+    return observation_shapes(own)[0]
 
 
 def _trace(step: _Step) -> onnx.ModelProto:

@@ -82,7 +82,11 @@ def _store(dataset: Dataset, dataset_id: str, path: Path) -> None:
 
 
 def _to_gymnasium(space: Space) -> spaces.Space[Any]:
-    return spaces.Discrete(space.choices) if space.choices else spaces.Box(space.low, space.high)
+    if space.choices:
+        return spaces.Discrete(space.choices)
+    if space.counts is not None:
+        return spaces.MultiDiscrete(space.counts)
+    return spaces.Box(space.low, space.high, dtype=space.low.dtype.type)
 
 
 def _to_buffer(episode: Trajectory) -> Any:

@@ -5,12 +5,14 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from roam_rl.policy import fields, memory
+from roam_rl.policy import acting, fields, memory
+from roam_rl.policy.acting import Acting
 from roam_rl.policy.errors import PolicyFileError
 from roam_rl.policy.memory import Memory
 
 _KEYS = ("observation_width", "hidden", "activation", "distribution", "outputs", *memory.KEYS)
-_OPTIONAL_KEYS = ("observation_choices", "convolution", "normalised", "members")
+_BOX_KEYS = ("convolution", "normalised", "clipped", "input_scale", "origin")
+_OPTIONAL_KEYS = ("observation_choices", "members", *_BOX_KEYS, *acting.KEYS)
 _STAGE_KEYS = ("filters", "kernels", "strides", "pools")
 _MAX_MEMBERS = 100_000
 
@@ -42,6 +44,11 @@ class Architecture:
     memory: Memory = Memory()  # noqa: RUF009 - It is frozen.
     normalised: bool = False
     members: int = 0  # If positive, a mixture of that many policies of this shape.
+    planes: int = 1  # The image arrives as this many, one after another, which share its channels.
+    clipped: bool = False  # Whether observations are held to the range that training has seen.
+    input_scale: float = 1  # A factor on an observation that is not normalised.
+    origin: tuple[float, ...] = ()  # Subtracted from an observation before it becomes float32.
+    acting: Acting = Acting()  # noqa: RUF009 - It is frozen.
 
     @classmethod
     def from_json(cls, text: str) -> "Architecture":
@@ -55,28 +62,39 @@ class Architecture:
             fields.count(given, key) if key in given else 0
             for key in ("observation_choices", "members")
         )
-        image, stages = _convolution(given["convolution"]) if "convolution" in given else ((), ())
+        image, stages, planes = (
+            _convolution(given["convolution"]) if "convolution" in given else ((), (), 1)
+        )
         if (choices and (width != 1 or image)) or (image and math.prod(image) != width):
             raise PolicyFileError(f"observation_width is {width}, which does not fit the input")
         if members > _MAX_MEMBERS:
             raise fields.bad(given, "members", f"at most {_MAX_MEMBERS}")
-        normalised = given.get("normalised", False)
-        if not isinstance(normalised, bool):
-            raise fields.bad(given, "normalised", "true or false")
+        normalised, clipped = fields.flag(given, "normalised"), fields.flag(given, "clipped")
         if normalised and (choices or members):
             raise PolicyFileError("a mixture or a discrete observation cannot be normalised")
+        if clipped and not normalised:
+            raise PolicyFileError("only a normalised observation can be clipped")
+        if choices and ("input_scale" in given or "origin" in given):
+            raise PolicyFileError("a discrete observation has no input_scale or origin")
+        distribution = fields.choice(given, "distribution", ("gaussian", "categorical"))
+        outputs = fields.count(given, "outputs")
         return cls(
             observation_width=width,
             hidden=fields.counts(given, "hidden"),
             activation=fields.choice(given, "activation", ("relu", "tanh")),
-            distribution=fields.choice(given, "distribution", ("gaussian", "categorical")),
-            outputs=fields.count(given, "outputs"),
+            distribution=distribution,
+            outputs=outputs,
             observation_choices=choices,
             image=image,
             stages=stages,
             memory=Memory.read(given, width, discrete=choices > 0),
             normalised=normalised,
             members=members,
+            planes=planes,
+            clipped=clipped,
+            input_scale=fields.factor(given, "input_scale"),
+            origin=fields.numbers(given, "origin", width) if "origin" in given else (),
+            acting=Acting.read(given, outputs, gaussian=distribution == "gaussian"),
         )
 
     @property
@@ -86,7 +104,20 @@ class Architecture:
     @property
     def stateful(self) -> bool:
         """Whether an action depends on more of its episode than the last observation."""
-        return self.memory.kind != "none" or self.members > 0
+        return bool(self.why_stateful)
+
+    @property
+    def why_stateful(self) -> str:
+        """Completes "this policy", or is empty."""
+        if self.members:
+            return "is a mixture"
+        if self.acting.holds:
+            return f"holds each action for {self.acting.hold} steps"
+        return "" if self.memory.kind == "none" else "has memory"
+
+    @property
+    def action_width(self) -> int:
+        return self.outputs if self.gaussian else len(self.acting.branches) or 1
 
     @property
     def observed_inputs(self) -> int:
@@ -109,6 +140,8 @@ class Architecture:
         inputs = self.observed_inputs
         if self.normalised:
             shapes["observation.mean"] = shapes["observation.scale"] = (inputs,)
+        if self.clipped:
+            shapes["observation.low"] = shapes["observation.high"] = (inputs,)
         if self.image:
             *sides, channels = self.image
             for i, (filters, kernel, stride, pool) in enumerate(self.stages):
@@ -134,9 +167,12 @@ class Architecture:
         return shapes
 
 
-def _convolution(value: object) -> tuple[tuple[int, ...], tuple[Stage, ...]]:
-    given = fields.section(value, "convolution", ("image", *_STAGE_KEYS))
+def _convolution(value: object) -> tuple[tuple[int, ...], tuple[Stage, ...], int]:
+    given = fields.section(value, "convolution", ("image", "planes", *_STAGE_KEYS))
     image, *lists = (fields.counts(given, key) for key in ("image", *_STAGE_KEYS))
     if len(image) != 3 or len({len(each) for each in lists}) != 1:
         raise PolicyFileError("expected a convolution with 3 image sides and lists of one length")
-    return image, tuple(map(Stage, *lists))
+    planes = fields.count(given, "planes") if "planes" in given else 1
+    if image[2] % planes:
+        raise fields.bad(given, "planes", f"a divisor of the {image[2]} channels")
+    return image, tuple(map(Stage, *lists)), planes

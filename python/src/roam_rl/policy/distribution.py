@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roam_rl.arrays import Array, Floats
+from roam_rl.policy.holding import Decisions
 from roam_rl.policy.shapes import as_indices
 
 
@@ -15,28 +16,59 @@ from roam_rl.policy.shapes import as_indices
 class Distribution:
     outputs: Floats  # The Gaussian's mean, or the logits of the choices: [..., outputs].
     log_std: Floats | None  # Of the same shape. None for choices.
+    branches: tuple[int, ...] = ()  # If an action is several choices, the outputs of each.
+    decisions: Decisions | None = None  # Those in force, if the policy holds its actions.
+
+    @property
+    def deciding(self) -> Array:
+        """False for the episodes [...] that repeat an earlier step's action."""
+        batch = self.outputs.shape[:-1]
+        return self.decisions.new.reshape(batch) if self.decisions else np.ones(batch, bool)
 
     def sample(self, deterministic: bool = False, rng: np.random.Generator | None = None) -> Any:
-        """Or else the most likely action: [..., outputs], not clipped, or indices [...]."""
+        """Or else the most likely action: [..., outputs], not clipped, or indices.
+
+        Those are [...] for one choice, and [..., branches] for several. A held action is drawn
+        once, and every step of its decision gives it.
+        """
         outputs: Array = self.outputs
         if not deterministic:
-            rng = rng or np.random.default_rng()
-            if self.log_std is None:
-                outputs = outputs + rng.gumbel(size=outputs.shape)
-            else:
-                noise = rng.standard_normal(outputs.shape, np.float32)
-                outputs = outputs + np.exp(self.log_std) * noise
-        return outputs.argmax(axis=-1) if self.log_std is None else outputs
+            noise = self._noise(rng or np.random.default_rng())
+            outputs = outputs + (noise if self.log_std is None else np.exp(self.log_std) * noise)
+        if self.log_std is not None:
+            return outputs
+        chosen = [logits.argmax(axis=-1) for logits in self._split(outputs)]
+        return np.stack(chosen, axis=-1) if self.branches else chosen[0]
 
     def log_prob(self, action: ArrayLike) -> Any:
-        """For actions shaped as `sample` returns them."""
+        """For actions shaped as `sample` returns them. It is 0 where an action is repeated."""
         outputs, log_std, action = self.outputs, self.log_std, np.asarray(action)
-        expected = outputs.shape[:-1] if log_std is None else outputs.shape
+        expected = outputs.shape
+        if log_std is None:
+            expected = (*expected[:-1], len(self.branches)) if self.branches else expected[:-1]
         if action.shape != expected:
             raise ValueError(f"the action has shape {action.shape}; expected {expected}")
-        if log_std is not None:
+        if log_std is None:
+            indices = np.moveaxis(action, -1, 0) if self.branches else [action]
+            total = sum(map(_log_share, self._split(outputs), indices))
+        else:
             scaled = (action - outputs) * np.exp(-log_std)
-            return -(0.5 * scaled**2 + log_std + 0.5 * math.log(2 * math.pi)).sum(axis=-1)
-        indices = as_indices(action, outputs.shape[-1], "action")
-        chosen = np.take_along_axis(outputs, indices[..., None], axis=-1)[..., 0]
-        return chosen - np.logaddexp.reduce(outputs, axis=-1)
+            total = -(0.5 * scaled**2 + log_std + 0.5 * math.log(2 * math.pi)).sum(axis=-1)
+        return np.where(self.deciding, total, 0)[()]
+
+    def _noise(self, rng: np.random.Generator) -> Array:
+        def draw() -> Array:
+            if self.log_std is None:
+                return rng.gumbel(size=self.outputs.shape)
+            return rng.standard_normal(self.outputs.shape, np.float32)
+
+        return self.decisions.noise(draw) if self.decisions else draw()
+
+    def _split(self, logits: Array) -> list[Array]:
+        return np.split(logits, np.cumsum(self.branches[:-1], dtype=np.int64), axis=-1)
+
+
+def _log_share(logits: Array, choice: Array) -> Any:
+    indices = as_indices(np.asarray(choice), logits.shape[-1], "action")
+    chosen = np.take_along_axis(logits, indices[..., None], axis=-1)[..., 0]
+    return chosen - np.logaddexp.reduce(logits, axis=-1)

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from roam_rl.arrays import Array, Floats
 from roam_rl.policy.architecture import Architecture
 from roam_rl.policy.distribution import Distribution
+from roam_rl.policy.holding import Decisions
 from roam_rl.policy.inputs import Inputs
-from roam_rl.policy.network import forward, takes_indices
+from roam_rl.policy.network import forward, log_std_of, takes_indices
 from roam_rl.policy.shapes import as_indices, batch_shape, check_batch
 
 
@@ -32,6 +33,7 @@ class Episode:
         self._members = members or [tensors]
         self._inputs = Inputs(architecture, tensors)
         self._batch: tuple[int, ...] | None = None
+        self._decisions: Decisions | None = None
         self._begin(0)
 
     @property
@@ -61,7 +63,7 @@ class Episode:
     ) -> Distribution:
         """Takes a step. At the start of an episode, `rng` draws a mixture's member."""
         own = self._architecture
-        given = np.asarray(observation, np.float32)
+        given = np.asarray(observation, np.float64 if own.origin else np.float32)
         batch = batch_shape(own, given.shape)
         if own.observation_choices:
             as_indices(given, own.observation_choices, "observation")
@@ -71,28 +73,40 @@ class Episode:
         check_batch("the observation", batch, self._batch)
 
         rows, fresh = given.reshape(-1, own.observation_width), self._fresh
-        inputs = rows if takes_indices(own) else self._inputs.next(rows, fresh)
+        self._age[fresh] = 0
         self._recurrent[fresh] = 0
         if own.members and fresh.any():
             shares = self._tensors["shares"].astype(np.float64)
             rng = rng or np.random.default_rng()
             self._member[fresh] = rng.choice(own.members, fresh.sum(), p=shares / shares.sum())
+        deciding = self._age % own.acting.hold == 0
+        if deciding.any():
+            self._decide(rows, deciding)
+        if own.acting.holds:
+            self._decisions = Decisions(deciding, self._decisions)
+        self._age += 1
         fresh[:] = False
 
-        outputs, log_std = np.zeros((2, len(rows), own.outputs), np.float32)
-        for index in set(self._member.tolist()):
+        shape = (*batch, own.outputs)
+        log_std = self._log_std.reshape(shape).copy() if own.gaussian else None
+        outputs = self._outputs.reshape(shape).copy()
+        return Distribution(outputs, log_std, own.acting.branches, self._decisions)
+
+    def _decide(self, rows: Array, deciding: Array) -> None:
+        own = self._architecture
+        inputs = rows if takes_indices(own) else self._inputs.next(rows, self._fresh, deciding)
+        for index in set(self._member[deciding].tolist()):
             tensors = self._members[index]
-            its = self._member == index
-            outputs[its], self._recurrent[its] = forward(
+            its = deciding & (self._member == index)
+            self._outputs[its], self._recurrent[its] = forward(
                 own, tensors, inputs[its], self._recurrent[its]
             )
-            log_std[its] = tensors.get("log_std", 0)
-        shape = (*batch, own.outputs)
-        return Distribution(
-            outputs.reshape(shape), log_std.reshape(shape) if own.gaussian else None
-        )
+            if own.gaussian:
+                self._log_std[its] = log_std_of(own, tensors)
 
     def _begin(self, count: int) -> None:
+        own = self._architecture
         self._fresh = np.ones(count, bool)
-        self._member = np.zeros(count, np.int64)
-        self._recurrent = np.zeros((count, self._architecture.memory.units), np.float32)
+        self._member, self._age = np.zeros((2, count), np.int64)
+        self._recurrent = np.zeros((count, own.memory.units), np.float32)
+        self._outputs, self._log_std = np.zeros((2, count, own.outputs), np.float32)

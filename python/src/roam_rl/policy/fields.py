@@ -30,10 +30,25 @@ def counts(given: Section, key: str) -> tuple[int, ...]:
     return tuple(given[key])
 
 
-def numbers(given: Section, key: str) -> tuple[float, ...]:
+def numbers(given: Section, key: str, length: int | None = None) -> tuple[float, ...]:
     if not (isinstance(given.get(key), list) and given[key] and all(map(_is_finite, given[key]))):
         raise bad(given, key, "a list of finite numbers")
+    if length not in (None, len(given[key])):
+        raise bad(given, key, f"{length} numbers")
     return tuple(map(float, given[key]))
+
+
+def factor(given: Section, key: str) -> float:
+    value = given.get(key, 1)
+    if not _is_finite(value) or value <= 0:
+        raise bad(given, key, "a positive number")
+    return float(value)
+
+
+def flag(given: Section, key: str) -> bool:
+    if not isinstance(given.get(key, False), bool):
+        raise bad(given, key, "true or false")
+    return bool(given.get(key))
 
 
 def choice(given: Section, key: str, options: tuple[str, ...]) -> str:

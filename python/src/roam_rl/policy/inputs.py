@@ -17,32 +17,48 @@ class Inputs:
         self._decays = np.array(architecture.memory.decays, np.float32)[:, None]
         self._past: Array = np.zeros((), np.float32)  # [n, lags or decays, width] after a step.
 
-    def next(self, rows: Floats, fresh: Array) -> Floats:
+    def next(self, observations: Array, fresh: Array, deciding: Array | None = None) -> Floats:
         """Takes a step: from [n, observation_width] to the encoded observation, then its memory.
 
-        `fresh` [n] is true where an episode begins, as all do on the first call.
+        `fresh` [n] is true where an episode begins, as all do on the first call. The memory stands
+        still where `deciding` [n] is false.
         """
-        own, memory = self._architecture, self._architecture.memory
-        x = _one_hot(rows[:, 0], own.observation_choices) if own.observation_choices else rows
-        if own.normalised:
-            x = (x - self._tensors["observation.mean"]) * self._tensors["observation.scale"]
-            x = x.clip(-NORMALISED_LIMIT, NORMALISED_LIMIT)
+        own = self._architecture
+        rows = np.asarray(
+            observations - np.array(own.origin) if own.origin else observations, np.float32
+        )
+        x = self._encode(rows)
         if not own.remembered_inputs:
             return x
+        recalled, past = self._recall(rows, x[:, None], fresh[:, None, None])
+        self._past = (
+            past if deciding is None else np.where(deciding[:, None, None], past, self._past)
+        )
+        return np.concatenate([x, recalled.reshape(len(x), own.remembered_inputs)], axis=1)
 
-        fresh, now = fresh[:, None, None], x[:, None]
+    def _encode(self, rows: Floats) -> Floats:
+        own, tensors = self._architecture, self._tensors
+        if own.observation_choices:
+            return _one_hot(rows[:, 0], own.observation_choices)
+        if not own.normalised:
+            return rows * np.float32(own.input_scale)
+        if own.clipped:
+            rows = rows.clip(tensors["observation.low"], tensors["observation.high"])
+        x = (rows - tensors["observation.mean"]) * tensors["observation.scale"]
+        return x.clip(-NORMALISED_LIMIT, NORMALISED_LIMIT)
+
+    def _recall(self, rows: Floats, now: Floats, fresh: Array) -> tuple[Array, Array]:
+        """What this step recalls, and the past of the next."""
+        memory = self._architecture.memory
         if memory.over_cells:
             visit = _visit(rows, memory.grid)[:, None] if memory.grid else now
-            self._past = self._decays * np.where(fresh, np.float32(0), self._past) + visit
-            recalled = np.log1p(self._past)
-        else:
-            padding = now.repeat(memory.window or len(memory.decays), axis=1)
-            recalled = np.where(fresh, padding, self._past)
-            if memory.window:
-                self._past = np.concatenate([now, recalled[:, :-1]], axis=1)
-            else:
-                self._past = self._decays * recalled + (1 - self._decays) * now
-        return np.concatenate([x, recalled.reshape(len(x), own.remembered_inputs)], axis=1)
+            past = self._decays * np.where(fresh, np.float32(0), self._past) + visit
+            return np.log1p(past), past
+        padding = now.repeat(memory.window or len(memory.decays), axis=1)
+        recalled = np.where(fresh, padding, self._past)
+        if memory.window:
+            return recalled, np.concatenate([now, recalled[:, :-1]], axis=1)
+        return recalled, self._decays * recalled + (1 - self._decays) * now
 
 
 def _visit(rows: Floats, grid: Grid) -> Floats:

@@ -18,10 +18,12 @@ def forward(
     architecture: Architecture, tensors: Mapping[str, Floats], inputs: Floats, recurrent: Floats
 ) -> tuple[Floats, Floats]:
     """From what `Inputs` gives to means or logits [n, outputs], with the GRU's state [n, units]."""
+    acting = architecture.acting
     x: Array = inputs
     if architecture.image:
         x, recalled = np.hsplit(inputs, [architecture.observation_width])
-        x = x.reshape(len(inputs), *architecture.image)
+        x = x.reshape(len(inputs), architecture.planes, *architecture.image[:2], -1)
+        x = np.moveaxis(x, 1, 3).reshape(len(inputs), *architecture.image)
         for i, stage in enumerate(architecture.stages):
             weight, bias = (tensors[f"convolutions.{i}.{part}"] for part in ("weight", "bias"))
             x = _convolve(x, weight, bias, stage)
@@ -38,7 +40,14 @@ def forward(
             x = weight.T[x[:, 0].astype(np.int64)] + bias  # The product with a one-hot row.
         else:
             x = x @ weight.T + bias
+    if acting.reach:
+        x = (acting.centre + x * np.array(acting.reach)).astype(np.float32)
     return x, recurrent
+
+
+def log_std_of(architecture: Architecture, tensors: Mapping[str, Floats]) -> Floats:
+    """A Gaussian's, in the environment's units as its mean is."""
+    return np.asarray(tensors["log_std"] + np.log(architecture.acting.reach or 1), np.float32)
 
 
 def _gru(tensors: Mapping[str, Floats], x: Floats, h: Floats) -> Floats:

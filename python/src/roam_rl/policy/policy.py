@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 class Policy:
     """Works on observations and actions as roam sees them; `for_spaces` speaks Gymnasium's.
 
-    An observation is [observation_width], or [height, width, channels] for a convolutional policy,
+    An observation is [observation_width], or the environment's image for a convolutional policy,
     or a bare index for one with discrete observations. Leading axes are a batch, and results keep
-    them. A wrong shape raises ValueError.
+    them. A wrong shape raises ValueError. All values are in the environment's units.
 
-    A policy with memory, or a mixture, acts only through `start`.
+    A policy with memory or held actions, or a mixture, acts only through `start`.
     """
 
     def __init__(self, architecture: Architecture, tensors: Mapping[str, Floats]) -> None:
@@ -39,7 +39,7 @@ class Policy:
         )
 
     def start(self) -> Episode:
-        """A new episode, or batch of them, which carries the memory and a mixture's member."""
+        """A new episode, or batch of them, which carries all that outlasts a step."""
         return Episode(self.architecture, self.tensors, [each.tensors for each in self.members])
 
     def outputs(self, observation: ArrayLike) -> Floats:
@@ -52,7 +52,7 @@ class Policy:
         deterministic: bool = False,
         rng: np.random.Generator | None = None,
     ) -> Any:
-        """A sample, or else the most likely action: [..., outputs], not clipped, or indices [...].
+        """A sample, or else the most likely action, shaped as `Distribution.sample` gives it.
 
         Exploration lies in the noise, so a deterministic policy may hardly move.
         """
@@ -80,9 +80,8 @@ class Policy:
 
     def _distribution(self, observation: ArrayLike) -> Distribution:
         if self.architecture.stateful:
-            what = "is a mixture" if self.members else "has memory"
             raise ValueError(
-                f"this policy {what}, so it needs an episode: call policy.start(), "
-                "then that episode's act() or observe() at each step"
+                f"this policy {self.architecture.why_stateful}, so it needs an episode: "
+                "call policy.start(), then that episode's act() or observe() at each step"
             )
         return self.start().observe(observation)

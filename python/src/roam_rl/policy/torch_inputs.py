@@ -14,14 +14,28 @@ from roam_rl.policy.memory import Grid
 class Normaliser(nn.Module):
     mean: Tensor
     scale: Tensor
+    low: Tensor | None
+    high: Tensor | None
 
     def __init__(self, tensors: Mapping[str, Floats]) -> None:
         super().__init__()
-        for name in ("mean", "scale"):
-            self.register_buffer(name, torch.tensor(tensors[f"observation.{name}"]))
+        for name in ("mean", "scale", "low", "high"):
+            values = tensors.get(f"observation.{name}")
+            self.register_buffer(name, None if values is None else torch.tensor(values))
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.low is not None:
+            x = x.clamp(self.low, self.high)
         return ((x - self.mean) * self.scale).clamp(-NORMALISED_LIMIT, NORMALISED_LIMIT)
+
+
+def as_rows(architecture: Architecture, observation: Tensor) -> Tensor:
+    """[n, observation_width], measured from the origin."""
+    rows = observation.reshape(-1, architecture.observation_width)
+    if not architecture.origin:
+        return rows
+    # As a buffer, the origin would be rounded by the module's float().
+    return rows.double() - torch.tensor(architecture.origin, dtype=torch.double, device=rows.device)
 
 
 def recall(
@@ -29,7 +43,7 @@ def recall(
 ) -> tuple[Tensor, Tensor]:
     """The window or traces for this step, and the next step's `past`: [n, remembered_inputs].
 
-    `rows` are the observations as given, and `x` as encoded. Episodes begin where `fresh` [n] is.
+    `rows` are what `as_rows` gives, and `x` their encoding. Episodes begin where `fresh` [n] is.
     """
     memory = architecture.memory
     past = torch.unflatten(past, 1, (memory.window or len(memory.decays), -1))

@@ -10,7 +10,8 @@ from roam_rl.arrays import Floats
 from roam_rl.policy.architecture import Architecture
 from roam_rl.policy.mixture import members_of
 from roam_rl.policy.shapes import batch_shape
-from roam_rl.policy.torch_policy import TorchPolicy, flat_state, over_actions
+from roam_rl.policy.torch_holding import step_distribution
+from roam_rl.policy.torch_policy import TorchPolicy, flat_state
 
 
 class TorchMixture(nn.Module):
@@ -51,10 +52,8 @@ class TorchMixture(nn.Module):
         for index in set(member.tolist()):
             policy, its = cast(TorchPolicy, self.members[index]), member == index
             outputs[its], after[its, 1:] = policy.advance(rows[its], state[its, 1:], fresh[its])
-            if own.gaussian:
-                log_std[its] = policy.log_std
-        shape = (*batch, own.outputs)
-        return (
-            over_actions(outputs.reshape(shape), log_std.reshape(shape) if own.gaussian else None),
-            after.reshape(*batch, self.state_width),
-        )
+            if (its_log_std := policy.action_log_std()) is not None:
+                log_std[its] = its_log_std
+        outputs, log_std = (each.reshape(*batch, own.outputs) for each in (outputs, log_std))
+        after = after.reshape(*batch, self.state_width)
+        return step_distribution(own, outputs, log_std if own.gaussian else None, after), after

@@ -21,6 +21,7 @@ _SHOWN = {"entropy_mean": "entropy", "entropy_cvar": "CVaR", "average_return": "
 def train(
     config: Config,
     *,
+    steps: int | None = None,
     epochs: int | None = None,
     seed: int | None = None,
     out: Folder | None = None,
@@ -31,8 +32,9 @@ def train(
 ) -> Run:
     """Pre-trains an exploration policy, or resumes the run that `out` holds.
 
-    `config` is a preset's name, a YAML file, a dict with a file's keys, a function that returns a
-    Gymnasium environment, or a run to go on with. `settings` changes any key, as in
+    `config` is a Gymnasium id, a MuJoCo model, a preset's name, a YAML file, a dict with a file's
+    keys, a function that returns a Gymnasium environment, or a run to go on with. The budget is
+    either `steps` of the environment or `epochs`. `settings` changes any key, as in
     `{"algorithm.alpha": 1}`. `on_epoch` gets each new epoch's metrics, and training waits for it.
     `trust` lets someone else's run import the Python that it names.
 
@@ -43,7 +45,7 @@ def train(
         stored = Path(config, "config.yaml").expanduser()
         if stored.is_file():
             config, out = stored, out or stored.parent
-    arguments = flags(epochs=epochs, seed=seed, out=_path(out), trust=trust)
+    arguments = flags(steps=steps, epochs=epochs, seed=seed, out=_path(out), trust=trust)
     return _follow(["train", *assignments(settings or {}), *arguments], config, on_epoch, progress)
 
 
@@ -52,6 +54,7 @@ def finetune(
     *,
     task: str | None = None,
     init: Folder | None = None,
+    steps: int | None = None,
     iterations: int | None = None,
     seed: int | None = None,
     out: Folder | None = None,
@@ -66,7 +69,13 @@ def finetune(
     other, `init` names the run to start from; without one, training starts from scratch.
     """
     arguments = flags(
-        task=task, init=_path(init), iterations=iterations, seed=seed, out=_path(out), trust=trust
+        task=task,
+        init=_path(init),
+        steps=steps,
+        iterations=iterations,
+        seed=seed,
+        out=_path(out),
+        trust=trust,
     )
     words = ["finetune", *assignments(settings or {}), *arguments]
     return _follow(words, config, on_epoch, progress)

@@ -14,6 +14,7 @@ import numpy as np
 
 from roam_rl import factories
 from roam_rl.errors import InputError
+from roam_rl.training import registrations
 
 Config = str | os.PathLike[str] | Mapping[str, Any] | factories.Function
 
@@ -24,7 +25,9 @@ def assignments(settings: Mapping[str, Any]) -> list[str]:
 
 @contextlib.contextmanager
 def config_argument(config: Config) -> Iterator[str]:
-    """A preset's name or a file's path, which holds until the block ends."""
+    """What the program takes for a config, which holds until the block ends."""
+    if isinstance(config, str) and _is_id_that_roam_cannot_take(config):
+        config = {"env": {"id": config}}
     if isinstance(config, str | os.PathLike):
         yield os.path.expanduser(config)  # noqa: PTH111 - A Path would drop a leading "./".
         return
@@ -52,6 +55,13 @@ def config_argument(config: Config) -> Iterator[str]:
             raise InputError(message) from None
 
 
+def _is_id_that_roam_cannot_take(name: str) -> bool:
+    """The program tells an id from a preset by its version, and a file comes before either."""
+    if name not in gymnasium.registry or Path(name).exists():
+        return False
+    return gymnasium.registry[name].version is None or registrations.is_local(name)
+
+
 def _completed(config: Mapping[str, Any]) -> dict[str, Any]:
     """Adds what a file gets from its name and its place."""
     config = dict(config)
@@ -62,7 +72,7 @@ def _completed(config: Mapping[str, Any]) -> dict[str, Any]:
             config["env"] = {"type": "gymnasium", **env}
             given = factories.name_of(env["id"]) if callable(env["id"]) else str(env["id"])
             if not callable(env["id"]):
-                config["env"]["id"] = factories.maker_of(given) or env["id"]
+                config["env"]["id"] = registrations.maker_of(given) or env["id"]
             name = re.sub(r"\W+", "-", given)
         config["env_folder"] = Path.cwd() / config.get("env_folder", "")
     if isinstance(finetune, Mapping) and finetune.get("init"):

@@ -25,6 +25,10 @@ _BAD_INPUT = 2
 _ERROR = "roam: error: "
 # An epoch's line, advice on how to resume, or an env server's greeting.
 _PROGRESS = re.compile(r"epoch \d+/\d+  |  roam |roam_rl: serving ")
+# The closing comparison with noise. A verdict of "no better" is shown, as a warning is.
+_COMPARISON = re.compile(
+    r"$| +entropy  |(the policy|uniform noise|pink noise)  |The policy's entropy "
+)
 _LOG_SECONDS = 5  # A simulator's own child may keep the pipe open for ever.
 
 logger = logging.getLogger("roam_rl")
@@ -43,7 +47,9 @@ class _Log(threading.Thread):
         for line in (each.rstrip("\n") for each in self._lines):
             if self._error or line.startswith(_ERROR):
                 self._error.append(line)
-            elif _PROGRESS.match(line) or re.match("roam: (?!warning: )", line):
+            elif any(
+                re.match(each, line) for each in (_PROGRESS, _COMPARISON, "roam: (?!warning: )")
+            ):
                 logger.info("%s", line)
             else:
                 self._shown.append(line)
@@ -57,7 +63,7 @@ class _Log(threading.Thread):
         return "\n".join([*self._shown, error or f"roam {ending}"])
 
 
-def _module_path() -> str:
+def module_path() -> str:
     """The folders that this process imports from, beyond those of any Python like it."""
     usual = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
     # roam adds the current folder itself, unless it opens a run that is not trusted there.
@@ -84,7 +90,7 @@ def json_lines(
     In `lockstep`, training goes on only once the next line is asked for.
     """
     program = find_program()
-    variables = {"PYTHONPATH": _module_path(), "ROAM_LOCKSTEP": "1" if lockstep else ""}
+    variables = {"PYTHONPATH": module_path(), "ROAM_LOCKSTEP": "1" if lockstep else ""}
     process = subprocess.Popen(
         ["roam", *arguments],
         executable=program.path,
@@ -121,7 +127,7 @@ def json_lines(
 def flags(**values: object) -> list[str]:
     """None and False give no flag, and True a bare one."""
     return [
-        f"--{name}" if value is True else f"--{name}={value}"
+        "--" + name.replace("_", "-") + ("" if value is True else f"={value}")
         for name, value in values.items()
         if value is not None and value is not False
     ]

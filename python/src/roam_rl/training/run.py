@@ -45,10 +45,16 @@ class Run:
         horizon: int | None = None,
         seed: int | None = None,
         weights: Mapping[str, float] | None = None,
+        noise: bool = True,
         trust: bool = False,
     ) -> dict[str, Any]:
-        """Scores the policy on fresh episodes, and returns what `roam eval --json` prints."""
-        arguments = flags(episodes=episodes, horizon=horizon, seed=seed, trust=trust)
+        """Scores the policy on fresh episodes, and returns what `roam eval --json` prints.
+
+        Without `noise`, it skips the comparison with noise, which takes two thirds of the time.
+        """
+        arguments = flags(
+            episodes=episodes, horizon=horizon, seed=seed, no_noise=not noise, trust=trust
+        )
         arguments += [f"--weight={name}={weight}" for name, weight in (weights or {}).items()]
         with json_lines(["eval", "--json", *arguments, str(self.path)]) as lines:
             printed = list(lines)
