@@ -13,6 +13,12 @@ namespace {
 // To two digits, which read well in a config.
 double Rounded(double value) { return Json::parse(absl::StrFormat("%.1e", value)).get<double>(); }
 
+// If it fails, the agent will say why.
+absl::StatusOr<EntropyMeasure> MeasureOf(RunConfig config, const EnvSpec& spec) {
+  config.algorithm.k = 1;  // No neighbours will be sought, and the batch is yet to be chosen.
+  return EntropyMeasure::For(config, spec, {});
+}
+
 absl::Status ChooseHorizon(const EnvSpec& spec, Trial* trial, Choices& choices) {
   const std::string key = "rollout.horizon";
   if (!choices.Open(key)) return absl::OkStatus();
@@ -82,6 +88,28 @@ absl::Status ChooseFeatures(const EnvSpec& spec, Trial* trial, Choices& choices)
   return absl::OkStatus();
 }
 
+// Entropy comes more easily from moving the agent than from moving anything else, and an object's
+// random start gives it some for nothing.
+absl::Status ChooseObjects(const EnvSpec& spec, Trial* trial, Choices& choices) {
+  constexpr double kMostlyStill = 0.8;
+  ROAM_RETURN_IF_ERROR(choices.Reread());
+  const absl::StatusOr<EntropyMeasure> measure = MeasureOf(choices.config(), spec);
+  if (!measure.ok() || measure->options().estimator != Estimator::kKnn ||
+      !choices.Open("algorithm.objects") || trial == nullptr) {
+    return absl::OkStatus();
+  }
+  ROAM_ASSIGN_OR_RETURN(const std::vector<Trial::Feature> found, trial->Features());
+  const ParticleSpace& space = measure->options().features;
+  // Standardising has magnified them already, and a user's own scales say what is to count.
+  if (!space.scales.empty()) return absl::OkStatus();
+  Json names = Json::array();
+  for (const int i : space.features) {
+    if (found[i].stillness > kMostlyStill && !found[i].whole) names.push_back(spec.features[i]);
+  }
+  if (std::ssize(names) < space.dim()) choices.Set("algorithm.objects", names, "noise seldom moves them");
+  return absl::OkStatus();
+}
+
 // Each stage about halves the image, down to a few positions a side.
 void ChooseConvolution(const ImageShape& image, Choices& choices) {
   constexpr int kLargeSide = 48;
@@ -125,13 +153,12 @@ absl::Status ChooseForImages(const Space& observation, Trial* trial, Choices& ch
 
 absl::Status ChooseHold(const EnvSpec& spec, Trial* trial, Choices& choices) {
   if (!choices.Open("policy.hold") || trial == nullptr) return absl::OkStatus();
-  RunConfig config = choices.config();
-  config.algorithm.k = 1;
+  const RunConfig& config = choices.config();
   ROAM_ASSIGN_OR_RETURN(const Constraints constraints, FindConstraints(config.constraints, spec));
-  const absl::StatusOr<EntropyMeasure> measure = EntropyMeasure::For(config, spec, {});
-  if (!measure.ok()) return absl::OkStatus();  // The agent will say why, if it reads those keys.
-  ROAM_ASSIGN_OR_RETURN(const int hold, trial->BestHold(measure->options(), constraints));
-  choices.Set("policy.hold", hold, "noise that is held for so many steps spreads further");
+  const absl::StatusOr<EntropyMeasure> measure = MeasureOf(config, spec);
+  if (!measure.ok()) return absl::OkStatus();
+  ROAM_ASSIGN_OR_RETURN(const int hold, trial->BestHold(*measure, constraints));
+  choices.Set("policy.hold", hold, "noise that is held for so many steps gets further");
   return absl::OkStatus();
 }
 
@@ -155,7 +182,9 @@ absl::Status ChooseForEnvironment(const EnvSpec& spec, bool adapts, Trial* trial
   }
   ROAM_RETURN_IF_ERROR(choices.Reread());
   if (config.policy.normalise) choices.Choose("policy.clip_inputs", true, "");
-  return adapts ? ChooseHold(spec, trial, choices) : absl::OkStatus();
+  if (!adapts) return absl::OkStatus();
+  ROAM_RETURN_IF_ERROR(ChooseHold(spec, trial, choices));
+  return ChooseObjects(spec, trial, choices);
 }
 
 }  // namespace roam

@@ -5,8 +5,7 @@
 
 #include "core/base/rollout/episodes.h"
 #include "core/base/status.h"
-#include "core/base/system/log.h"
-#include "core/base/system/machine.h"
+#include "learner/entropy/neighbours/selection.h"
 
 namespace roam {
 namespace {
@@ -19,8 +18,25 @@ constexpr int kMostTrialEpisodes = 24;
 constexpr int kLongestHold = 16;
 constexpr int kFewestDecisions = 25;  // In an episode.
 constexpr int64_t kMostTrialBytes = 100'000'000;  // For each hold.
-// A longer hold gives up control, so it must gain this much, in nats a dimension.
-constexpr double kWorthHolding = 0.25;
+// In deviations: a body at rest in a simulator may still tremble so much.
+constexpr double kTremor = 1e-4;
+// A longer hold gives up control, so a shorter one wins if it gets this share of the way.
+constexpr double kNearlyAsFar = 0.8;
+
+// The sum of the distances from each state to the one a little later in its episode. From so few
+// episodes, that is a much steadier guide than their entropy.
+double Travel(const Trajectories& batch, Points particles, const Constraints& constraints) {
+  const std::vector<uint8_t> violations = constraints.Violations(batch);
+  double sum = 0;
+  for (const Segment& episode : CutAtEndings(batch)) {
+    for (int64_t row = episode.first_row; row <= episode.last_row(); ++row) {
+      const int64_t later = std::min(row + int64_t{2} * kLongestHold, episode.last_row());
+      if (violations[row] != 0 || violations[later] != 0) continue;
+      sum += std::sqrt(SquaredDistance(particles[row], particles[later]));
+    }
+  }
+  return sum;
+}
 
 }  // namespace
 
@@ -109,6 +125,14 @@ absl::StatusOr<std::vector<Trial::Feature>> Trial::Features() {
     const double count = 2.0 * static_cast<double>(brief->steps());
     features[i].deviation = std::sqrt(std::max(0.0, squares / count - std::pow(sum / count, 2)));
   }
+  for (int64_t row = 1; row < held->steps(); ++row) {
+    for (int i = 0; i < width; ++i) {
+      const double change = held->features[row * width + i] - held->features[(row - 1) * width + i];
+      if (std::abs(change) <= kTremor * features[i].deviation) {
+        features[i].stillness += 1 / static_cast<double>(held->steps() - 1);
+      }
+    }
+  }
   return features;
 }
 
@@ -118,28 +142,16 @@ absl::StatusOr<double> Trial::LargestObservation() {
   return std::max(-low, high);
 }
 
-absl::StatusOr<int> Trial::BestHold(EntropyMeasure::Options options, const Constraints& constraints) {
+absl::StatusOr<int> Trial::BestHold(const EntropyMeasure& measure, const Constraints& constraints) {
   if (holds_.size() == 1) return 1;
-  // Many neighbours make it a measure of how far the states spread, not of how they shake.
-  options.group_steps = int64_t{trajectories_} * horizon_;
-  options.k = static_cast<int>(std::max<int64_t>(1, options.group_steps / 40));
-  options.count_start = false;
-  options.device = {};
-  const EntropyMeasure measure(options, spec_.observation);
-  std::vector<double> entropies;
+  std::vector<double> travels;
   for (const int hold : holds_) {
     ROAM_ASSIGN_OR_RETURN(const Trajectories* batch, Held(hold));
-    RolloutPlan plan = PlanFor(hold);
-    plan.group_size = plan.trajectories;
-    ROAM_ASSIGN_OR_RETURN(const auto particles, measure.Particles(plan, *batch, pool_));
-    ROAM_ASSIGN_OR_RETURN(
-        const GroupDensities groups,
-        measure.DensitiesOfVisits(plan, *batch, particles, CountedRows(*batch, constraints), pool_));
-    entropies.push_back(groups[0].Entropy() / measure.dim());
-    if (!Variable("ROAM_DEBUG_TRIAL").empty()) Log("hold ", hold, " ", entropies.back(), " viol ", std::ranges::count(constraints.Violations(*batch), 1), " eps ", CutAtEndings(*batch).size());
+    ROAM_ASSIGN_OR_RETURN(const auto particles, measure.Particles(PlanFor(hold), *batch, pool_));
+    travels.push_back(Travel(*batch, {.values = particles, .dim = measure.dim()}, constraints));
   }
-  const double enough = std::ranges::max(entropies) - kWorthHolding;
-  return holds_[std::ranges::find_if(entropies, [&](double x) { return x >= enough; }) - entropies.begin()];
+  const double enough = kNearlyAsFar * std::ranges::max(travels);
+  return holds_[std::ranges::find_if(travels, [&](double x) { return x >= enough; }) - travels.begin()];
 }
 
 }  // namespace roam

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <vector>
@@ -31,15 +32,16 @@ class Trial {
     bool moved = false;  // Whether other actions from the same start gave other values.
     bool whole = true;
     double deviation = 0;
+    double stillness = 0;  // The share of steps on which it all but kept its value.
   };
   // Of each of the spec's features.
   absl::StatusOr<std::vector<Feature>> Features();
 
   absl::StatusOr<double> LargestObservation();
 
-  // The shortest time, in steps, for which random actions must be held to spread nearly as far as
+  // The shortest time, in steps, for which random actions must be held to get nearly as far as
   // with any longer one.
-  absl::StatusOr<int> BestHold(EntropyMeasure::Options measure, const Constraints& constraints);
+  absl::StatusOr<int> BestHold(const EntropyMeasure& measure, const Constraints& constraints);
 
  private:
   RolloutPlan PlanFor(int hold) const;

@@ -7,6 +7,7 @@
 
 #include "core/base/config/key_error.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "learner/entropy/neighbours/backends.h"
 
 namespace roam {
@@ -43,6 +44,16 @@ absl::StatusOr<ParticleSpace> ChooseFeatures(const AlgorithmConfig& config, cons
                     absl::StrCat("expected one scale for each of the ", space.dim(),
                                  " features, got ", space.scales.size()));
   }
+  const absl::StatusOr<std::vector<int>> objects = spec.FindFeatures(config.objects);
+  if (!objects.ok()) return KeyError("algorithm.objects", objects.status().message());
+  for (const int feature : *objects) {
+    const auto axis = std::ranges::find(space.features, feature);
+    if (axis == space.features.end()) {
+      return KeyError("algorithm.objects", absl::StrCat("expected features that entropy is measured on, got ", Quoted(spec.features[feature])));
+    }
+    space.objects.push_back(static_cast<int>(axis - space.features.begin()));
+  }
+  space.object_scale = config.object_scale;
   ROAM_ASSIGN_OR_RETURN(space.limits, ChooseLimits(config, space.features.size()));
   for (size_t i = 0; i < space.limits.size(); ++i) {
     const double origin = spec.OriginOf(space.features[i]);
@@ -72,6 +83,9 @@ absl::StatusOr<EntropyMeasure> EntropyMeasure::For(const RunConfig& config, cons
                     absl::StrCat(encodable.message(),
                                  "; algorithm.estimator knn or counts takes any features"));
   }
+  if (estimator != Estimator::kKnn && !space.objects.empty()) {
+    return KeyError("algorithm.objects", "expected none unless algorithm.estimator is knn");
+  }
   if (estimator != Estimator::kCounts && algorithm.count_start) {
     return KeyError("algorithm.count_start", "expected false unless algorithm.estimator is counts");
   }
@@ -99,7 +113,7 @@ absl::StatusOr<std::vector<float>> EntropyMeasure::Particles(const RolloutPlan& 
                                                              const Trajectories& batch,
                                                              ThreadPool& pool) const {
   if (encoder_) return encoder_->Encode(plan, batch, pool);
-  return options_.features.Extract(batch.features, batch.feature_width);
+  return options_.features.Extract(batch);
 }
 
 std::vector<float> EntropyMeasure::Starts(const Trajectories& batch) const {

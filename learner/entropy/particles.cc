@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/rollout/episodes.h"
+
 namespace roam {
 
 std::vector<float> ParticleSpace::Extract(std::span<const float> rows, int width) const {
@@ -12,6 +14,21 @@ std::vector<float> ParticleSpace::Extract(std::span<const float> rows, int width
       double value = rows[row + features[axis]];
       if (!limits.empty()) value = std::clamp(value, limits[axis].low, limits[axis].high);
       particles.push_back(static_cast<float>(value * (scales.empty() ? 1 : scales[axis])));
+    }
+  }
+  return particles;
+}
+
+std::vector<float> ParticleSpace::Extract(const Trajectories& batch) const {
+  std::vector<float> particles = Extract(batch.features, batch.feature_width);
+  if (objects.empty()) return particles;
+  for (const Segment& episode : CutAtEndings(batch)) {
+    for (const int axis : objects) {
+      const float start = particles[episode.first_row * dim() + axis];
+      for (int64_t row = episode.first_row; row <= episode.last_row(); ++row) {
+        float& value = particles[row * dim() + axis];
+        value = static_cast<float>(object_scale * (value - start));
+      }
     }
   }
   return particles;

@@ -56,7 +56,7 @@ struct RewardRecipe {
 // features].
 inline Tensor StatesOf(const Batch& batch, const Setup& setup) {
   const ParticleSpace& features = setup.entropy().options().features;
-  return Upload(features.Extract(batch.steps.features, batch.steps.feature_width),
+  return Upload(features.Extract(batch.steps),
                 {batch.steps.steps(), features.dim()}, setup.compute.device);
 }
 

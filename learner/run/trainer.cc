@@ -28,7 +28,7 @@ Trajectories OnAxes(const Trajectories& batch, const HeatmapSpec& grid) {
   visits.feature_width = 2;
   visits.endings = batch.endings;
   const ParticleSpace axes{.features = {grid.horizontal.feature, grid.vertical.feature}};
-  const std::vector<float> points = axes.Extract(batch.features, batch.feature_width);
+  const std::vector<float> points = axes.Extract(batch);
   visits.features.assign(points.begin(), points.end());
   return visits;
 }

@@ -35,6 +35,8 @@ AlgorithmConfig ReadAlgorithm(Settings settings, const AgentDefaults& agent) {
   config.feature_scales = settings.Numbers("feature_scales", {}, Positive());
   config.feature_low = settings.Numbers("feature_low", {});
   config.feature_high = settings.Numbers("feature_high", {});
+  config.objects = settings.Texts("objects", {});
+  config.object_scale = settings.Number("object_scale", 30, Positive());
   config.neighbours =
       settings.Option<NeighbourBackend>("neighbours", {"auto", "kd-tree", "faiss", "tiled"});
   return config;

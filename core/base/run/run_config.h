@@ -72,6 +72,8 @@ struct AlgorithmConfig {
   std::vector<double> feature_scales;
   std::vector<double> feature_low;
   std::vector<double> feature_high;
+  std::vector<std::string> objects;  // Features that count from their start, magnified.
+  double object_scale = 1;
   NeighbourBackend neighbours = NeighbourBackend::kAuto;
 };
 
