@@ -1,5 +1,6 @@
 #include "envserver/mujoco/engine.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <mutex>
 
@@ -34,8 +35,12 @@ void SetUpMujoco() {
   });
 }
 
-void ResetToStart(const mjModel& model, mjData& data) {
-  mj_resetDataKeyframe(&model, &data, mj_name2id(&model, mjOBJ_KEY, "start"));
+bool HasGravity(const mjModel& model) {
+  return (model.opt.disableflags & mjDSBL_GRAVITY) == 0 && mju_norm3(model.opt.gravity) > 0;
+}
+
+bool HasWarned(const mjData& data) {
+  return std::ranges::any_of(data.warning, [](const mjWarningStat& kind) { return kind.number != 0; });
 }
 
 }  // namespace roam

@@ -28,16 +28,14 @@ std::span<const float> FallenStarts::Draw(Rng& rng) {
 std::vector<float> FallenStarts::Fall(int place) const {
   const absl::StatusOr<LoadedModel> loaded = LoadBuiltInModel(model_);
   if (!loaded.ok()) throw MujocoError(std::string(loaded.status().message()));
-  const std::vector robots = {
-      std::make_shared<const Robot>(Robot{.model = loaded->model,
-                                          .observed = QuantityNames(*loaded->model).state(),
-                                          .unobserved = {}})};
+  Robot robot = PlainRobot(loaded->model, rules_);
+  robot.observed = QuantityNames(*loaded->model).state();
+  const std::vector robots = {std::make_shared<const Robot>(robot)};
   const std::unique_ptr<Simulation> simulation = MakeRobotSimulation(robots, rules_);
-  const Space space = ActionSpace(*loaded->model, rules_);
+  const Space space = robot.control.ActionSpace(*robot.model);
 
   std::vector<float> action(space.width());
-  std::vector<float> state(robots[0]->observed.size());
-  std::vector<float> features(state.size());
+  std::vector<float> state(robot.observed.size());
   Rng rng(StreamSeed(0, Purpose::kEnvironment, {place}));
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
     simulation->Reset({}, rng);
@@ -45,7 +43,7 @@ std::vector<float> FallenStarts::Fall(int place) const {
       for (size_t i = 0; i < action.size(); ++i)
         action[i] = static_cast<float>(rng.Uniform(space.low[i], space.high[i]));
       if (simulation->Step(action, rng).ending != Ending::kNone) break;
-      simulation->Observe(state, features);
+      simulation->Observe(state, {});
       if (step >= kEarliestStep && state[kTorsoHeight] < height_) return state;
     }
   }

@@ -6,33 +6,33 @@
 
 #include "absl/status/statusor.h"
 #include "envserver/mujoco/quantities.h"
-#include "envserver/mujoco/robot_simulation.h"
+#include "envserver/mujoco/robot.h"
 
 namespace roam {
 
-// A model's features: its observation, then whatever else has been picked by name.
+// A model's features: its state in the world's frame, then whatever else has been picked by name.
 class FeatureTable {
  public:
-  static absl::StatusOr<FeatureTable> Make(std::shared_ptr<const mjModel> model,
+  // It fills in what is read from `robot`.
+  static absl::StatusOr<FeatureTable> Make(Robot robot,
                                            const std::vector<std::string>& also_observed,
                                            bool clock);
 
-  // The features that a name, or an index into the observation, stands for. It adds those that
+  // The features that a name, or an index into the state, stands for. It adds those that
   // are new. InvalidArgument if there are none.
   absl::StatusOr<std::vector<int>> Pick(const std::string& name);
 
   // Each is unique, and picks its own feature.
   std::vector<std::string> Names() const;
-  Interval UsualRange(int feature) const { return features_[feature].usual_range; }
-  int observation_width() const { return observation_width_; }
+  const Quantity& operator[](int feature) const { return robot_->features[feature]; }
+  int state_width() const { return state_width_; }
   std::shared_ptr<const Robot> robot() const { return robot_; }
 
  private:
   explicit FeatureTable(const mjModel& model) : names_(model) {}
 
   QuantityNames names_;
-  std::vector<Quantity> features_;
-  int observation_width_ = 0;
+  int state_width_ = 0;
   std::shared_ptr<Robot> robot_ = std::make_shared<Robot>();
 };
 

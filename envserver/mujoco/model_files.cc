@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -24,6 +25,33 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kMaxFileBytes = 1'000'000'000;
 constexpr const char* kBuiltInFolder = "/built-in";
+
+// The first numbers of a compiled model.
+struct MjbHeader {
+  int32_t magic = 0;
+  int32_t bytes_of_a_number = 0;
+  int32_t sizes = 0;
+  int32_t version = 0;
+};
+constexpr int32_t kMjbMagic = 54321;
+
+MjbHeader HeaderOf(const std::string& content) {
+  std::array<char, sizeof(MjbHeader)> bytes{};
+  content.copy(bytes.data(), bytes.size());
+  return std::bit_cast<MjbHeader>(bytes);
+}
+
+absl::StatusOr<ModelPtr> LoadMjb(const fs::path& path, const std::string& content) {
+  const MjbHeader header = HeaderOf(content);
+  const std::string name = Quoted(path.filename().string());
+  if (header.magic == kMjbMagic && header.version != mj_version()) {
+    return BadInput(name, " is a compiled model (MJB) from another version of MuJoCo than roam's ",
+                    mj_versionString(), "; give the XML that it was compiled from");
+  }
+  ModelPtr model(mj_loadModelBuffer(content.data(), static_cast<int>(content.size())));
+  if (model == nullptr) return BadInput(name, " is damaged, or not a compiled model (MJB)");
+  return model;
+}
 
 // Compiles a model whose every file comes from `read`, in place of MuJoCo's own access to the disk.
 class ModelCompiler {
@@ -50,15 +78,14 @@ class ModelCompiler {
   ModelCompiler& operator=(const ModelCompiler&) = delete;
 
   absl::StatusOr<std::shared_ptr<const mjModel>> Compile(const fs::path& path) {
-    if (Open(path) == nullptr) return last_refusal_;
-    std::array<char, 2048> error{};
-    const std::unique_ptr<mjSpec, void (*)(mjSpec*)> spec(
-        mj_parseXML(path.c_str(), &files_, error.data(), error.size()), mj_deleteSpec);
-    ModelPtr model(spec != nullptr ? mj_compile(spec.get(), &files_) : nullptr);
-    if (model == nullptr)
-      return Broken(path, spec != nullptr ? mjs_getError(spec.get()) : error.data());
+    const std::string* content = Open(path);
+    if (content == nullptr) return last_refusal_;
+    const bool compiled = HeaderOf(*content).magic == kMjbMagic || path.extension() == ".mjb";
+    ROAM_ASSIGN_OR_RETURN(ModelPtr model, compiled ? LoadMjb(path, *content) : CompileXml(path));
     // Going on from NaN is not safe. The warning that comes with the reset is what roam watches.
     model->opt.disableflags &= ~mjDSBL_AUTORESET;
+    // For its viewer, MuJoCo would clear a flag for every face of every mesh at each step.
+    model->vis.global.bvactive = 0;
     return model;
   }
 
@@ -72,6 +99,16 @@ class ModelCompiler {
  private:
   static ModelCompiler& Of(const mjResource* file) {
     return *static_cast<ModelCompiler*>(file->provider->data);
+  }
+
+  absl::StatusOr<ModelPtr> CompileXml(const fs::path& path) {
+    std::array<char, 2048> error{};
+    const std::unique_ptr<mjSpec, void (*)(mjSpec*)> spec(
+        mj_parseXML(path.c_str(), &files_, error.data(), error.size()), mj_deleteSpec);
+    ModelPtr model(spec != nullptr ? mj_compile(spec.get(), &files_) : nullptr);
+    if (model == nullptr)
+      return Broken(path, spec != nullptr ? mjs_getError(spec.get()) : error.data());
+    return model;
   }
 
   // MuJoCo reads meshes on several threads.

@@ -1,6 +1,7 @@
 #include "envserver/mujoco/quantities.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numbers>
 
@@ -17,11 +18,6 @@ constexpr Interval Around(double centre, double reach) {
 constexpr Interval kUnit = Around(0, 1);
 constexpr Interval kSpeeds = Around(0, 10);
 constexpr Interval kTravel = Around(0, 12);
-
-std::string NameOf(const mjModel& model, mjtObj type, int id) {
-  const char* name = mj_id2name(&model, type, id);
-  return name != nullptr && IsUtf8(name) ? name : absl::StrCat(mju_type2Str(type), id);
-}
 
 // Consecutive numbers of one array, named `stem` + each suffix, which take `ranges` in turn.
 std::vector<Quantity> Run(mjtNum* mjData::* array, int first, const std::string& stem,
@@ -41,6 +37,10 @@ std::vector<Quantity> Quaternion(mjtNum* mjData::* array, int first, const std::
   return Run(array, first, stem, {".qw", ".qx", ".qy", ".qz"}, {kUnit});
 }
 
+Quantity Tilt(mjtNum* mjData::* array, int first, const std::string& body) {
+  return {.array = array, .index = first, .name = body + ".tilt", .usual_range = {.low = 0, .high = std::numbers::pi}, .is_tilt = true};
+}
+
 void Append(const std::vector<Quantity>& more, std::vector<Quantity>& all) {
   all.insert(all.end(), more.begin(), more.end());
 }
@@ -50,23 +50,35 @@ bool IsFree(const mjModel& model, int body) {
 }
 
 Interval RangeOf(const mjModel& model, int joint) {
-  const mjtNum* ends = &model.jnt_range[int64_t{2} * joint];
-  if (model.jnt_limited[joint]) return {.low = ends[0], .high = ends[1]};
+  if (model.jnt_limited[joint]) return RowAsInterval(model.jnt_range, joint);
   return model.jnt_type[joint] == mjJNT_HINGE ? Around(0, std::numbers::pi) : kTravel;
 }
 
 }  // namespace
 
+double TiltOf(const mjtNum* quaternion) {
+  return 2 * std::atan2(std::hypot(quaternion[1], quaternion[2]), std::hypot(quaternion[0], quaternion[3]));
+}
+
+std::string NameInModel(const mjModel& model, mjtObj type, int id) {
+  const char* name = mj_id2name(&model, type, id);
+  return name != nullptr && IsUtf8(name) ? name : absl::StrCat(mju_type2Str(type), id);
+}
+
+bool LetsTravel(const mjModel& model, int joint) {
+  const int type = model.jnt_type[joint];
+  return type == mjJNT_FREE || (type == mjJNT_SLIDE && !model.jnt_limited[joint]);
+}
+
 bool CanTravel(const mjModel& model) {
   for (int joint = 0; joint < model.njnt; ++joint) {
-    const int type = model.jnt_type[joint];
-    if (type == mjJNT_FREE || (type == mjJNT_SLIDE && !model.jnt_limited[joint])) return true;
+    if (LetsTravel(model, joint)) return true;
   }
   return false;
 }
 
 bool Quantity::NeedsKinematics() const {
-  return array == &mjData::xpos || array == &mjData::xquat || array == &mjData::site_xpos;
+  return array == &mjData::xpos || array == &mjData::xipos || array == &mjData::xquat || array == &mjData::site_xpos;
 }
 
 QuantityNames::QuantityNames(const mjModel& model) {
@@ -104,7 +116,7 @@ void QuantityNames::QualifySharedNames() {
 }
 
 void QuantityNames::AddJoint(const mjModel& model, int joint, std::vector<Quantity>& velocities) {
-  const std::string name = NameOf(model, mjOBJ_JOINT, joint);
+  const std::string name = NameInModel(model, mjOBJ_JOINT, joint);
   const int at = model.jnt_qposadr[joint];
   const int dof = model.jnt_dofadr[joint];
   const bool free = model.jnt_type[joint] == mjJNT_FREE;
@@ -112,16 +124,18 @@ void QuantityNames::AddJoint(const mjModel& model, int joint, std::vector<Quanti
   std::vector<Quantity> velocity;
   if (free) {
     // Its coordinates are its body's, and go by that name.
-    const std::string body = NameOf(model, mjOBJ_BODY, model.jnt_bodyid[joint]);
+    const std::string body = NameInModel(model, mjOBJ_BODY, model.jnt_bodyid[joint]);
     position = Run(&mjData::qpos, at, body, {".x", ".y", ".z"}, space_);
     entries_.push_back({.kind = "body", .name = body, .quantities = position});
     Append(Quaternion(&mjData::qpos, at + 3, body), position);
+    AddEach("body", {Tilt(&mjData::qpos, at + 3, body)});
     velocity = Run(&mjData::qvel, dof, body, {".vx", ".vy", ".vz", ".wx", ".wy", ".wz"}, {kSpeeds});
   } else if (model.jnt_type[joint] == mjJNT_BALL) {
     position = Quaternion(&mjData::qpos, at, name);
     velocity = Run(&mjData::qvel, dof, name, {".wx", ".wy", ".wz"}, {kSpeeds});
   } else {
     position = Run(&mjData::qpos, at, name, {""}, {RangeOf(model, joint)});
+    position[0].limited = model.jnt_limited[joint];
     velocity = Run(&mjData::qvel, dof, name, {".velocity"}, {kSpeeds});
   }
   if (position.size() > 1)
@@ -139,13 +153,15 @@ void QuantityNames::AddPlaces(const mjModel& model) {
     AddEach(kind, place);
   };
   for (int body = 1; body < model.nbody; ++body) {
+    const std::string name = NameInModel(model, mjOBJ_BODY, body);
+    add("body", &mjData::xipos, body, name + ".centre");
     if (IsFree(model, body)) continue;
-    const std::string name = NameOf(model, mjOBJ_BODY, body);
     add("body", &mjData::xpos, body, name);
     AddEach("body", Quaternion(&mjData::xquat, 4 * body, name));
+    AddEach("body", {Tilt(&mjData::xquat, 4 * body, name)});
   }
   for (int site = 0; site < model.nsite; ++site)
-    add("site", &mjData::site_xpos, site, NameOf(model, mjOBJ_SITE, site));
+    add("site", &mjData::site_xpos, site, NameInModel(model, mjOBJ_SITE, site));
 }
 
 void QuantityNames::AddEach(const std::string& kind, const std::vector<Quantity>& quantities) {

@@ -10,19 +10,24 @@
 
 namespace roam {
 
+// The angle between the z axis of a frame and the vertical.
+double TiltOf(const mjtNum* quaternion);
+
 // One named number of a simulation's state.
 struct Quantity {
   mjtNum* mjData::* array = nullptr;
   int index = 0;
   std::string name;
   Interval usual_range;  // For a heatmap's axis.
+  bool limited = false;  // Whether that is a joint's range, rather than a guess.
+  bool is_tilt = false;  // Of the quaternion that begins there.
 
-  double In(const mjData& data) const { return (data.*array)[index]; }
+  double In(const mjData& data) const { return is_tilt ? TiltOf(data.*array + index) : (data.*array)[index]; }
   bool NeedsKinematics() const;
-  bool SameAs(const Quantity& other) const { return array == other.array && index == other.index; }
+  bool SameAs(const Quantity& other) const { return array == other.array && index == other.index && is_tilt == other.is_tilt; }
 };
 
-// Names the numbers of a model, as docs/your-environment.md lists them.
+// Names the numbers of a model, as docs/robots.md lists them.
 class QuantityNames {
  public:
   explicit QuantityNames(const mjModel& model);
@@ -51,7 +56,11 @@ class QuantityNames {
   std::vector<Entry> entries_;
 };
 
-// Whether a joint lets the robot travel without bound.
+// Its own name, or one like "body3".
+std::string NameInModel(const mjModel& model, mjtObj type, int id);
+
+// Whether this joint, or any, lets what it carries travel without bound.
+bool LetsTravel(const mjModel& model, int joint);
 bool CanTravel(const mjModel& model);
 
 }  // namespace roam

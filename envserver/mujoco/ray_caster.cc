@@ -114,11 +114,8 @@ class Shader {
 
 }  // namespace
 
-Framing FrameRobot(const mjModel& model) {
-  const DataPtr start(mj_makeData(&model));
-  ResetToStart(model, *start);
-  mj_kinematics(&model, start.get());
-  const Ball at_start = BallOfRobot(model, *start);
+Framing FrameRobot(const mjModel& model, const Start& start) {
+  const Ball at_start = BallOfRobot(model, *PoseAtStart(model, start));
   if (CanTravel(model)) return {.centre = std::nullopt, .radius = 1.7 * at_start.radius};
   return {.centre = at_start.centre.xyz,
           .radius = 1.3 * std::max(at_start.radius, model.stat.extent / 2)};

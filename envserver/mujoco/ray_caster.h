@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/base/image/picture.h"
-#include "envserver/mujoco/engine.h"
+#include "envserver/mujoco/start.h"
 
 namespace roam {
 
@@ -15,7 +15,7 @@ struct Framing {
 };
 
 // Sized for the start pose, so that the picture does not pulse.
-Framing FrameRobot(const mjModel& model);
+Framing FrameRobot(const mjModel& model, const Start& start);
 
 // A square picture of the model's geoms in their colours. It uses MuJoCo's ray queries, so it needs
 // no display or OpenGL. It overwrites `data`.

@@ -4,14 +4,12 @@
 #include <map>
 #include <utility>
 
-#include "absl/strings/str_join.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "envserver/domain/cmp_class.h"
-#include "envserver/domain/evaluation_settings.h"
 #include "envserver/domain/tasks.h"
 #include "envserver/mujoco/dynamics.h"
-#include "envserver/mujoco/feature_table.h"
+#include "envserver/mujoco/feature_settings.h"
 
 namespace roam {
 namespace {
@@ -61,8 +59,7 @@ class RobotDomain final : public Domain {
   RobotTasks tasks_;
 };
 
-RobotRules ReadRules(Settings env, RobotRules rules) {
-  rules.frame_skip = env.Integer("frame_skip", rules.frame_skip, Between(1, 10000));
+void ReadResetNoise(Settings env, RobotRules& rules) {
   Settings noise = env.Section("reset_noise");
   ResetNoise& reset = rules.reset_noise;
   reset.position = noise.Number("position", reset.position, Between(0, 100));
@@ -71,173 +68,141 @@ RobotRules ReadRules(Settings env, RobotRules rules) {
   const bool normal =
       noise.Choice("velocity_shape", usual_shape, {"uniform", "normal"}) == "normal";
   reset.velocity_shape = normal ? NoiseShape::kNormal : NoiseShape::kUniform;
-  rules.scale_actions = env.Flag("scale_actions", rules.scale_actions);
-  rules.max_speed = env.Number("max_speed", rules.max_speed, Positive(mjMAXVAL));
-  return rules;
 }
 
 class RobotReader {
  public:
   RobotReader(Settings env, const RobotRecipe& recipe)
-      : env_(std::move(env)), recipe_(recipe), rules_(ReadRules(env_, recipe.rules)) {}
+      : env_(std::move(env)), recipe_(recipe), rules_(recipe.rules) {}
 
   std::unique_ptr<Domain> Read() {
-    std::vector<std::string> model_of_entry;
+    ReadRules();
     RobotTasks tasks{.named = recipe_.tasks, .numbered = recipe_.goals};
-    bool loaded = true;
     const auto read_entry = [&](Settings entry, CmpSpec& cmp) {
-      model_of_entry.push_back(recipe_.read_model(entry, cmp));
-      if (model_of_entry.back() == recipe_.model_with_goals) {
-        tasks.of_entries.Add(static_cast<int>(model_of_entry.size()) - 1, cmp.name,
-                             static_cast<int>(recipe_.goals.size()));
+      const std::string model = recipe_.read_model(entry, cmp);
+      if (model == recipe_.model_with_goals) {
+        tasks.of_entries.Add(static_cast<int>(entries_.size()), cmp.name, static_cast<int>(recipe_.goals.size()));
       }
       cmp.parameters = ReadDynamicsFactors(entry);
-      const absl::Status status = loaded ? AddModel(model_of_entry.back()) : absl::OkStatus();
-      if (!status.ok()) (entry.Has("model") ? entry : env_).Abandon("model", status.message());
-      loaded = loaded && status.ok();
+      entries_.push_back({.settings = entry, .factors = cmp.parameters, .model = PlaceOf(model, entry)});
     };
     CmpClass read = ReadCmpClass(env_, read_entry, recipe_.cmps);
-    if (!loaded) return nullptr;
+    if (!ForEachModel([&](size_t model) { return Load(sources_[model].name); })) return nullptr;
+    const RobotFit fit = Fit();
+    if (!ForEachModel([&](size_t model) { return AddTable(fit, model); })) return nullptr;
+    if (recipe_.adapts) {
+      for (const Entry& entry : entries_) RejectIdleFactors(entry.settings, entry.factors, *fit.robots[entry.model].model);
+    }
 
-    spec_.cmps = std::move(read.cmps);
-    ReadEntropyFeatures();
-    ReadHeatmap();
-    spec_.features = tables_[0].Names();
-    spec_.observation = Space::Cube(tables_[0].observation_width(), INFINITY);
-    spec_.action = ActionSpace(*tables_[0].robot()->model, rules_);
-    spec_.model_hash = absl::StrJoin(hashes_, "");
-    spec_.can_render = true;
-    spec_.tasks = tasks.Names();
+    EnvSpec spec;
+    spec.cmps = std::move(read.cmps);
+    ReadFeatureSettings(env_, recipe_, fit, tables_, spec);
+    const Robot& first = *tables_[0].table.robot();
+    spec.observation = Space::Cube(first.observation_width(), INFINITY);
+    spec.action = first.control.ActionSpace(*first.model);
+    spec.model_hash = hash_;
+    spec.can_render = true;
+    spec.tasks = tasks.Names();
+    spec.remarks = fit.remarks;
     tasks.entry_of_cmp = read.entries;
 
     std::vector<std::shared_ptr<const Robot>> robots;
     robots.reserve(read.entries.size());
-    for (const int entry : read.entries)
-      robots.push_back(tables_[table_of_model_[model_of_entry[entry]]].robot());
-    return std::make_unique<RobotDomain>(std::move(spec_), std::move(robots), rules_,
-                                         std::move(tasks));
+    for (const int entry : read.entries) robots.push_back(tables_[entries_[entry].model].table.robot());
+    return std::make_unique<RobotDomain>(std::move(spec), std::move(robots), rules_, std::move(tasks));
   }
 
  private:
-  absl::Status AddModel(const std::string& name) {
-    if (!table_of_model_.emplace(name, tables_.size()).second) return absl::OkStatus();
+  // One of `cmps`.
+  struct Entry {
+    Settings settings;
+    std::vector<CmpParameter> factors;
+    size_t model = 0;
+  };
+
+  // A model, and the section that first named it.
+  struct Source {
+    std::string name;
+    Settings settings;
+  };
+
+  // Where the control follows from the models, its keys have to wait for them.
+  void ReadRules() {
+    if (!recipe_.adapts) rules_.frame_skip = env_.Integer("frame_skip", rules_.frame_skip, Between(1, kMostFrameSkip));
+    ReadResetNoise(env_, rules_);
+    if (!recipe_.adapts) rules_.scale_actions = env_.Flag("scale_actions", rules_.scale_actions);
+    rules_.max_speed = env_.Number("max_speed", rules_.max_speed, Positive(mjMAXVAL));
+  }
+
+  size_t PlaceOf(const std::string& model, const Settings& entry) {
+    const size_t place = std::ranges::find(sources_, model, &Source::name) - sources_.begin();
+    if (place == sources_.size()) sources_.push_back({.name = model, .settings = entry.Has("model") ? entry : env_});
+    return place;
+  }
+
+  // False at the first error, which is blamed on that model's key.
+  bool ForEachModel(const std::function<absl::Status(size_t)>& step) {
+    for (size_t model = 0; model < sources_.size(); ++model) {
+      const absl::Status status = step(model);
+      if (status.ok()) continue;
+      sources_[model].settings.Abandon("model", status.message());
+      return false;
+    }
+    return true;
+  }
+
+  absl::Status Load(const std::string& name) {
     ROAM_ASSIGN_OR_RETURN(const LoadedModel loaded, recipe_.load(name));
     if (loaded.model->nu == 0 || loaded.model->nq == 0) {
       return BadInput(Quoted(name), " has no ", loaded.model->nq == 0 ? "joints" : "actuators",
                       ", so a policy could do nothing");
     }
-    ROAM_ASSIGN_OR_RETURN(FeatureTable table,
-                          FeatureTable::Make(loaded.model, recipe_.also_observed, rules_.clock));
-    tables_.push_back(std::move(table));
-    hashes_.push_back(loaded.hash);
-    return CheckSameSpaces(name);
+    models_.push_back(loaded.model);
+    hash_ += loaded.hash;
+    return absl::OkStatus();
   }
 
-  absl::Status CheckSameSpaces(const std::string& name) const {
-    const auto actions = [&](const FeatureTable& table) {
-      return ActionSpace(*table.robot()->model, rules_);
-    };
-    const FeatureTable& first = tables_.front();
-    const FeatureTable& last = tables_.back();
-    if (first.observation_width() == last.observation_width() && actions(first) == actions(last))
+  RobotFit Fit() {
+    if (recipe_.adapts) {
+      absl::StatusOr<RobotFit> fit = Catching("MuJoCo", [&]() -> absl::StatusOr<RobotFit> { return FitRobots(env_, models_, rules_); });
+      if (fit.ok()) return *std::move(fit);
+      env_.Abandon("model", fit.status().message());
+    }
+    RobotFit fit{.robots = {}, .also_observed = std::vector(models_.size(), recipe_.also_observed), .features = recipe_.features};
+    for (const auto& model : models_) fit.robots.push_back(PlainRobot(model, rules_));
+    return fit;
+  }
+
+  absl::Status AddTable(const RobotFit& fit, size_t model) {
+    ROAM_ASSIGN_OR_RETURN(FeatureTable table, FeatureTable::Make(fit.robots[model], fit.also_observed[model], rules_.clock));
+    tables_.push_back({.model = sources_[model].name, .table = std::move(table)});
+    return CheckSameSpaces(tables_.front().table, tables_.back());
+  }
+
+  static absl::Status CheckSameSpaces(const FeatureTable& first, const NamedTable& other) {
+    const auto actions = [](const FeatureTable& table) { return table.robot()->control.ActionSpace(*table.robot()->model); };
+    const auto observations = [](const FeatureTable& table) { return table.robot()->observation_width(); };
+    const FeatureTable& last = other.table;
+    if (observations(first) == observations(last) && first.state_width() == last.state_width() && actions(first) == actions(last))
       return absl::OkStatus();
     return BadInput(
-        "all CMPs must have the same spaces, but ", Quoted(name), " has ", last.observation_width(),
+        "all CMPs must have the same spaces, but ", Quoted(other.model), " has ", observations(last),
         " observations and ", actions(last).width(), " actions, and the first model ",
-        first.observation_width(), " and ", actions(first).width(),
+        observations(first), " and ", actions(first).width(),
         actions(first).width() == actions(last).width() && actions(first) != actions(last)
             ? ", in other ranges"
             : "");
   }
 
-  // The features that a name or an index stands for, which must be the same in every model.
-  absl::StatusOr<std::vector<int>> Pick(const std::string& name) {
-    ROAM_ASSIGN_OR_RETURN(std::vector<int> picked, tables_[0].Pick(name));
-    for (const auto& [model, table] : table_of_model_) {
-      const absl::StatusOr<std::vector<int>> other = tables_[table].Pick(name);
-      ROAM_RETURN_IF_ERROR(InContext(Quoted(model), other.status()));
-      if (*other != picked)
-        return BadInput(Quoted(name), " has another place in ", Quoted(model),
-                        " than in the first model");
-    }
-    return picked;
-  }
-
-  void ReadEntropyFeatures() {
-    const std::vector<std::string> names = env_.Texts("features", recipe_.features);
-    const std::vector<double> scales = env_.Numbers("feature_scales", {}, Positive());
-    EvaluationSpec& evaluation = spec_.evaluation = ReadEvaluationSizes(env_, recipe_.evaluation);
-    std::vector<size_t> name_of_feature;
-    for (size_t i = 0; i < names.size(); ++i) {
-      const absl::StatusOr<std::vector<int>> picked = Pick(names[i]);
-      if (!picked.ok()) env_.Reject("features", picked.status().message());
-      for (const int feature : picked.value_or(std::vector<int>())) {
-        if (std::ranges::count(evaluation.features, feature) > 0) {
-          env_.Reject("features", absl::StrCat("expected each feature once, got ",
-                                               Quoted(tables_[0].Names()[feature]), " again"));
-        }
-        evaluation.features.push_back(feature);
-        name_of_feature.push_back(i);
-      }
-    }
-    if (evaluation.features.empty()) {
-      for (int i = 0; i < tables_[0].robot()->model->nq; ++i) evaluation.features.push_back(i);
-    }
-
-    if (scales.empty() || scales.size() == evaluation.features.size()) {
-      evaluation.feature_scales = scales;
-    } else if (scales.size() == names.size()) {
-      for (const size_t name : name_of_feature) evaluation.feature_scales.push_back(scales[name]);
-    } else {
-      env_.Reject("feature_scales",
-                  absl::StrCat("expected a scale for each of the ", evaluation.features.size(),
-                               " numbers of env.features, or for each of its entries, got ",
-                               scales.size()));
-    }
-  }
-
-  void ReadHeatmap() {
-    if (env_.HasWord("heatmap")) {
-      env_.Choice("heatmap", kRequired, {"none"});
-      return;
-    }
-    std::vector<int> shown = spec_.evaluation.features;
-    // Beside a single feature goes the first other entry of the observation.
-    shown.push_back(shown[0] == 0 ? 1 : 0);
-    Settings heatmap = env_.Section("heatmap");
-    spec_.heatmap = {
-        .horizontal = ReadAxis(heatmap.Section("horizontal"), shown[0], recipe_.horizontal_bins),
-        .vertical = ReadAxis(heatmap.Section("vertical"), shown[1], recipe_.vertical_bins)};
-  }
-
-  HeatmapAxis ReadAxis(Settings settings, int usual_feature, int usual_bins) {
-    HeatmapAxis axis{.feature = usual_feature, .range = {}};
-    const std::string name = settings.Text("feature", tables_[0].Names()[usual_feature]);
-    const absl::StatusOr<std::vector<int>> picked = Pick(name);
-    if (picked.ok() && picked->size() == 1) {
-      axis.feature = picked->front();
-    } else {
-      settings.Reject("feature", picked.ok()
-                                     ? absl::StrCat("expected one number, such as ",
-                                                    Quoted(tables_[0].Names()[picked->front()]))
-                                     : picked.status().message());
-    }
-    const auto known = recipe_.ranges.find(tables_[0].Names()[axis.feature]);
-    axis.range = settings.Range("range", known != recipe_.ranges.end()
-                                             ? known->second
-                                             : tables_[0].UsualRange(axis.feature));
-    if (axis.range.length() == 0) settings.Reject("range", "expected [low, high]");
-    axis.bins = settings.Integer("bins", usual_bins, Between(1, kMaxBins));
-    return axis;
-  }
-
   Settings env_;
   const RobotRecipe& recipe_;
   RobotRules rules_;
-  std::vector<FeatureTable> tables_;
-  std::map<std::string, size_t> table_of_model_;
-  std::vector<std::string> hashes_;
-  EnvSpec spec_;
+  std::vector<Entry> entries_;
+  // These three go by model.
+  std::vector<Source> sources_;
+  std::vector<std::shared_ptr<const mjModel>> models_;
+  std::vector<NamedTable> tables_;
+  std::string hash_;
 };
 
 }  // namespace

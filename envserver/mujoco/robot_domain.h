@@ -18,6 +18,8 @@ struct RobotRecipe {
   std::function<std::string(Settings entry, CmpSpec& cmp)> read_model;
   std::function<absl::StatusOr<LoadedModel>(const std::string& model)> load = LoadBuiltInModel;
   std::string_view cmps = "[{}]";
+  // Whether the start, the control, the view and the defaults follow from the models' structure.
+  bool adapts = false;
 
   RobotRules rules = {};
   std::vector<std::string> also_observed = {};  // After the positions and velocities.

@@ -16,11 +16,6 @@ namespace {
 
 constexpr double kClockPerStep = 0.001;
 
-Interval ControlRange(const mjModel& model, int64_t control) {
-  return {.low = model.actuator_ctrlrange[2 * control],
-          .high = model.actuator_ctrlrange[2 * control + 1]};
-}
-
 // False for NaN too.
 bool AllWithin(const mjtNum* values, mjtSize count, double limit) {
   return std::all_of(values, values + count, [=](double x) { return std::abs(x) <= limit; });
@@ -34,78 +29,70 @@ class RobotSimulation final : public Simulation {
 
   void Reset(const CmpDraw& draw, Rng& rng) override {
     if (robot_ == nullptr || draw != draw_) Become(draw);
-    ResetToStart(*model_, *data_);
+    ResetToStart(*model_, robot_->start, *data_);
+    AimAtStart(robot_->control.servos, *model_, *data_);
     has_goal_ = task_.arrived && (!task_.is_set_in || task_.is_set_in(draw.cmp));
     if (has_goal_ && task_.draw_start) {
       const std::span<const float> state = task_.draw_start(rng);
       std::ranges::copy(state.first(model_->nq), data_->qpos);
       std::ranges::copy(state.last(model_->nv), data_->qvel);
     } else {
-      AddResetNoise(rng);
+      AddResetNoise(*model_, robot_->start, rules_.reset_noise, robot_->free_joint, rng, *data_);
     }
-    if (has_goal_) start_ = {data_->qpos[0], data_->qpos[1]};
+    if (has_goal_ || robot_->own_view) {
+      const mjtNum* base = data_->qpos + (has_goal_ ? 0 : model_->jnt_qposadr[robot_->free_joint]);
+      start_ = {base[0], base[1]};
+    }
     mj_normalizeQuat(model_, data_->qpos);
     mj_kinematics(model_, data_.get());
     steps_ = 0;
   }
 
   StepOutcome Step(std::span<const float> action, Rng& /*rng*/) override {
-    for (int64_t i = 0; i < model_->nu; ++i) {
-      const Interval range = ControlRange(*model_, i);
-      const bool scaled = rules_.scale_actions && model_->actuator_ctrllimited[i];
-      data_->ctrl[i] = scaled ? range.middle() + action[i] * range.length() / 2 : action[i];
-    }
     ++steps_;
-    if (!Advance()) return {.ending = Ending::kDiverged};
+    if (!Advance(action)) return {.ending = Ending::kDiverged};
     return OutcomeOf(has_goal_ && task_.arrived(*data_, start_));
   }
 
   void Observe(std::span<float> observation, std::span<float> features) const override {
     const auto read = [&](const Quantity& quantity) {
-      return static_cast<float>(quantity.In(*data_));
+      return static_cast<float>(quantity.array != nullptr ? quantity.In(*data_) : kClockPerStep * steps_);
     };
+    if (robot_->own_view) {
+      ObserveOwnView(*model_, *data_, robot_->free_joint, start_, observation);
+      observation = observation.subspan(kOwnViewWidth);
+    }
     std::ranges::transform(robot_->observed, observation.begin(), read);
-    if (rules_.clock) observation.back() = static_cast<float>(kClockPerStep * steps_);
-    std::ranges::transform(robot_->unobserved, std::ranges::copy(observation, features.begin()).out,
-                           read);
+    robot_->control.Observe(*model_, *data_, observation.subspan(robot_->observed.size()));
+    std::ranges::transform(robot_->features, features.begin(), read);
   }
 
   // On a copy, so that the simulation cannot be affected.
   Picture Render(int size) override {
     const DataPtr copy(mj_copyData(nullptr, model_, data_.get()));
-    if (!framing_) framing_ = FrameRobot(*model_);
+    if (!framing_) framing_ = FrameRobot(*model_, robot_->start);
     return CastRays(*model_, *copy, *framing_, size);
   }
 
  private:
-  void AddResetNoise(Rng& rng) {
-    const ResetNoise& noise = rules_.reset_noise;
-    for (mjtNum& position : std::span(data_->qpos, model_->nq))
-      position += noise.position * rng.Uniform(-1, 1);
-    for (mjtNum& velocity : std::span(data_->qvel, model_->nv)) {
-      velocity += noise.velocity *
-                  (noise.velocity_shape == NoiseShape::kNormal ? rng.Normal() : rng.Uniform(-1, 1));
-    }
-  }
-
   void Become(const CmpDraw& draw) {
     const Robot* robot = robots_[draw.cmp].get();
     if (robot != robot_) data_.reset(mj_makeData(robot->model.get()));
     robot_ = robot;
     const bool plain =
         std::ranges::all_of(draw.parameters, [](double factor) { return factor == 1; });
-    scaled_model_ = plain ? nullptr : ScaleDynamics(*robot->model, draw.parameters, *data_);
+    scaled_model_ = plain ? nullptr : ScaleDynamics(*robot->model, draw.parameters, rules_.knows_servos, *data_);
     model_ = plain ? robot->model.get() : scaled_model_.get();
-    needs_kinematics_ = std::ranges::any_of(robot->observed, &Quantity::NeedsKinematics) ||
-                        std::ranges::any_of(robot->unobserved, &Quantity::NeedsKinematics);
+    needs_kinematics_ = std::ranges::any_of(robot->features, &Quantity::NeedsKinematics);
     framing_.reset();
     draw_ = draw;
   }
 
   // False if the simulation broke down.
-  bool Advance() {
+  bool Advance(std::span<const float> action) {
     try {
       for (int i = 0; i < rules_.frame_skip; ++i) {
+        robot_->control.Apply(*model_, action, *data_);
         mj_step(model_, data_.get());
         if (!IsSound()) return false;
       }
@@ -123,11 +110,10 @@ class RobotSimulation final : public Simulation {
     }
   }
 
-  // MuJoCo warns when it resets a simulation by itself, or drops contacts for lack of memory. But
-  // it waits for speeds of 1e10, and the flight up to there would pass for exploration.
+  // MuJoCo waits for speeds of 1e10 before it warns, and the flight up to there would pass for
+  // exploration.
   bool IsSound() const {
-    return std::ranges::all_of(data_->warning,
-                               [](const mjWarningStat& kind) { return kind.number == 0; }) &&
+    return !HasWarned(*data_) &&
            AllWithin(data_->qvel, model_->nv, rules_.max_speed) &&
            AllWithin(data_->qpos, model_->nq, mjMAXVAL) &&
            AllWithin(data_->act, model_->na, mjMAXVAL);
@@ -149,18 +135,6 @@ class RobotSimulation final : public Simulation {
 };
 
 }  // namespace
-
-Space ActionSpace(const mjModel& model, const RobotRules& rules) {
-  Space space = Space::Cube(static_cast<int>(model.nu), INFINITY);
-  for (int64_t i = 0; i < model.nu; ++i) {
-    if (!model.actuator_ctrllimited[i]) continue;
-    const Interval range =
-        rules.scale_actions ? Interval{.low = -1, .high = 1} : ControlRange(model, i);
-    space.low[i] = static_cast<float>(range.low);
-    space.high[i] = static_cast<float>(range.high);
-  }
-  return space;
-}
 
 std::unique_ptr<Simulation> MakeRobotSimulation(
     const std::vector<std::shared_ptr<const Robot>>& robots, const RobotRules& rules,

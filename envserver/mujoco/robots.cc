@@ -86,8 +86,10 @@ std::unique_ptr<Domain> ReadMjcf(Settings env, const std::optional<ModelFolder>&
       return BadInput("this env server opens no model files; start it with --models DIR");
     return LoadModel(*folder, file);
   };
+  const bool adapts = !env.Has("format") || env.Integer("format", kRequired, Between(1, 2)) == 2;
   return ReadRobotDomain(env, {.read_model = read_model,
                                .load = load,
+.adapts = adapts,
                                .rules = {.frame_skip = 5,
                                          .reset_noise = {.position = 0.01, .velocity = 0.01},
                                          .scale_actions = true},
