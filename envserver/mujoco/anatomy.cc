@@ -30,7 +30,8 @@ int RootOfActuator(const mjModel& model, int64_t actuator) {
       const int last = model.tendon_adr[target] + model.tendon_num[target] - 1;
       const int object = model.wrap_objid[last];
       if (model.wrap_type[last] == mjWRAP_JOINT) return RootOfJoint(model, object);
-      return model.wrap_type[last] == mjWRAP_SITE ? model.body_rootid[model.site_bodyid[object]] : 0;
+      return model.wrap_type[last] == mjWRAP_SITE ? model.body_rootid[model.site_bodyid[object]]
+                                                  : 0;
     }
     default:
       return 0;
@@ -66,8 +67,10 @@ bool HasLegs(const mjModel& model, int root, int actuators) {
   std::vector<int> joints = DrivenJoints(model, root);
   std::erase_if(joints, [&](int joint) { return !model.jnt_limited[joint]; });
   const auto ends_a_limb = [&](int joint) {
-    if (std::ranges::any_of(joints, [&](int other) { return Carries(model, joint, other); })) return false;
-    if (std::ranges::any_of(joints, [&](int other) { return Carries(model, other, joint); })) return true;
+    if (std::ranges::any_of(joints, [&](int other) { return Carries(model, joint, other); }))
+      return false;
+    if (std::ranges::any_of(joints, [&](int other) { return Carries(model, other, joint); }))
+      return true;
     // A single joint with a wheel on it only steers.
     for (int other = joint + 1; other < model.njnt; ++other) {
       if (!model.jnt_limited[other] && Carries(model, joint, other)) return false;
@@ -109,14 +112,16 @@ std::string EndOfArm(const mjModel& model, const mjData& start, int64_t last_joi
     }
     return found;
   };
-  const int site = farthest(model.nsite, start.site_xpos, [&](int i) { return model.site_bodyid[i]; });
+  const int site =
+      farthest(model.nsite, start.site_xpos, [&](int i) { return model.site_bodyid[i]; });
   if (site >= 0) return "site:" + NameInModel(model, mjOBJ_SITE, site);
   const int body = farthest(model.nbody, start.xpos, std::identity());
   return absl::StrCat("body:", NameInModel(model, mjOBJ_BODY, body), body == link ? ".centre" : "");
 }
 
 // An arm in a plane has a coordinate that would only distort the estimate of entropy.
-bool CanChange(const mjModel& model, const mjData& start, const Quantity& quantity, mjData& scratch) {
+bool CanChange(const mjModel& model, const mjData& start, const Quantity& quantity,
+               mjData& scratch) {
   Rng rng(0);
   for (int i = 0; i < model.nq; ++i) scratch.qpos[i] = start.qpos[i] + rng.Uniform(0.2, 0.6);
   mj_kinematics(&model, &scratch);
@@ -125,7 +130,8 @@ bool CanChange(const mjModel& model, const mjData& start, const Quantity& quanti
 
 class PlaceFinder {
  public:
-  PlaceFinder(const mjModel& model, const mjData& start) : model_(model), start_(start), names_(model) {}
+  PlaceFinder(const mjModel& model, const mjData& start)
+      : model_(model), start_(start), names_(model) {}
 
   void AddEnd(int last_joint, Anatomy& anatomy) const {
     const DataPtr scratch(mj_makeData(&model_));
@@ -172,15 +178,18 @@ int JointOfActuator(const mjModel& model, int actuator) {
 
 Anatomy StudyAnatomy(const mjModel& model, const mjData& start) {
   const std::vector<int> actuators = ActuatorsByRoot(model);
-  Anatomy anatomy{.root = static_cast<int>(std::ranges::max_element(actuators) - actuators.begin())};
+  Anatomy anatomy{.root =
+                      static_cast<int>(std::ranges::max_element(actuators) - actuators.begin())};
   if (anatomy.root == 0) anatomy.root = RootOfJoint(model, 0);
-  if (const int first = model.body_jntadr[anatomy.root]; first >= 0 && model.jnt_type[first] == mjJNT_FREE)
+  if (const int first = model.body_jntadr[anatomy.root];
+      first >= 0 && model.jnt_type[first] == mjJNT_FREE)
     anatomy.free_joint = first;
 
   const PlaceFinder finder(model, start);
   anatomy.chain = ArmChain(model, anatomy.root);
   if (anatomy.chain.empty()) {
-    if (anatomy.free_joint >= 0 && HasGravity(model) && HasLegs(model, anatomy.root, actuators[anatomy.root]))
+    if (anatomy.free_joint >= 0 && HasGravity(model) &&
+        HasLegs(model, anatomy.root, actuators[anatomy.root]))
       anatomy.kind = RobotKind::kLegged;
     finder.AddBase(anatomy);
     return anatomy;
@@ -188,7 +197,8 @@ Anatomy StudyAnatomy(const mjModel& model, const mjData& start) {
   anatomy.kind = RobotKind::kArm;
   for (int root = 1; root < model.nbody; ++root) {
     if (actuators[root] == 0) continue;
-    if (const std::vector<int> chain = ArmChain(model, root); !chain.empty()) finder.AddEnd(chain.back(), anatomy);
+    if (const std::vector<int> chain = ArmChain(model, root); !chain.empty())
+      finder.AddEnd(chain.back(), anatomy);
   }
   return anatomy;
 }

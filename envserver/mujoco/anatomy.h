@@ -12,8 +12,8 @@ enum class RobotKind : uint8_t { kLegged, kArm, kOther };
 // What a model's structure says about the robot in it: the tree of bodies with the most actuators.
 struct Anatomy {
   RobotKind kind = RobotKind::kOther;
-  int root = 0;            // A body.
-  int free_joint = -1;     // Of the root, if it has one.
+  int root = 0;                 // A body.
+  int free_joint = -1;          // Of the root, if it has one.
   std::vector<int> chain = {};  // An arm's joints, without its fingers.
   // The names of the quantities that say where it is: the horizontal coordinates of a base that can
   // travel, or those of an arm's end that can change. Empty for neither.

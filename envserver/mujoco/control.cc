@@ -19,7 +19,8 @@ Space Control::ActionSpace(const mjModel& model) const {
   Space space = Space::Cube(static_cast<int>(model.nu), INFINITY);
   for (int64_t i = 0; i < model.nu; ++i) {
     if (!model.actuator_ctrllimited[i]) continue;
-    const Interval range = scale_actions ? Interval{.low = -1, .high = 1} : RowAsInterval(model.actuator_ctrlrange, i);
+    const Interval range =
+        scale_actions ? Interval{.low = -1, .high = 1} : RowAsInterval(model.actuator_ctrlrange, i);
     space.low[i] = static_cast<float>(range.low);
     space.high[i] = static_cast<float>(range.high);
   }
@@ -42,7 +43,8 @@ void Control::Apply(const mjModel& model, std::span<const float> action, mjData&
       // It glides, since a jump at each action would kick a stiff servo into its force limit.
       const double position = data.qpos[model.jnt_qposadr[servo.joint]];
       const double lead = GreatestLead(servo, span);
-      target = mju_clip(data.ctrl[i] + action[i] * span * model.opt.timestep, position - lead, position + lead);
+      target = mju_clip(data.ctrl[i] + action[i] * span * model.opt.timestep, position - lead,
+                        position + lead);
     }
     data.ctrl[i] = mju_clip(target, servo.targets.low, servo.targets.high);
   }

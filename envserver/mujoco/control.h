@@ -16,7 +16,7 @@ enum class ControlMode : uint8_t { kRaw, kServo, kDelta };
 // servos' targets live in those controls.
 struct Control {
   ControlMode mode = ControlMode::kRaw;
-  bool scale_actions = false;  // From ±1 to the range of each actuator that is not a servo.
+  bool scale_actions = false;      // From ±1 to the range of each actuator that is not a servo.
   std::vector<Servo> servos = {};  // As installed in the model.
   // For each servo, what an action of 1 stands for: radians from the start, or radians a second.
   std::vector<double> spans = {};
@@ -27,7 +27,9 @@ struct Control {
   void Apply(const mjModel& model, std::span<const float> action, mjData& data) const;
 
   // A target that actions only change is part of the state, so the policy sees how far it leads.
-  int observed_width() const { return mode == ControlMode::kDelta ? static_cast<int>(servos.size()) : 0; }
+  int observed_width() const {
+    return mode == ControlMode::kDelta ? static_cast<int>(servos.size()) : 0;
+  }
   void Observe(const mjModel& model, const mjData& data, std::span<float> leads) const;
 };
 

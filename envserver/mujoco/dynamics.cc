@@ -17,7 +17,8 @@ void Scale(mjtNum* values, mjtSize count, double factor) {
 }
 
 bool IsAffineServo(const mjModel& model, int actuator) {
-  return model.actuator_gaintype[actuator] == mjGAIN_FIXED && model.actuator_biastype[actuator] == mjBIAS_AFFINE;
+  return model.actuator_gaintype[actuator] == mjGAIN_FIXED &&
+         model.actuator_biastype[actuator] == mjBIAS_AFFINE;
 }
 
 bool HoldsSpeed(const mjModel& model, int actuator) {
@@ -52,7 +53,8 @@ void ScaleStrength(mjModel& model, double factor) {
       Scale(BiasOf(model, i).data(), 3, factor);
       Scale(model.actuator_forcerange + int64_t{2} * i, 2, factor);
     } else {
-      Scale(model.actuator_gear + int64_t{6} * model.actuator_outadr[i], int64_t{6} * model.actuator_outnum[i], factor);
+      Scale(model.actuator_gear + int64_t{6} * model.actuator_outadr[i],
+            int64_t{6} * model.actuator_outnum[i], factor);
     }
   }
 }
@@ -68,7 +70,8 @@ bool HasDamping(const mjModel& model) {
 
 // By the rules with which MuJoCo filters pairs of geoms, wherever they are.
 bool CanRub(const mjModel& model, int a, int b) {
-  if ((model.geom_contype[a] & model.geom_conaffinity[b]) == 0 && (model.geom_contype[b] & model.geom_conaffinity[a]) == 0)
+  if ((model.geom_contype[a] & model.geom_conaffinity[b]) == 0 &&
+      (model.geom_contype[b] & model.geom_conaffinity[a]) == 0)
     return false;
   const auto [first, second] = std::minmax(model.geom_bodyid[a], model.geom_bodyid[b]);
   const int upper = model.body_weldid[first];
@@ -78,14 +81,19 @@ bool CanRub(const mjModel& model, int a, int b) {
            (model.opt.disableflags & mjDSBL_FILTERPARENT) == 0;
   };
   if (upper == lower || is_parent(upper, lower) || is_parent(lower, upper)) return false;
-  if (std::ranges::count(std::span(model.exclude_signature, model.nexclude), (first << 16) + second) > 0) return false;
-  const auto decides = [&](int geom, int other) { return model.geom_priority[geom] >= model.geom_priority[other]; };
+  if (std::ranges::count(std::span(model.exclude_signature, model.nexclude),
+                         (first << 16) + second) > 0)
+    return false;
+  const auto decides = [&](int geom, int other) {
+    return model.geom_priority[geom] >= model.geom_priority[other];
+  };
   return (decides(a, b) && model.geom_condim[a] > 1) || (decides(b, a) && model.geom_condim[b] > 1);
 }
 
 bool HasFriction(const mjModel& model) {
   if ((model.opt.disableflags & (mjDSBL_CONTACT | mjDSBL_CONSTRAINT)) != 0) return false;
-  if (model.nflex > 0 || std::ranges::any_of(std::span(model.pair_dim, model.npair), [](int dim) { return dim > 1; }))
+  if (model.nflex > 0 ||
+      std::ranges::any_of(std::span(model.pair_dim, model.npair), [](int dim) { return dim > 1; }))
     return true;
   for (int a = 0; a < model.ngeom; ++a) {
     for (int b = 0; b < a; ++b) {
@@ -105,7 +113,8 @@ std::vector<CmpParameter> ReadDynamicsFactors(Settings entry) {
           factor("gear"), factor("gravity")};
 }
 
-void RejectIdleFactors(Settings entry, const std::vector<CmpParameter>& factors, const mjModel& model) {
+void RejectIdleFactors(Settings entry, const std::vector<CmpParameter>& factors,
+                       const mjModel& model) {
   const auto check = [&](Factor factor, bool (*acts)(const mjModel&), const char* lack) {
     if (factors[factor].range == Interval{.low = 1, .high = 1} || acts(model)) return;
     entry.Reject(factors[factor].name, absl::StrCat("changes nothing, since the model has ", lack));
@@ -115,7 +124,8 @@ void RejectIdleFactors(Settings entry, const std::vector<CmpParameter>& factors,
   check(kGravity, HasGravity, "no gravity");
 }
 
-ModelPtr ScaleDynamics(const mjModel& model, std::span<const double> factors, bool knows_servos, mjData& scratch) {
+ModelPtr ScaleDynamics(const mjModel& model, std::span<const double> factors, bool knows_servos,
+                       mjData& scratch) {
   ModelPtr copy = CopySharingAssets(model);
   Scale(copy->body_mass, model.nbody, factors[kMass]);
   Scale(copy->body_inertia, 3 * model.nbody, factors[kMass]);
@@ -125,7 +135,8 @@ ModelPtr ScaleDynamics(const mjModel& model, std::span<const double> factors, bo
   Scale(copy->tendon_damping, model.ntendon, factors[kDamping]);
   if (knows_servos) {
     ScaleStrength(*copy, factors[kGear]);
-    for (const std::span<mjtNum> numbers : OtherDamping(*copy)) Scale(numbers.data(), std::ssize(numbers), factors[kDamping]);
+    for (const std::span<mjtNum> numbers : OtherDamping(*copy))
+      Scale(numbers.data(), std::ssize(numbers), factors[kDamping]);
   } else {
     Scale(copy->actuator_gear, 6 * model.nout, factors[kGear]);
   }

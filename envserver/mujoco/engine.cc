@@ -40,7 +40,8 @@ bool HasGravity(const mjModel& model) {
 }
 
 bool HasWarned(const mjData& data) {
-  return std::ranges::any_of(data.warning, [](const mjWarningStat& kind) { return kind.number != 0; });
+  return std::ranges::any_of(data.warning,
+                             [](const mjWarningStat& kind) { return kind.number != 0; });
 }
 
 }  // namespace roam

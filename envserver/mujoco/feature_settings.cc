@@ -12,18 +12,26 @@ namespace {
 
 class FeatureReader {
  public:
-  FeatureReader(Settings env, const RobotRecipe& recipe, const RobotFit& fit, std::vector<NamedTable>& tables, EnvSpec& spec)
-      : env_(std::move(env)), recipe_(recipe), fit_(fit), tables_(tables), first_(tables[0].table), spec_(spec) {}
+  FeatureReader(Settings env, const RobotRecipe& recipe, const RobotFit& fit,
+                std::vector<NamedTable>& tables, EnvSpec& spec)
+      : env_(std::move(env)),
+        recipe_(recipe),
+        fit_(fit),
+        tables_(tables),
+        first_(tables[0].table),
+        spec_(spec) {}
 
   // The extra ones come last, so that they change no other's index.
   void Read() {
     ReadEntropyFeatures();
     ReadHeatmap();
     for (const auto& [name, allowed] : fit_.limits) {
-      for (const int feature : PickFor("cmps", name)) spec_.limits.push_back({.feature = feature, .allowed = allowed});
+      for (const int feature : PickFor("cmps", name))
+        spec_.limits.push_back({.feature = feature, .allowed = allowed});
     }
     if (env_.Has("extra_features")) {
-      for (const std::string& name : env_.Texts("extra_features", {})) PickFor("extra_features", name);
+      for (const std::string& name : env_.Texts("extra_features", {}))
+        PickFor("extra_features", name);
     }
     spec_.features = first_.Names();
   }
@@ -101,17 +109,17 @@ class FeatureReader {
     if (picked.ok() && picked->size() == 1) {
       axis.feature = picked->front();
     } else {
-      settings.Reject("feature", picked.ok()
-                                     ? absl::StrCat("expected one number, such as ",
-                                                    Quoted(first_.Names()[picked->front()]))
-                                     : picked.status().message());
+      settings.Reject("feature", picked.ok() ? absl::StrCat("expected one number, such as ",
+                                                            Quoted(first_.Names()[picked->front()]))
+                                             : picked.status().message());
     }
     const Quantity& shown = first_[axis.feature];
     if (settings.HasWord("range") || (recipe_.adapts && !shown.limited && !settings.Has("range"))) {
       settings.Choice("range", "auto", {"auto"});
     } else {
       const auto known = recipe_.ranges.find(shown.name);
-      axis.range = settings.Range("range", known != recipe_.ranges.end() ? known->second : shown.usual_range);
+      axis.range = settings.Range(
+          "range", known != recipe_.ranges.end() ? known->second : shown.usual_range);
       if (axis.range.length() == 0) settings.Reject("range", "expected [low, high]");
     }
     axis.bins = settings.Integer("bins", usual_bins, Between(1, kMaxBins));

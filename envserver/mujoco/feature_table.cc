@@ -12,14 +12,19 @@ namespace {
 
 // Whether the own view stands in for it.
 bool IsOfBase(const Quantity& quantity, const Robot& robot) {
-  const auto within = [&](int first, int count) { return first <= quantity.index && quantity.index < first + count; };
-  return (quantity.array == &mjData::qpos && within(robot.model->jnt_qposadr[robot.free_joint], 7)) ||
+  const auto within = [&](int first, int count) {
+    return first <= quantity.index && quantity.index < first + count;
+  };
+  return (quantity.array == &mjData::qpos &&
+          within(robot.model->jnt_qposadr[robot.free_joint], 7)) ||
          (quantity.array == &mjData::qvel && within(robot.model->jnt_dofadr[robot.free_joint], 6));
 }
 
 }  // namespace
 
-absl::StatusOr<FeatureTable> FeatureTable::Make(Robot robot, const std::vector<std::string>& also_observed, bool clock) {
+absl::StatusOr<FeatureTable> FeatureTable::Make(Robot robot,
+                                                const std::vector<std::string>& also_observed,
+                                                bool clock) {
   FeatureTable table(*robot.model);
   Robot& made = *table.robot_ = std::move(robot);
   made.features = table.names_.state();
@@ -27,7 +32,9 @@ absl::StatusOr<FeatureTable> FeatureTable::Make(Robot robot, const std::vector<s
   if (clock) made.features.push_back({.name = "clock", .usual_range = {.low = 0, .high = 1}});
   table.state_width_ = static_cast<int>(made.features.size());
   made.observed = made.features;
-  if (made.own_view) std::erase_if(made.observed, [&](const Quantity& quantity) { return IsOfBase(quantity, made); });
+  if (made.own_view)
+    std::erase_if(made.observed,
+                  [&](const Quantity& quantity) { return IsOfBase(quantity, made); });
   return table;
 }
 

@@ -20,9 +20,11 @@ void ObserveOwnView(const mjModel& model, const mjData& data, int base, const Pl
   const double y = position[1] - start[1];
   // MuJoCo keeps a free joint's angular velocity in the body's frame already.
   const std::array<double, kOwnViewWidth> values = {
-      position[2], -rotation[6], -rotation[7], -rotation[8], linear[0], linear[1], linear[2],
-      velocity[3], velocity[4], velocity[5], cos * x + sin * y, cos * y - sin * x, cos, sin};
-  std::ranges::transform(values, view.begin(), [](double value) { return static_cast<float>(value); });
+      position[2],       -rotation[6],      -rotation[7], -rotation[8], linear[0],
+      linear[1],         linear[2],         velocity[3],  velocity[4],  velocity[5],
+      cos * x + sin * y, cos * y - sin * x, cos,          sin};
+  std::ranges::transform(values, view.begin(),
+                         [](double value) { return static_cast<float>(value); });
 }
 
 }  // namespace roam

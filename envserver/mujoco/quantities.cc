@@ -38,7 +38,11 @@ std::vector<Quantity> Quaternion(mjtNum* mjData::* array, int first, const std::
 }
 
 Quantity Tilt(mjtNum* mjData::* array, int first, const std::string& body) {
-  return {.array = array, .index = first, .name = body + ".tilt", .usual_range = {.low = 0, .high = std::numbers::pi}, .is_tilt = true};
+  return {.array = array,
+          .index = first,
+          .name = body + ".tilt",
+          .usual_range = {.low = 0, .high = std::numbers::pi},
+          .is_tilt = true};
 }
 
 void Append(const std::vector<Quantity>& more, std::vector<Quantity>& all) {
@@ -57,7 +61,8 @@ Interval RangeOf(const mjModel& model, int joint) {
 }  // namespace
 
 double TiltOf(const mjtNum* quaternion) {
-  return 2 * std::atan2(std::hypot(quaternion[1], quaternion[2]), std::hypot(quaternion[0], quaternion[3]));
+  return 2 * std::atan2(std::hypot(quaternion[1], quaternion[2]),
+                        std::hypot(quaternion[0], quaternion[3]));
 }
 
 std::string NameInModel(const mjModel& model, mjtObj type, int id) {
@@ -78,7 +83,8 @@ bool CanTravel(const mjModel& model) {
 }
 
 bool Quantity::NeedsKinematics() const {
-  return array == &mjData::xpos || array == &mjData::xipos || array == &mjData::xquat || array == &mjData::site_xpos;
+  return array == &mjData::xpos || array == &mjData::xipos || array == &mjData::xquat ||
+         array == &mjData::site_xpos;
 }
 
 QuantityNames::QuantityNames(const mjModel& model) {

@@ -22,9 +22,13 @@ struct Quantity {
   bool limited = false;  // Whether that is a joint's range, rather than a guess.
   bool is_tilt = false;  // Of the quaternion that begins there.
 
-  double In(const mjData& data) const { return is_tilt ? TiltOf(data.*array + index) : (data.*array)[index]; }
+  double In(const mjData& data) const {
+    return is_tilt ? TiltOf(data.*array + index) : (data.*array)[index];
+  }
   bool NeedsKinematics() const;
-  bool SameAs(const Quantity& other) const { return array == other.array && index == other.index && is_tilt == other.is_tilt; }
+  bool SameAs(const Quantity& other) const {
+    return array == other.array && index == other.index && is_tilt == other.is_tilt;
+  }
 };
 
 // Names the numbers of a model, as docs/robots.md lists them.

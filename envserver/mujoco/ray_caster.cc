@@ -5,29 +5,12 @@
 #include <cmath>
 #include <vector>
 
+#include "envserver/mujoco/mesh_raster.h"
+#include "envserver/mujoco/model_copy.h"
 #include "envserver/mujoco/quantities.h"
 
 namespace roam {
 namespace {
-
-struct Vector {
-  std::array<mjtNum, 3> xyz = {};
-
-  static Vector At(const mjtNum* rows, int64_t row) {
-    return {{rows[3 * row], rows[3 * row + 1], rows[3 * row + 2]}};
-  }
-  Vector operator+(const Vector& b) const {
-    return {{xyz[0] + b.xyz[0], xyz[1] + b.xyz[1], xyz[2] + b.xyz[2]}};
-  }
-  Vector operator*(double factor) const {
-    return {{xyz[0] * factor, xyz[1] * factor, xyz[2] * factor}};
-  }
-  Vector operator-(const Vector& b) const { return *this + b * -1; }
-  double Dot(const Vector& b) const {
-    return xyz[0] * b.xyz[0] + xyz[1] * b.xyz[1] + xyz[2] * b.xyz[2];
-  }
-  double Length() const { return std::sqrt(Dot(*this)); }
-};
 
 // Unit vectors. The camera looks along +y, a little towards +x, and 25 degrees down.
 constexpr Vector kAhead = {{0.3830, 0.8214, -0.4226}};
@@ -70,14 +53,63 @@ Ball BallOfRobot(const mjModel& model, const mjData& data) {
   return ball;
 }
 
+// The visible meshes that move, which rays then pass through. Those that stand still may reach
+// behind the camera, where a raster cannot follow.
+std::vector<int> TakeMeshesFromRays(mjModel& model) {
+  std::vector<int> meshes;
+  for (int geom = 0; geom < model.ngeom; ++geom) {
+    const int64_t material = model.geom_matid[geom];
+    const float opacity =
+        material >= 0 ? model.mat_rgba[4 * material + 3] : model.geom_rgba[int64_t{4} * geom + 3];
+    const bool visible =
+        opacity > 0 && kVisibleGroups[std::clamp(model.geom_group[geom], 0, mjNGROUP - 1)] != 0;
+    if (model.geom_type[geom] != mjGEOM_MESH || !visible || !Moves(model, geom)) continue;
+    meshes.push_back(geom);
+    model.geom_group[geom] = mjNGROUP - 1;
+  }
+  return meshes;
+}
+
+// The meshes as the sun sees them.
+class MeshShadows {
+ public:
+  MeshShadows(const mjModel& model, const mjData& data, std::span<const int> meshes,
+              const Ball& ball, int size)
+      : ball_(ball),
+        pixel_(2 * ball.radius / size),
+        raster_(model, data, meshes, size, [this](const Vector& point) { return Project(point); }) {
+  }
+
+  // The point is lifted, or a face would shade itself within a pixel.
+  bool Cover(const Vector& point, const Vector& normal) const {
+    return raster_.Hides(Project(point + normal * (1.5 * pixel_)));
+  }
+
+ private:
+  Projected Project(const Vector& point) const {
+    const Vector offset = point - ball_.centre;
+    return {.column = (offset.Dot(across_) + ball_.radius) / pixel_,
+            .row = (offset.Dot(along_) + ball_.radius) / pixel_,
+            .nearness = offset.Dot(kToSun) + 2 * ball_.radius};
+  }
+
+  Vector across_ = kToSun.Cross(kAhead).Unit();
+  Vector along_ = kToSun.Cross(across_);
+  Ball ball_;
+  double pixel_;
+  MeshRaster raster_;
+};
+
 class Shader {
  public:
-  Shader(const mjModel& model, const mjData& data, const Ball& robot)
-      : model_(model), data_(data), robot_(robot) {}
+  Shader(const mjModel& model, const mjData& data, const Ball& robot, const MeshShadows& shadows)
+      : model_(model), data_(data), robot_(robot), shadows_(shadows) {}
 
   Vector Shade(int geom, const Vector& point, const Vector& normal, double square_side) const {
     const double sunlight =
-        InShadow(point + normal * (1e-4 * robot_.radius)) ? 0 : std::max(0.0, normal.Dot(kToSun));
+        shadows_.Cover(point, normal) || InShadow(point + normal * (1e-4 * robot_.radius))
+            ? 0
+            : std::max(0.0, normal.Dot(kToSun));
     // Squares on whatever stands still show how the robot moves.
     const auto square = [&](int axis) {
       return std::llround(point.xyz[axis] / square_side + 0.25);
@@ -110,6 +142,7 @@ class Shader {
   const mjModel& model_;
   const mjData& data_;
   Ball robot_;
+  const MeshShadows& shadows_;
 };
 
 }  // namespace
@@ -122,6 +155,8 @@ Framing FrameRobot(const mjModel& model, const Start& start) {
 }
 
 Picture CastRays(const mjModel& model, mjData& data, const Framing& framing, int size) {
+  const ModelPtr copy = CopySharingAssets(model);
+  const std::vector<int> meshes = TakeMeshesFromRays(*copy);
   mj_kinematics(&model, &data);
   const Ball robot = BallOfRobot(model, data);
   const Ball subject = {.centre = {framing.centre.value_or(robot.centre.xyz)},
@@ -140,11 +175,31 @@ Picture CastRays(const mjModel& model, mjData& data, const Framing& framing, int
   std::vector<int> geoms(count);
   std::vector<mjtNum> depths(count);
   std::vector<mjtNum> normals(rays.size());
-  mj_multiRay(&model, &data, eye.xyz.data(), rays.data(), kVisibleGroups.data(),
+  mj_multiRay(copy.get(), &data, eye.xyz.data(), rays.data(), kVisibleGroups.data(),
               /*flg_static=*/true, -1, geoms.data(), depths.data(), normals.data(), count,
               mjMAXVAL);
 
-  const Shader shader(model, data, robot);
+  const MeshRaster seen(model, data, meshes, size, [&](const Vector& point) -> Projected {
+    const Vector offset = point - eye;
+    const double nearness = 1 / offset.Dot(kAhead);
+    const auto place = [&](double aside) {
+      return ((aside * nearness / kHalfFieldOfView + 1) * size - 1) / 2;
+    };
+    return {
+        .column = place(offset.Dot(kRight)), .row = place(-offset.Dot(kUp)), .nearness = nearness};
+  });
+  for (int pixel = 0; pixel < count; ++pixel) {
+    const MeshRaster::Hit& hit = seen[pixel];
+    if (hit.geom < 0 || (depths[pixel] >= 0 && depths[pixel] * hit.nearness < 1)) continue;
+    geoms[pixel] = hit.geom;
+    depths[pixel] = 1 / hit.nearness;
+    const Vector normal = NormalOf(model, data, hit);
+    const double towards_eye = normal.Dot(Vector::At(rays.data(), pixel)) > 0 ? -1 : 1;
+    std::ranges::copy((normal * towards_eye).xyz, normals.begin() + int64_t{3} * pixel);
+  }
+
+  const MeshShadows shadows(model, data, meshes, robot, size);
+  const Shader shader(*copy, data, robot, shadows);
   const double square_side = std::exp2(std::floor(std::log2(subject.radius)));
   Picture picture{.width = size, .height = size, .pixels = {}};
   for (int pixel = 0; pixel < count; ++pixel) {

@@ -17,8 +17,8 @@ struct Framing {
 // Sized for the start pose, so that the picture does not pulse.
 Framing FrameRobot(const mjModel& model, const Start& start);
 
-// A square picture of the model's geoms in their colours. It uses MuJoCo's ray queries, so it needs
-// no display or OpenGL. It overwrites `data`.
+// A square picture of the model's geoms in their colours. It uses MuJoCo's ray queries and a raster
+// of its own, so it needs no display or OpenGL. It overwrites `data`.
 Picture CastRays(const mjModel& model, mjData& data, const Framing& framing, int size);
 
 }  // namespace roam

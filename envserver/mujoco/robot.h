@@ -33,13 +33,16 @@ struct Robot {
   std::vector<Quantity> features = {};
 
   int observation_width() const {
-    return (own_view ? kOwnViewWidth : 0) + static_cast<int>(observed.size()) + control.observed_width();
+    return (own_view ? kOwnViewWidth : 0) + static_cast<int>(observed.size()) +
+           control.observed_width();
   }
 };
 
 // The model as it is written, with nothing read from it yet.
 inline Robot PlainRobot(const std::shared_ptr<const mjModel>& model, const RobotRules& rules) {
-  return {.model = model, .start = PlainStart(*model), .control = {.scale_actions = rules.scale_actions}};
+  return {.model = model,
+          .start = PlainStart(*model),
+          .control = {.scale_actions = rules.scale_actions}};
 }
 
 }  // namespace roam

@@ -81,17 +81,20 @@ class RobotReader {
     const auto read_entry = [&](Settings entry, CmpSpec& cmp) {
       const std::string model = recipe_.read_model(entry, cmp);
       if (model == recipe_.model_with_goals) {
-        tasks.of_entries.Add(static_cast<int>(entries_.size()), cmp.name, static_cast<int>(recipe_.goals.size()));
+        tasks.of_entries.Add(static_cast<int>(entries_.size()), cmp.name,
+                             static_cast<int>(recipe_.goals.size()));
       }
       cmp.parameters = ReadDynamicsFactors(entry);
-      entries_.push_back({.settings = entry, .factors = cmp.parameters, .model = PlaceOf(model, entry)});
+      entries_.push_back(
+          {.settings = entry, .factors = cmp.parameters, .model = PlaceOf(model, entry)});
     };
     CmpClass read = ReadCmpClass(env_, read_entry, recipe_.cmps);
     if (!ForEachModel([&](size_t model) { return Load(sources_[model].name); })) return nullptr;
     const RobotFit fit = Fit();
     if (!ForEachModel([&](size_t model) { return AddTable(fit, model); })) return nullptr;
     if (recipe_.adapts) {
-      for (const Entry& entry : entries_) RejectIdleFactors(entry.settings, entry.factors, *fit.robots[entry.model].model);
+      for (const Entry& entry : entries_)
+        RejectIdleFactors(entry.settings, entry.factors, *fit.robots[entry.model].model);
     }
 
     EnvSpec spec;
@@ -108,8 +111,10 @@ class RobotReader {
 
     std::vector<std::shared_ptr<const Robot>> robots;
     robots.reserve(read.entries.size());
-    for (const int entry : read.entries) robots.push_back(tables_[entries_[entry].model].table.robot());
-    return std::make_unique<RobotDomain>(std::move(spec), std::move(robots), rules_, std::move(tasks));
+    for (const int entry : read.entries)
+      robots.push_back(tables_[entries_[entry].model].table.robot());
+    return std::make_unique<RobotDomain>(std::move(spec), std::move(robots), rules_,
+                                         std::move(tasks));
   }
 
  private:
@@ -128,7 +133,8 @@ class RobotReader {
 
   // Where the control follows from the models, its keys have to wait for them.
   void ReadRules() {
-    if (!recipe_.adapts) rules_.frame_skip = env_.Integer("frame_skip", rules_.frame_skip, Between(1, kMostFrameSkip));
+    if (!recipe_.adapts)
+      rules_.frame_skip = env_.Integer("frame_skip", rules_.frame_skip, Between(1, kMostFrameSkip));
     ReadResetNoise(env_, rules_);
     if (!recipe_.adapts) rules_.scale_actions = env_.Flag("scale_actions", rules_.scale_actions);
     rules_.max_speed = env_.Number("max_speed", rules_.max_speed, Positive(mjMAXVAL));
@@ -136,7 +142,8 @@ class RobotReader {
 
   size_t PlaceOf(const std::string& model, const Settings& entry) {
     const size_t place = std::ranges::find(sources_, model, &Source::name) - sources_.begin();
-    if (place == sources_.size()) sources_.push_back({.name = model, .settings = entry.Has("model") ? entry : env_});
+    if (place == sources_.size())
+      sources_.push_back({.name = model, .settings = entry.Has("model") ? entry : env_});
     return place;
   }
 
@@ -164,31 +171,41 @@ class RobotReader {
 
   RobotFit Fit() {
     if (recipe_.adapts) {
-      absl::StatusOr<RobotFit> fit = Catching("MuJoCo", [&]() -> absl::StatusOr<RobotFit> { return FitRobots(env_, models_, rules_); });
+      absl::StatusOr<RobotFit> fit = Catching(
+          "MuJoCo", [&]() -> absl::StatusOr<RobotFit> { return FitRobots(env_, models_, rules_); });
       if (fit.ok()) return *std::move(fit);
       env_.Abandon("model", fit.status().message());
     }
-    RobotFit fit{.robots = {}, .also_observed = std::vector(models_.size(), recipe_.also_observed), .features = recipe_.features};
+    RobotFit fit{.robots = {},
+                 .also_observed = std::vector(models_.size(), recipe_.also_observed),
+                 .features = recipe_.features};
     for (const auto& model : models_) fit.robots.push_back(PlainRobot(model, rules_));
     return fit;
   }
 
   absl::Status AddTable(const RobotFit& fit, size_t model) {
-    ROAM_ASSIGN_OR_RETURN(FeatureTable table, FeatureTable::Make(fit.robots[model], fit.also_observed[model], rules_.clock));
+    ROAM_ASSIGN_OR_RETURN(
+        FeatureTable table,
+        FeatureTable::Make(fit.robots[model], fit.also_observed[model], rules_.clock));
     tables_.push_back({.model = sources_[model].name, .table = std::move(table)});
     return CheckSameSpaces(tables_.front().table, tables_.back());
   }
 
   static absl::Status CheckSameSpaces(const FeatureTable& first, const NamedTable& other) {
-    const auto actions = [](const FeatureTable& table) { return table.robot()->control.ActionSpace(*table.robot()->model); };
-    const auto observations = [](const FeatureTable& table) { return table.robot()->observation_width(); };
+    const auto actions = [](const FeatureTable& table) {
+      return table.robot()->control.ActionSpace(*table.robot()->model);
+    };
+    const auto observations = [](const FeatureTable& table) {
+      return table.robot()->observation_width();
+    };
     const FeatureTable& last = other.table;
-    if (observations(first) == observations(last) && first.state_width() == last.state_width() && actions(first) == actions(last))
+    if (observations(first) == observations(last) && first.state_width() == last.state_width() &&
+        actions(first) == actions(last))
       return absl::OkStatus();
     return BadInput(
-        "all CMPs must have the same spaces, but ", Quoted(other.model), " has ", observations(last),
-        " observations and ", actions(last).width(), " actions, and the first model ",
-        observations(first), " and ", actions(first).width(),
+        "all CMPs must have the same spaces, but ", Quoted(other.model), " has ",
+        observations(last), " observations and ", actions(last).width(),
+        " actions, and the first model ", observations(first), " and ", actions(first).width(),
         actions(first).width() == actions(last).width() && actions(first) != actions(last)
             ? ", in other ranges"
             : "");

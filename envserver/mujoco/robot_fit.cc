@@ -21,7 +21,8 @@ constexpr double kMostTiltAtStart = 0.5;
 
 class RobotFitter {
  public:
-  RobotFitter(Settings env, const std::vector<std::shared_ptr<const mjModel>>& models) : env_(std::move(env)) {
+  RobotFitter(Settings env, const std::vector<std::shared_ptr<const mjModel>>& models)
+      : env_(std::move(env)) {
     for (const auto& model : models) fit_.robots.push_back({.model = model});
   }
 
@@ -31,7 +32,8 @@ class RobotFitter {
     const ControlChoice choice = ReadControl(env_, studied_, rules.frame_skip, fit_.remarks);
     rules.frame_skip = choice.frame_skip;
     rules.knows_servos = true;
-    rules.reset_noise.heading = env_.Section("reset_noise").Number("heading", 0, Between(0, 2 * std::numbers::pi));
+    rules.reset_noise.heading =
+        env_.Section("reset_noise").Number("heading", 0, Between(0, 2 * std::numbers::pi));
     if (rules.reset_noise.heading > 0) NeedFreeBase(env_.Section("reset_noise"), "heading");
     ReadView();
     ChooseFeatures();
@@ -59,9 +61,12 @@ class RobotFitter {
       if (!start.ok()) env_.Abandon("keyframe", start.status().message());
       robot.start = start.value_or(Start());
     }
-    if (const mjtSize keyframes = fit_.robots[0].model->nkey; !env_.Has("keyframe") && keyframes > 0) {
-      fit_.remarks.push_back(Remark("keyframe", name, name == "none" ? "no keyframe is named start or home"
-                                                      : keyframes == 1 ? "the model's only one" : "episodes start there"));
+    if (const mjtSize keyframes = fit_.robots[0].model->nkey;
+        !env_.Has("keyframe") && keyframes > 0) {
+      fit_.remarks.push_back(Remark("keyframe", name,
+                                    name == "none"   ? "no keyframe is named start or home"
+                                    : keyframes == 1 ? "the model's only one"
+                                                     : "episodes start there"));
     }
   }
 
@@ -69,7 +74,8 @@ class RobotFitter {
     const mjModel& model = *robot.model;
     const DataPtr start = PoseAtStart(model, robot.start);
     const Anatomy found = StudyAnatomy(model, *start);
-    studied_.push_back({.model = &model, .anatomy = found, .servos = FindServos(model, found, *start)});
+    studied_.push_back(
+        {.model = &model, .anatomy = found, .servos = FindServos(model, found, *start)});
     robot.free_joint = found.free_joint;
     fit_.also_observed.push_back(found.ends);
   }
@@ -84,12 +90,16 @@ class RobotFitter {
   }
 
   void ChooseFeatures() {
-    const auto agrees = [&](const Drivable& model) { return model.anatomy.place == anatomy().place; };
+    const auto agrees = [&](const Drivable& model) {
+      return model.anatomy.place == anatomy().place;
+    };
     if (std::ranges::all_of(studied_, agrees)) fit_.features = anatomy().place;
     if (env_.Has("features")) return;
-    fit_.remarks.push_back(Remark("features", absl::StrCat("[", absl::StrJoin(fit_.features, ", "), "]"),
+    fit_.remarks.push_back(Remark("features",
+                                  absl::StrCat("[", absl::StrJoin(fit_.features, ", "), "]"),
                                   fit_.features.empty() ? "which stands for all joint positions"
-                                  : anatomy().kind == RobotKind::kArm ? "where the arm's end is" : "where the base is"));
+                                  : anatomy().kind == RobotKind::kArm ? "where the arm's end is"
+                                                                      : "where the base is"));
   }
 
   // Each model of the class must be able to keep them.
@@ -104,17 +114,22 @@ class RobotFitter {
       if (found.free_joint < 0 || !HasGravity(*model)) continue;
       const Control& control = choice.controls[i];
       const bool raw = control.mode == ControlMode::kRaw;
-      const Standing standing = TryStanding(*model, fit_.robots[i].start, found, raw ? usual_servos : control.servos);
+      const Standing standing =
+          TryStanding(*model, fit_.robots[i].start, found, raw ? usual_servos : control.servos);
       tilt = std::max(tilt, standing.tilt_at_start);
       height = std::min(height, HalfOf(standing.height));
       if (!standing.falls_for_ever) continue;
-      fit_.remarks.push_back(Remark("model", "as it is", absl::StrCat("but nothing holds ", Quoted(NameInModel(*model, mjOBJ_BODY, found.root)),
-                                    " up, so it falls; a scene with a floor may lie beside this file")));
+      fit_.remarks.push_back(Remark(
+          "model", "as it is",
+          absl::StrCat("but nothing holds ", Quoted(NameInModel(*model, mjOBJ_BODY, found.root)),
+                       " up, so it falls; a scene with a floor may lie beside this file")));
     }
     if (!legged) return;
     const std::string base = "body:" + NameInModel(*studied_[0].model, mjOBJ_BODY, anatomy().root);
-    if (tilt < kMostTiltAtStart) fit_.limits.emplace_back(base + ".tilt", Interval{.low = -HUGE_VAL, .high = kMostTilt});
-    if (std::isfinite(height)) fit_.limits.emplace_back(base + ".z", Interval{.low = height, .high = HUGE_VAL});
+    if (tilt < kMostTiltAtStart)
+      fit_.limits.emplace_back(base + ".tilt", Interval{.low = -HUGE_VAL, .high = kMostTilt});
+    if (std::isfinite(height))
+      fit_.limits.emplace_back(base + ".z", Interval{.low = height, .high = HUGE_VAL});
   }
 
   // The ground need not be at 0, and its own height is kept to a centimetre.
@@ -135,7 +150,8 @@ class RobotFitter {
       if (choice.timestep) model->opt.timestep = *choice.timestep;
       if (cone) model->opt.cone = *cone;
       // The deleter keeps the owner of the assets alive.
-      robot.model = {model.release(), [owner = robot.model](mjModel* copy) { mj_deleteModel(copy); }};
+      robot.model = {model.release(),
+                     [owner = robot.model](mjModel* copy) { mj_deleteModel(copy); }};
     }
   }
 
@@ -146,7 +162,8 @@ class RobotFitter {
 
 }  // namespace
 
-RobotFit FitRobots(Settings env, const std::vector<std::shared_ptr<const mjModel>>& models, RobotRules& rules) {
+RobotFit FitRobots(Settings env, const std::vector<std::shared_ptr<const mjModel>>& models,
+                   RobotRules& rules) {
   return RobotFitter(std::move(env), models).Fit(rules);
 }
 

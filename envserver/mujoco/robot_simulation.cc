@@ -56,7 +56,8 @@ class RobotSimulation final : public Simulation {
 
   void Observe(std::span<float> observation, std::span<float> features) const override {
     const auto read = [&](const Quantity& quantity) {
-      return static_cast<float>(quantity.array != nullptr ? quantity.In(*data_) : kClockPerStep * steps_);
+      return static_cast<float>(quantity.array != nullptr ? quantity.In(*data_)
+                                                          : kClockPerStep * steps_);
     };
     if (robot_->own_view) {
       ObserveOwnView(*model_, *data_, robot_->free_joint, start_, observation);
@@ -81,7 +82,9 @@ class RobotSimulation final : public Simulation {
     robot_ = robot;
     const bool plain =
         std::ranges::all_of(draw.parameters, [](double factor) { return factor == 1; });
-    scaled_model_ = plain ? nullptr : ScaleDynamics(*robot->model, draw.parameters, rules_.knows_servos, *data_);
+    scaled_model_ =
+        plain ? nullptr
+              : ScaleDynamics(*robot->model, draw.parameters, rules_.knows_servos, *data_);
     model_ = plain ? robot->model.get() : scaled_model_.get();
     needs_kinematics_ = std::ranges::any_of(robot->features, &Quantity::NeedsKinematics);
     framing_.reset();
@@ -113,8 +116,7 @@ class RobotSimulation final : public Simulation {
   // MuJoCo waits for speeds of 1e10 before it warns, and the flight up to there would pass for
   // exploration.
   bool IsSound() const {
-    return !HasWarned(*data_) &&
-           AllWithin(data_->qvel, model_->nv, rules_.max_speed) &&
+    return !HasWarned(*data_) && AllWithin(data_->qvel, model_->nv, rules_.max_speed) &&
            AllWithin(data_->qpos, model_->nq, mjMAXVAL) &&
            AllWithin(data_->act, model_->na, mjMAXVAL);
   }

@@ -89,7 +89,7 @@ std::unique_ptr<Domain> ReadMjcf(Settings env, const std::optional<ModelFolder>&
   const bool adapts = !env.Has("format") || env.Integer("format", kRequired, Between(1, 2)) == 2;
   return ReadRobotDomain(env, {.read_model = read_model,
                                .load = load,
-.adapts = adapts,
+                               .adapts = adapts,
                                .rules = {.frame_skip = 5,
                                          .reset_noise = {.position = 0.01, .velocity = 0.01},
                                          .scale_actions = true},

@@ -37,14 +37,17 @@ double GearOf(const mjModel& model, int actuator) {
 }
 
 Interval ControlsOf(const mjModel& model, int actuator) {
-  return LimitOf(model.actuator_ctrllimited, model.actuator_ctrlrange, model.actuator_ctrladr[actuator]);
+  return LimitOf(model.actuator_ctrllimited, model.actuator_ctrlrange,
+                 model.actuator_ctrladr[actuator]);
 }
 
 // Before the gear. A motor is also bounded by its controls.
 Interval ForcesOf(const mjModel& model, const Servo& servo) {
-  const Interval forces = LimitOf(model.actuator_forcelimited, model.actuator_forcerange, servo.actuator);
+  const Interval forces =
+      LimitOf(model.actuator_forcelimited, model.actuator_forcerange, servo.actuator);
   if (servo.is_own) return forces;
-  return Overlap(forces, Times(ControlsOf(model, servo.actuator), GainOf(model, servo.actuator)[0]));
+  return Overlap(forces,
+                 Times(ControlsOf(model, servo.actuator), GainOf(model, servo.actuator)[0]));
 }
 
 std::optional<Servo> AsServo(const mjModel& model, int actuator) {
@@ -64,8 +67,9 @@ std::optional<Servo> AsServo(const mjModel& model, int actuator) {
   const bool is_motor = model.actuator_biastype[actuator] == mjBIAS_NONE && dynamics == mjDYN_NONE;
   if (gear == 0 || gain == 0 || !(servo.is_own || is_motor)) return std::nullopt;
 
-  const Interval forces = Overlap(Times(ForcesOf(model, servo), gear),
-                                  LimitOf(model.jnt_actfrclimited, model.jnt_actfrcrange, servo.joint));
+  const Interval forces =
+      Overlap(Times(ForcesOf(model, servo), gear),
+              LimitOf(model.jnt_actfrclimited, model.jnt_actfrcrange, servo.joint));
   servo.strength = std::min(-forces.low, forces.high);
   servo.targets = LimitOf(model.jnt_limited, model.jnt_range, servo.joint);
   if (servo.is_own) {
@@ -82,7 +86,8 @@ double SizeOf(const mjModel& model, const mjData& start, int64_t root) {
   double size = 0;
   for (int64_t geom = 0; geom < model.ngeom; ++geom) {
     if (model.body_rootid[model.geom_bodyid[geom]] != root) continue;
-    size = std::max(size, mju_dist3(start.geom_xpos + 3 * geom, start.xpos + 3 * root) + model.geom_rbound[geom]);
+    size = std::max(size, mju_dist3(start.geom_xpos + 3 * geom, start.xpos + 3 * root) +
+                              model.geom_rbound[geom]);
   }
   return size > 0 ? size : model.stat.extent;
 }
@@ -96,7 +101,8 @@ double InertiaAt(const mjModel& model, const mjData& start, int dof) {
   return column[dof];
 }
 
-void ChooseGains(const mjModel& model, const Anatomy& anatomy, const mjData& start, std::vector<Servo>& servos) {
+void ChooseGains(const mjModel& model, const Anatomy& anatomy, const mjData& start,
+                 std::vector<Servo>& servos) {
   const auto work = [](const Servo& servo) { return servo.strength * servo.radian; };
   std::vector<double> works(servos.size());
   std::ranges::transform(servos, works.begin(), work);
@@ -106,10 +112,12 @@ void ChooseGains(const mjModel& model, const Anatomy& anatomy, const mjData& sta
     if (servo.is_own) continue;
     const int dof = model.jnt_dofadr[servo.joint];
     // A knee has a stronger motor to bear more, not to be stiffer.
-    const double wanted = legged ? std::min(work(servo), works[works.size() / 2]) / kLegGive : work(servo) / kArmGive;
+    const double wanted =
+        legged ? std::min(work(servo), works[works.size() / 2]) / kLegGive : work(servo) / kArmGive;
     const double stable = kFastestServo * kFastestServo / model.dof_invweight0[dof];
     servo.kp = ToDigits(std::min(wanted / (servo.radian * servo.radian), stable), 2);
-    servo.kv = ToDigits(legged ? kLegLag * servo.kp : 2 * std::sqrt(servo.kp * InertiaAt(model, start, dof)), 2);
+    servo.kv = ToDigits(
+        legged ? kLegLag * servo.kp : 2 * std::sqrt(servo.kp * InertiaAt(model, start, dof)), 2);
   }
 }
 
@@ -132,7 +140,8 @@ std::vector<Servo> FindServos(const mjModel& model, const Anatomy& anatomy, mjDa
     if (model.jnt_type[servo->joint] == mjJNT_SLIDE)
       servo->radian = limited ? servo->targets.length() / std::numbers::pi : size;
     if (std::isinf(servo->strength)) servo->strength = usual_torque / servo->radian;
-    servo->start = mju_clip(start.qpos[model.jnt_qposadr[servo->joint]], servo->targets.low, servo->targets.high);
+    servo->start = mju_clip(start.qpos[model.jnt_qposadr[servo->joint]], servo->targets.low,
+                            servo->targets.high);
     servos.push_back(*servo);
   }
   ChooseGains(model, anatomy, start, servos);
@@ -161,7 +170,8 @@ void InstallServos(std::span<const Servo> servos, mjModel& model) {
 void AimAtStart(std::span<const Servo> servos, const mjModel& model, mjData& data) {
   for (const Servo& servo : servos) {
     data.ctrl[model.actuator_ctrladr[servo.actuator]] = servo.start;
-    if (const int filter = model.actuator_actadr[servo.actuator]; filter >= 0) data.act[filter] = servo.start;
+    if (const int filter = model.actuator_actadr[servo.actuator]; filter >= 0)
+      data.act[filter] = servo.start;
   }
 }
 

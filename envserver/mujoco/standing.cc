@@ -15,7 +15,9 @@ constexpr double kToppled = 0.5;
 
 // The lowest point at which the robot touches anything else.
 std::optional<double> GroundUnder(const mjModel& model, const mjData& data, int root) {
-  const auto is_robot = [&](int geom) { return geom >= 0 && model.body_rootid[model.geom_bodyid[geom]] == root; };
+  const auto is_robot = [&](int geom) {
+    return geom >= 0 && model.body_rootid[model.geom_bodyid[geom]] == root;
+  };
   std::optional<double> ground;
   for (const mjContact& contact : std::span(data.contact, data.ncon)) {
     if (is_robot(contact.geom[0]) == is_robot(contact.geom[1])) continue;

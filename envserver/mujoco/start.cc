@@ -29,7 +29,8 @@ void MoveWithinLimits(const mjModel& model, mjData& data) {
     }
     std::array<mjtNum, 3> axis{};
     mju_quat2Vel(axis.data(), position, 1);
-    if (mju_normalize3(axis.data()) > range.high) mju_axisAngle2Quat(position, axis.data(), range.high);
+    if (mju_normalize3(axis.data()) > range.high)
+      mju_axisAngle2Quat(position, axis.data(), range.high);
   }
 }
 
@@ -53,7 +54,8 @@ absl::StatusOr<Start> FindStart(const mjModel& model, const std::string& name) {
   const int key = name == "auto"   ? UsualKeyframe(model)
                   : name == "none" ? -1
                                    : mj_name2id(&model, mjOBJ_KEY, name.c_str());
-  if (key >= 0 || name == "auto" || name == "none") return Start{.keyframe = key, .within_limits = true};
+  if (key >= 0 || name == "auto" || name == "none")
+    return Start{.keyframe = key, .within_limits = true};
   std::vector<std::string> known = {"none"};
   for (int i = 0; i < model.nkey; ++i) {
     if (const char* other = mj_id2name(&model, mjOBJ_KEY, i)) known.emplace_back(other);

@@ -5,6 +5,7 @@
 
 #include "core/base/config/yaml.h"
 #include "core/base/conformance/random_play.h"
+#include "envserver/mujoco/model_files.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
 #include "tests/support/models.h"
@@ -51,11 +52,10 @@ class MjcfTest : public testing::Test {
 
 TEST_F(MjcfTest, NeedsNothingButTheModel) {
   const EnvSpec spec = Must(Describe("model: arm.xml"));
-  EXPECT_THAT(spec.features,
-              ElementsAre("shoulder", "joint:elbow", "shoulder.velocity", "elbow.velocity"));
-  EXPECT_THAT(spec.evaluation.features, ElementsAre(0, 1));
+  EXPECT_THAT(spec.features, ElementsAre("shoulder", "joint:elbow", "shoulder.velocity",
+                                         "elbow.velocity", "tip.x", "tip.y", "tip.z"));
+  EXPECT_THAT(spec.evaluation.features, ElementsAre(4, 5));
   EXPECT_EQ(spec.action, Space::Cube(2, 1));
-  EXPECT_NEAR(spec.heatmap.value_or(HeatmapSpec()).horizontal.range.high, M_PI / 2, 1e-9);
   EXPECT_EQ(Must(Describe("model: arm.xml, scale_actions: false")).action,
             Space::Box({-1, 2}, {1, 6}));
 }
@@ -67,7 +67,7 @@ TEST_F(MjcfTest, PicksFeaturesByIndexAndByNameWithTheirScales) {
   EXPECT_THAT(EntropyFeatures(spec),
               ElementsAre("elbow.velocity", "tip.x", "tip.y", "tip.z", "elbow.y", "shoulder"));
   EXPECT_THAT(spec.evaluation.feature_scales, ElementsAre(1, 2, 2, 2, 3, 4));
-  EXPECT_EQ(spec.observation.width(), 4);
+  EXPECT_EQ(spec.observation.width(), 7);
 }
 
 TEST_F(MjcfTest, ABodysPlaceIsThatOfTheObservedAngles) {
@@ -85,7 +85,7 @@ TEST_F(MjcfTest, ScaledActionsAndFrameSkipMeanWhatTheySay) {
         Must(envs_.Open({.settings = SettingsOf("model: arm.xml, " + keys), .slots = 1}));
     Must(env->Reset({{Player().ResetOf(env->spec(), 0)}}));
     for (int t = 0; t < steps; ++t) Must(env->Step(action));
-    return env->states().observations;
+    return std::vector(env->states().observations.begin(), env->states().observations.begin() + 4);
   };
   EXPECT_EQ(after("frame_skip: 6", {1, 0.5}, 2),
             after("frame_skip: 4, scale_actions: false", {1, 5}, 3));
@@ -115,7 +115,7 @@ TEST_F(MjcfTest, NamesWhatIsWrong) {
             "env.features: the model has no joint, body or site 'sholder'; did you mean "
             "'shoulder'?"},
            {"model: arm.xml, features: [elbow]", "write 'joint:elbow' or 'body:elbow'"},
-           {"model: arm.xml, features: [4]", "env.features: expected an index from 0 to 3, got 4"},
+           {"model: arm.xml, features: [7]", "env.features: expected an index from 0 to 6, got 7"},
            {"model: arm.xml, features: [tip, tip.x]", "got 'tip.x' again"},
            {"model: arm.xml, features: [tip], feature_scales: [1, 2]",
             "env.feature_scales: expected a scale for each"},
@@ -162,13 +162,57 @@ TEST_F(MjcfTest, TheHashCoversIncludesAndAssetsButNotTheirPlace) {
   WriteFile(models_ / "parts/assets.xml",
             "<mujoco><asset><mesh file='shape.obj'/></asset></mujoco>");
   WriteFile(models_ / "parts/shape.obj", kTetrahedron);
-  const EnvSpec before = Must(Describe("model: whole.xml"));
+  const EnvSpec before = Must(envs_.Describe(Must(Describe("model: whole.xml")).settings));
   fs::copy(models_, temp_ / "copy", fs::copy_options::recursive);
   EXPECT_EQ(Must(LocalEnvs(BuiltInEnvTypes(ModelFolder{.path = temp_ / "copy"}))
                      .Describe(before.settings)),
             before);
   WriteFile(models_ / "parts/shape.obj", absl::StrCat(kTetrahedron, "# changed\n"));
   EXPECT_NE(Must(Describe("model: whole.xml")).model_hash, before.model_hash);
+}
+
+TEST_F(MjcfTest, LoadsACompiledModelOfItsOwnVersion) {
+  const auto model = Must(LoadModel({.path = models_}, "arm.xml")).model;
+  std::string bytes(mj_sizeModel(model.get()), 0);
+  mj_saveModel(model.get(), nullptr, bytes.data(), static_cast<int>(bytes.size()));
+  WriteFile(models_ / "arm.mjb", bytes);
+  EXPECT_EQ(FirstDifference(Play("model: arm.mjb", 20), Play("model: arm.xml", 20)), "");
+
+  WriteFile(temp_ / "arm.mjb", bytes);
+  EXPECT_TRUE(IsBadInput(Describe("model: ../arm.mjb"), "outside the folder given by --models"));
+  WriteFile(models_ / "cut.mjb", bytes.substr(0, bytes.size() / 2));
+  EXPECT_TRUE(IsBadInput(Describe("model: cut.mjb"), "is damaged, or not a compiled model (MJB)"));
+  ++bytes[14];  // Within the header's version.
+  WriteFile(models_ / "other.mjb", bytes);
+  EXPECT_TRUE(IsBadInput(Describe("model: other.mjb"), "(MJB) from another version of MuJoCo"));
+}
+
+TEST_F(MjcfTest, DrawsAMeshAndItsShadowAsItDrawsABox) {
+  const auto draw = [&](const std::string& name, const std::string& geom) {
+    WriteFile(
+        models_ / name,
+        ArmModel(
+            "<statistic extent='4' center='0 0 0'/><asset><mesh name='cube' vertex='-1 -1 -1  -1 "
+            "-1 1  -1 1 -1  -1 1 1  1 -1 -1  "
+            "1 -1 1  1 1 -1  1 1 1' scale='.3 .4 .5'/></asset><worldbody><geom type='plane' pos='0 "
+            "0 -1' size='0 0 1'/>"
+            "<body pos='1 0 0' euler='20 0 10'><joint/><geom size='0.01'/><geom rgba='1 0 0 1' " +
+            geom + "/></body></worldbody>"));
+    const auto env =
+        Must(envs_.Open({.settings = SettingsOf("model: " + name), .slots = 1, .render = true}));
+    Must(env->Reset({{Player().ResetOf(env->spec(), 0)}}));
+    return Must(env->Render(0, 128)).pixels;
+  };
+  const auto box = draw("box.xml", "type='box' size='.3 .4 .5'");
+  const auto differing = [&](const auto& other) {
+    int count = 0;
+    for (size_t i = 0; i < box.size(); ++i)
+      count += static_cast<int>(std::abs(box[i] - other[i]) > 8);
+    return count;
+  };
+  const int all = differing(draw("hidden.xml", "type='mesh' mesh='cube' group='3'"));
+  EXPECT_GT(all, 2000);
+  EXPECT_LT(differing(draw("mesh.xml", "type='mesh' mesh='cube'")), all / 10);
 }
 
 TEST_F(MjcfTest, TakesMuJoCosOwnPlugins) {
