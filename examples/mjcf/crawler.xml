@@ -1,4 +1,4 @@
-<!-- A three-legged crawler. Its legs bend as far up as down, so it still crawls after a flip. -->
+<!-- A three-legged crawler. -->
 <mujoco model="crawler">
   <option timestep="0.01" integrator="implicitfast"/>
 
@@ -7,7 +7,7 @@
     <geom type="capsule" density="500" contype="1" conaffinity="0"/>
     <!-- Armature keeps the light legs stable at this timestep. -->
     <joint damping="0.3" armature="0.02"/>
-    <!-- The control range is the action space. -->
+    <!-- The gear times the control range is the torque that a servo may use. -->
     <motor gear="4" ctrlrange="-1 1"/>
     <default class="swing">
       <joint axis="0 0 1" range="-50 50"/>
@@ -67,4 +67,9 @@
     <motor joint="right_swing"/>
     <motor joint="right_lift"/>
   </actuator>
+
+  <!-- Episodes start here, standing, and the servos work about this pose. -->
+  <keyframe>
+    <key name="home" qpos="0 0 0.16  1 0 0 0  0 0.7  0 0.7  0 0.7"/>
+  </keyframe>
 </mujoco>
