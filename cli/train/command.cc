@@ -34,6 +34,10 @@ absl::StatusOr<Document> LoadRunAsStart(const fs::path& run,
       config["finetune"].erase(key);
     document = Document::Of(std::move(config), document.source());
   }
+  // They were chosen for the length of that run.
+  if (document.root().value("choose_defaults", Json()) == true) {
+    for (const char* key : {"logging.heatmap_every", "logging.heatmap_episodes"}) document.Fill(key, nullptr);
+  }
   for (const auto& [assignment, origin] : overrides)
     ROAM_RETURN_IF_ERROR(document.Set(assignment, origin));
   // Last, so that replacing the whole `finetune` section does not mean starting from scratch.

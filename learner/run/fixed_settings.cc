@@ -63,8 +63,9 @@ absl::StatusOr<RunConfig> DecodeFixedSettings(const std::string& text) {
 
 std::optional<Difference> FixedDifference(const RunConfig& before, const RunConfig& after,
                                           const EnvSpec& spec) {
-  std::set<std::string> ignored;
-  if (!before.finetune.init.empty() && !after.finetune.init.empty()) ignored = {"finetune.init"};
+  // Constraints add to these, and the features that result are compared with the spec.
+  std::set<std::string> ignored = {"env.extra_features"};
+  if (!before.finetune.init.empty() && !after.finetune.init.empty()) ignored.insert("finetune.init");
   return FirstDifference(WhatDecides(before, before.env_settings),
                          WhatDecides(after, spec.settings), ignored);
 }

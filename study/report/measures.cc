@@ -68,6 +68,9 @@ Json MeasureOf(const Json& given, const Json& spec, const Json& encoder_seed) {
   } else {
     measure["k"] = Either(Field(given, "k"), Field(usual, "k"));
   }
+  if (const Json& objects = Field(given, "objects"); !objects.empty()) {
+    measure["objects"] = absl::StrCat(Dump(objects), "*", Dump(Field(given, "object_scale")));
+  }
   if (estimator == "encoder") measure["encoder"] = encoder_seed;
   return measure;
 }

@@ -98,7 +98,7 @@ Json PageJson(const Study& study) {
   size_t runs = 0;
   for (const DomainRuns& domain : study.domains) {
     parts.push_back(PartJson(
-        domain.name, {PretrainingSection(domain), CmpSection(domain), DistributionSection(domain),
+        domain.name, {NoiseSection(domain), PretrainingSection(domain), CmpSection(domain), DistributionSection(domain),
                       EvaluationSection(domain), FinetuningSection(domain), HeatmapSection(domain),
                       SettingsSection(domain), RunsSection(domain)}));
     for (const Series& series : domain.pretraining) runs += series.runs.size();

@@ -97,6 +97,19 @@ absl::Status AddEvaluation(const fs::path& file, RunRecord& run) {
   return absl::OkStatus();
 }
 
+// One that a run has since trained past is passed over.
+absl::Status AddNoise(RunRecord& run) {
+  ROAM_ASSIGN_OR_RETURN(const Json json, ReadJsonFile(run.folder / kNoiseFile));
+  if (CountOf(Field(json, "epoch")) != run.epochs_done()) return absl::OkStatus();
+  run.beats_noise = Field(json, "beats_noise") == true;
+  for (const char* actor : {"policy", "uniform", "pink"}) {
+    for (const auto& [key, value] : Field(json, actor).items()) {
+      if (value.is_number()) run.beside_noise[actor][key] = NumberOf(value);
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 double EvaluationRecord::Score(const std::string& cmp, const std::string& key) const {
@@ -161,8 +174,9 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& folder) {
   ROAM_RETURN_IF_ERROR(ReadSpec(ParseJson(run.config.training).value_or(nullptr), run));
   ROAM_RETURN_IF_ERROR(ReadMetrics(run));
   for (const fs::path& file : SortedEntries(folder)) {
-    if (!file.filename().string().starts_with("eval") || file.extension() != ".json") continue;
-    if (const absl::Status status = AddEvaluation(file, run); !status.ok()) {
+    const bool is_noise = file.filename() == kNoiseFile;
+    if (!is_noise && (!file.filename().string().starts_with("eval") || file.extension() != ".json")) continue;
+    if (const absl::Status status = is_noise ? AddNoise(run) : AddEvaluation(file, run); !status.ok()) {
       run.problems.emplace_back(status.message());
     }
   }

@@ -63,6 +63,9 @@ struct RunRecord {
   std::map<std::string, std::vector<double>> metrics;
   std::vector<GroupEntropy> last_groups;  // Of the last epoch, or the last few if it has few.
   std::vector<EvaluationRecord> evaluations;
+  // From the end of training: by actor, then by key of noise.json. Empty if there is none.
+  std::map<std::string, std::map<std::string, double>> beside_noise;
+  bool beats_noise = false;
   std::vector<std::string> problems;  // Damage that leaves the rest readable.
 
   // Also works out the evaluation's measure.

@@ -18,6 +18,9 @@ Section FinetuningSection(const DomainRuns& domain);
 // evaluation_section.cc
 Section EvaluationSection(const DomainRuns& domain);
 
+// noise_section.cc
+Section NoiseSection(const DomainRuns& domain);
+
 // detail_sections.cc
 Section HeatmapSection(const DomainRuns& domain);
 Section SettingsSection(const DomainRuns& domain);

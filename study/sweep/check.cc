@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "launch/envs/env_access.h"
 #include "learner/agents/registry.h"
+#include "learner/defaults/defaults.h"
 #include "learner/run/run_folder.h"
 
 namespace roam {
@@ -80,8 +81,12 @@ class Checker {
   }
 
   absl::Status CheckTraining(const Job& job, const Document& document) {
-    ROAM_ASSIGN_OR_RETURN(const RunConfig config, ReadRunConfig(document));
-    ROAM_ASSIGN_OR_RETURN(const EnvSpec* spec, Describe(config, ConfigSource::Of(job.config)));
+    ROAM_ASSIGN_OR_RETURN(const RunConfig given, ReadRunConfig(document));
+    ROAM_ASSIGN_OR_RETURN(const EnvSpec* spec, Describe(given, ConfigSource::Of(job.config)));
+    ROAM_ASSIGN_OR_RETURN(const RunFolder folder, RunFolder::Claim(job.folder));
+    ROAM_ASSIGN_OR_RETURN(const SettledConfig settled,
+                          ChooseDefaults(document, {.spec = *spec, .folder = folder, .pool = pool_}));
+    const RunConfig& config = settled.config;
     if (checked_.emplace(job.variant, job.task).second) {
       // What a job starts from may be another's result, which is not there yet.
       ROAM_RETURN_IF_ERROR(
@@ -97,8 +102,7 @@ class Checker {
       ROAM_ASSIGN_OR_RETURN(const Outlook* init, OutlookOf(job.init));
       ROAM_RETURN_IF_ERROR(CheckInit(*init, *spec));
     }
-    ROAM_ASSIGN_OR_RETURN(const RunFolder folder, RunFolder::Claim(job.folder));
-    if (folder.EpochsDone() > job.epochs && longer_.insert(job.variant).second) {
+    if (!job.steps && folder.EpochsDone() > job.epochs && longer_.insert(job.variant).second) {
       Warn(job.folder.string(), " already has ", Counted(folder.EpochsDone().value_or(0), "epoch"),
            ", not ", job.epochs, ", and is reported as it is");
     }

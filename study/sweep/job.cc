@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "core/base/formats/json_fields.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
@@ -14,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Holds the epoch at which the run's process last ended well. The checkpoint alone would not do,
+// Holds the epoch at which the run's process last ended well, and any budget in steps. The checkpoint alone would not do,
 // since the policy and the heatmap are written after it.
 constexpr const char* kFinishedFile = ".finished";
 
@@ -79,7 +80,7 @@ std::vector<std::string> Job::Arguments(const SweepOptions& options) const {
     words.insert(words.end(), {flag, value});
   };
   if (kind == Kind::kEvaluate) {
-    words = {"eval", folder, "--json"};
+    words = {"eval", folder, "--json", "--no-noise"};
     words.insert(words.end(), evaluation.flags.begin(), evaluation.flags.end());
   } else {
     words = {kind == Kind::kTrain ? "train" : "finetune", config};
@@ -120,10 +121,13 @@ absl::StatusOr<Document> Job::LoadConfig() const {
 
 bool Job::IsDone() const {
   if (kind == Kind::kEvaluate) return ReadEvaluation(evaluation, PolicyChecksum(folder)).ok();
+  const std::pair<std::string, std::string> recorded =
+      absl::StrSplit(ReadFile(folder / kFinishedFile, kMaxConfigBytes).value_or(""), ' ');
   int finished = 0;
+  int64_t budget = 0;
+  if (steps && !(absl::SimpleAtoi(recorded.second, &budget) && budget >= *steps)) return false;
   std::error_code ignored;
-  return absl::SimpleAtoi(ReadFile(folder / kFinishedFile, kMaxConfigBytes).value_or(""),
-                          &finished) &&
+  return absl::SimpleAtoi(recorded.first, &finished) &&
          finished >= epochs && finished == EpochsDone(folder) &&
          fs::exists(folder / "policy.safetensors", ignored) && !BeganElsewhere(*this) &&
          !NamesOtherFiles(*this);
@@ -137,7 +141,7 @@ absl::Status Job::Prepare(const fs::path& out) const {
 
 absl::Status Job::Conclude(const std::string& output) const {
   if (kind == Kind::kEvaluate) return WriteEvaluation(evaluation, PolicyChecksum(folder), output);
-  return WriteFileAtomically(folder / kFinishedFile, absl::StrCat(EpochsDone(folder)));
+  return WriteFileAtomically(folder / kFinishedFile, absl::StrCat(EpochsDone(folder), steps ? absl::StrCat(" ", *steps) : ""));
 }
 
 }  // namespace roam

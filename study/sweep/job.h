@@ -34,6 +34,8 @@ struct Job {
   std::string config = {};
   Assignments settings = {};
   int epochs = 0;
+  // A budget in steps, which only the job itself can turn into epochs. Those are then 0.
+  std::optional<int64_t> steps = std::nullopt;
   std::string task = {};
   std::filesystem::path init = {};
 

@@ -12,6 +12,7 @@
 #include "core/base/text.h"
 #include "launch/envs/env_site.h"
 #include "learner/agents/registry.h"
+#include "learner/defaults/budget.h"
 #include "learner/run/run_folder.h"
 #include "study/report/flat_settings.h"
 #include "study/sweep/names.h"
@@ -118,7 +119,10 @@ class Planner {
     ROAM_ASSIGN_OR_RETURN(document, job.LoadConfig());
     const absl::StatusOr<RunConfig> config = ReadRunConfig(document);
     ROAM_RETURN_IF_ERROR(InContext(context, config.status()));
-    job.epochs = config->epochs;
+    const absl::StatusOr<std::optional<int64_t>> steps = StepBudget(document, *config);
+    ROAM_RETURN_IF_ERROR(InContext(context, document.Locate(steps.status())));
+    job.steps = *steps;
+    job.epochs = job.steps ? 0 : config->epochs;
     if (job.kind != Job::Kind::kTrain) return absl::OkStatus();
     const ConfigSource source = ConfigSource::Of(job.config);
     const absl::StatusOr<EnvSite> site = EnvSite::For(*config, source, flags_);
@@ -144,7 +148,9 @@ class Planner {
       Append(*more, keep, job.settings);
     }
     ROAM_RETURN_IF_ERROR(ReadConfig(variant, job));
-    if (most_epochs_ && job.epochs > *most_epochs_) {
+    if (most_epochs_ && (job.steps || job.epochs > *most_epochs_)) {
+      std::erase_if(job.settings, [](const Assignment& setting) { return setting.key == "steps"; });
+      job.steps.reset();
       job.epochs = *most_epochs_;
       Append({{"epochs", absl::StrCat(job.epochs), "--epochs"}}, keep, job.settings);
     }
