@@ -58,7 +58,8 @@ class PinkNoise final : public PolicySession {
   PinkNoise(const Space& action, int slots, int horizon)
       : scaling_(ActionScaling::For(action)),
         branches_(action.Branches()),
-        signals_(branches_.empty() ? action.width() : std::reduce(branches_.begin(), branches_.end())),
+        signals_(branches_.empty() ? action.width()
+                                   : std::reduce(branches_.begin(), branches_.end())),
         fresh_(slots, true) {
     for (int64_t steps = 1; steps == 1 || 2 * steps <= horizon; steps *= 2) {
       memories_.push_back(steps == 1 ? 0 : std::exp(-2.0 / static_cast<double>(steps)));

@@ -86,14 +86,15 @@ class Parser {
   }
 
   void AddTrainingFlags(CLI::App& app) {
-    app.add_option("CONFIG", train_.config, "A Gymnasium id, a MuJoCo model, a YAML file, or a preset from 'roam list'")
+    app.add_option("CONFIG", train_.config,
+                   "A Gymnasium id, a MuJoCo model, a YAML file, or a preset from 'roam list'")
         ->required();
     app.add_option("--out", train_.out, "The run folder; runs/NAME-SEED by default")
         ->type_name("DIR");
     AddShorthand(app, "--seed", "seed", "Decides every random draw");
-    AddShorthand(app, "--steps", "steps", "Environment steps in all; a higher number extends a finished run");
-    AddShorthand(app, "--epochs", "epochs",
-                 "The same budget, in epochs");
+    AddShorthand(app, "--steps", "steps",
+                 "Environment steps in all; a higher number extends a finished run");
+    AddShorthand(app, "--epochs", "epochs", "The same budget, in epochs");
     AddShorthand(app, "--threads", "threads", "The learner's threads; all cores by default");
     AddShorthand(app, "--actors", "actors", "Start N actor and N env-server processes on loopback");
     AddSet(app, train_.overrides);
@@ -193,7 +194,8 @@ class Parser {
                    "Test on another distribution of CMPs; may be repeated")
         ->type_name("CMP=W")
         ->allow_extra_args(false);
-    app.add_flag("--no-noise", eval_.no_noise, "Skip the comparison with noise, which takes two thirds of the time");
+    app.add_flag("--no-noise", eval_.no_noise,
+                 "Skip the comparison with noise, which takes two thirds of the time");
     AddEpisodeSeed(app, eval_.seed);
     AddNumber(app, "--threads", eval_.threads, "All cores by default", 1, kMaxThreads);
     AddEnvFlags(app, eval_.envs);

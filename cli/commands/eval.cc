@@ -78,7 +78,7 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
                           .episodes = command.episodes.value_or(settings.episodes),
                           .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed)),
                           .count_start = run.config.algorithm.count_start,
- .constraints = run.constraints};
+                          .constraints = run.constraints};
   EvalResult result{.shares = *shares,
                     .alpha = run.config.algorithm.alpha,
                     .policy_checksum = checksum,
@@ -87,7 +87,8 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
     ROAM_ASSIGN_OR_RETURN(result.noise, NoiseComparison::Make(job, result.shares, stop));
   }
   for (const auto& [cmp, share] : result.shares) {
-    ROAM_ASSIGN_OR_RETURN(result.scores[cmp], result.noise ? result.noise->policy().at(cmp) : Evaluate(job, cmp, stop));
+    ROAM_ASSIGN_OR_RETURN(result.scores[cmp],
+                          result.noise ? result.noise->policy().at(cmp) : Evaluate(job, cmp, stop));
     if (result.scores[cmp].diverged == 0) continue;
     Warn("in CMP ", Quoted(spec.cmps[cmp].name), ", a simulation diverged ",
          Counted(result.scores[cmp].diverged, "time"), ". Such episodes count as standing still");

@@ -76,7 +76,8 @@ void PrintTable(const EnvSpec& spec, const EvalResult& result) {
     std::cout << absl::StrFormat("\nThe class: entropy %.3f, CVaR %.3f at alpha %g\n",
                                  whole.entropy, whole.cvar, result.alpha);
   }
-  if (result.noise) std::cout << '\n' << result.noise->ToText();
+  if (result.noise)
+    std::cout << '\n' << result.noise->ToTable() << '\n' << result.noise->Verdict() << '\n';
   if (!result.returns) return;
   std::cout << absl::StrFormat("\nTask %s: average return %.4g, success rate %.3f\n",
                                Printable(result.task), result.returns->average_return(),

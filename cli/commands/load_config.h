@@ -13,6 +13,7 @@ namespace roam {
 bool IsGymnasiumId(const std::string& config);
 
 // A file, a preset, a Gymnasium id or a MuJoCo model, with the command line's changes.
-absl::StatusOr<Document> LoadConfig(const std::string& config, const std::vector<Override>& overrides);
+absl::StatusOr<Document> LoadConfig(const std::string& config,
+                                    const std::vector<Override>& overrides);
 
 }  // namespace roam

@@ -36,7 +36,8 @@ absl::StatusOr<Document> LoadRunAsStart(const fs::path& run,
   }
   // They were chosen for the length of that run.
   if (document.root().value("choose_defaults", Json()) == true) {
-    for (const char* key : {"logging.heatmap_every", "logging.heatmap_episodes"}) document.Fill(key, nullptr);
+    for (const char* key : {"logging.heatmap_every", "logging.heatmap_episodes"})
+      document.Fill(key, nullptr);
   }
   for (const auto& [assignment, origin] : overrides)
     ROAM_RETURN_IF_ERROR(document.Set(assignment, origin));
@@ -124,7 +125,9 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
   if (site.needs_files)
     ROAM_RETURN_IF_ERROR(SetText("env_folder", site.folder.path, "env_folder", document));
   if (!config.finetune.init.empty()) {
-    const fs::path init = Canonical((IsGymnasiumId(command.config) ? "" : fs::path(command.config).parent_path()) / config.finetune.init);
+    const fs::path init =
+        Canonical((IsGymnasiumId(command.config) ? "" : fs::path(command.config).parent_path()) /
+                  config.finetune.init);
     ROAM_RETURN_IF_ERROR(
         SetText("finetune.init", init, command.init ? "--init" : document.source(), document));
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "core/base/output.h"
 #include "core/base/system/log.h"
 #include "core/base/text.h"
@@ -50,14 +51,16 @@ std::string Coincidences(const EpochReport& report) {
 ProgressDisplay::ProgressDisplay(std::string folder) : folder_(std::move(folder)) {}
 
 void ProgressDisplay::OnComparison(const NoiseComparison& comparison) {
-  std::cerr << "\n" + comparison.ToText() + "\n";
+  for (const std::string_view row : absl::StrSplit(comparison.ToTable(), '\n')) Log(row);
+  comparison.BeatsNoise() ? Log(comparison.Verdict()) : Warn(comparison.Verdict());
 }
 
 void ProgressDisplay::OnStart(const EnvSpec& spec, int epochs_done, int64_t /*env_steps*/) {
   spec_ = &spec;
   epochs_saved_ = epochs_done;
   if (epochs_done >= target_epochs_) {
-    Log(folder_, " has ", Counted(epochs_done, "epoch"), "; a higher --steps or --epochs trains on");
+    Log(folder_, " has ", Counted(epochs_done, "epoch"),
+        "; a higher --steps or --epochs trains on");
     return;
   }
   Log(epochs_done == 0 ? "training into " : "resuming ", folder_,
@@ -71,9 +74,9 @@ void ProgressDisplay::OnEpoch(const EpochReport& report) {
   const auto metric = [&](const char* name) { return report.update.Get(name).value_or(0); };
   const bool returns = report.update.Get("average_return").has_value();
   std::string score = returns ? absl::StrFormat("return %.4g  episodes %.0f",
-                                                      metric("average_return"), metric("episodes"))
-                                    : absl::StrFormat("CVaR %.2f%s%s", metric("entropy_cvar"),
-                                                      Coincidences(report), Entropies(report));
+                                                metric("average_return"), metric("episodes"))
+                              : absl::StrFormat("CVaR %.2f%s%s", metric("entropy_cvar"),
+                                                Coincidences(report), Entropies(report));
   if (const std::optional<double> share = report.update.Get("violation_share")) {
     absl::StrAppendFormat(&score, "  violations %.3g%%", 100 * *share);
   }

@@ -50,8 +50,8 @@ class TrustRecorder final : public TrainingObserver {
 
 class Training {
  public:
-  Training(const TrainCommand& command, const Document& document, RunConfig config, EnvSite site, RunFolder folder,
-           std::stop_token stop)
+  Training(const TrainCommand& command, const Document& document, RunConfig config, EnvSite site,
+           RunFolder folder, std::stop_token stop)
       : command_(command),
         document_(document),
         config_(std::move(config)),
@@ -94,8 +94,9 @@ class Training {
     }
     ROAM_RETURN_IF_ERROR(access.Explain(spec.status()));
     settings_checked_ = true;
-    ROAM_ASSIGN_OR_RETURN(const SettledConfig settled,
-                          ChooseDefaults(document_, {.spec = *spec, .folder = folder_, .pool = pool_}));
+    ROAM_ASSIGN_OR_RETURN(
+        const SettledConfig settled,
+        ChooseDefaults(document_, {.spec = *spec, .folder = folder_, .pool = pool_}));
     config_ = settled.config;
     ROAM_RETURN_IF_ERROR(folder_.CheckSameRun(config_, *spec));
     return CheckAgent(config_, *spec,
@@ -139,7 +140,9 @@ class Training {
     ROAM_ASSIGN_OR_RETURN(const EnvSpec spec, source.Describe(stop));
     ROAM_ASSIGN_OR_RETURN(
         const SettledConfig settled,
-        ChooseDefaults(document_, {.spec = spec, .folder = folder_, .pool = pool_, .source = &source, .stop = stop}));
+        ChooseDefaults(
+            document_,
+            {.spec = spec, .folder = folder_, .pool = pool_, .source = &source, .stop = stop}));
     config_ = settled.config;
     if (folder_.stored()) return settled.trial_steps;
     if (settled.trial_steps > 0) Log("tried ", Counted(settled.trial_steps, "step"), " of noise");
@@ -156,7 +159,8 @@ class Training {
                     .folder = folder_,
                     .source = source,
                     .pool = pool_,
-                    .observers = {&recorder, learning_metrics_.get(), &display_}, .trial_steps = trial_steps};
+                    .observers = {&recorder, learning_metrics_.get(), &display_},
+                    .trial_steps = trial_steps};
     if (publisher_) job.observers.push_back(&*publisher_);
     JsonProgress json(folder_.path(), config_.epochs, stop);
     if (command_.json) job.observers.push_back(&json);
@@ -237,9 +241,10 @@ class Training {
 
 }  // namespace
 
-absl::Status TrainRun(const TrainCommand& command, const Document& document, RunConfig config, EnvSite site, RunFolder folder,
-                      const std::stop_token& stop) {
-  return Training(command, document, std::move(config), std::move(site), std::move(folder), stop).Run();
+absl::Status TrainRun(const TrainCommand& command, const Document& document, RunConfig config,
+                      EnvSite site, RunFolder folder, const std::stop_token& stop) {
+  return Training(command, document, std::move(config), std::move(site), std::move(folder), stop)
+      .Run();
 }
 
 }  // namespace roam

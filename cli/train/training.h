@@ -10,7 +10,7 @@
 namespace roam {
 
 // Wires the roles of one run together, and trains to the end. Prints the folder when that is done.
-absl::Status TrainRun(const TrainCommand& command, const Document& document, RunConfig config, EnvSite site, RunFolder folder,
-                      const std::stop_token& stop);
+absl::Status TrainRun(const TrainCommand& command, const Document& document, RunConfig config,
+                      EnvSite site, RunFolder folder, const std::stop_token& stop);
 
 }  // namespace roam

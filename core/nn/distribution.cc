@@ -115,8 +115,10 @@ class Categorical final : public ActionDistribution {
 std::unique_ptr<ActionDistribution> ActionDistribution::Of(const PolicyArchitecture& architecture,
                                                            const Tensor& parameters,
                                                            const Tensor& outputs) {
-  if (!architecture.gaussian()) return std::make_unique<Categorical>(outputs, architecture.branches);
-  return std::make_unique<Gaussian>(outputs, parameters.slice(0, -architecture.outputs), architecture.scaling);
+  if (!architecture.gaussian())
+    return std::make_unique<Categorical>(outputs, architecture.branches);
+  return std::make_unique<Gaussian>(outputs, parameters.slice(0, -architecture.outputs),
+                                    architecture.scaling);
 }
 
 }  // namespace roam

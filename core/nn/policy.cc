@@ -123,7 +123,7 @@ class NetworkPolicy final : public Policy {
     int64_t width_;
     Floats inputs_;
     std::vector<uint8_t> starts_;
-    Floats states_;  // Of the GRU.
+    Floats states_;              // Of the GRU.
     std::vector<int64_t> ages_;  // Steps since each episode began.
     Floats actions_;
   };
@@ -143,7 +143,8 @@ class Mixture final : public Policy {
       members_.push_back(
           std::make_unique<NetworkPolicy>(PolicyWeights{.architecture = weights.architecture,
                                                         .parameters = {part.begin(), part.end()},
-                                                        .normaliser = weights.normaliser, .seen = weights.seen}));
+                                                        .normaliser = weights.normaliser,
+                                                        .seen = weights.seen}));
     }
   }
 

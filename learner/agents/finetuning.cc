@@ -75,7 +75,9 @@ class Finetuning final : public RewardAgent {
                         config().init.empty() ? "scratch" : config().init);
   }
 
-  std::string Caveat() const override { return rewarded_ || config().iterations == 0 ? "" : kUnrewarded; }
+  std::string Caveat() const override {
+    return rewarded_ || config().iterations == 0 ? "" : kUnrewarded;
+  }
 
   std::vector<int> Cmps() const override { return task_.cmps; }
 

@@ -154,11 +154,13 @@ AgentRecipe ReadMaxEnt(Settings settings) {
           ReadOptimiser(settings, {.name = "trpo", .discount = 0.99, .kl_threshold = 0.1})};
   return {.defaults = {.normalise = false, .adapts = false},
           .mixture = true,
-          .batches_in = [options](int epoch) { return (epoch - 1) % options.RoundEpochs() == 0 ? options.density_batches : 1; },
+          .batches_in =
+              [options](int epoch) {
+                return (epoch - 1) % options.RoundEpochs() == 0 ? options.density_batches : 1;
+              },
           .check = std::bind_front(CheckMaxEnt, options),
-          .make = [options](Setup setup) {
-            return std::make_unique<MaxEnt>(std::move(setup), options);
-          }};
+          .make = [options](
+                      Setup setup) { return std::make_unique<MaxEnt>(std::move(setup), options); }};
 }
 
 }  // namespace roam

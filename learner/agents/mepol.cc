@@ -49,7 +49,8 @@ class Mepol final : public Agent {
         *model_, plan, std::move(inputs),
         ActionsOf(batch.steps, batch.segments, setup().compute.device), std::move(batch.densities),
         {.alpha = config.algorithm.alpha,
-         .activation_cache_bytes = config.learner.activation_cache_mb * int64_t{1'000'000}, .deciding = DecidingSteps(batch)});
+         .activation_cache_bytes = config.learner.activation_cache_mb * int64_t{1'000'000},
+         .deciding = DecidingSteps(batch)});
     batch = {};
     ROAM_RETURN_IF_ERROR(objective.Start());
     ROAM_ASSIGN_OR_RETURN(
@@ -116,7 +117,8 @@ absl::Status CheckMepol(const Setup& setup, RamEstimate& ram) {
                     "expected false with algorithm.name " + config.algorithm.name);
   }
   if (config.policy.hold > 1 && config.policy.memory.kind != MemoryKind::kNone) {
-    return KeyError("policy.hold", "expected 1 for a policy with memory under algorithm.name " + config.algorithm.name);
+    return KeyError("policy.hold", "expected 1 for a policy with memory under algorithm.name " +
+                                       config.algorithm.name);
   }
   const PolicyArchitecture policy = setup.architecture();
   const double steps = 1.0 * config.rollout.trajectories * config.rollout.horizon;
@@ -146,7 +148,8 @@ AgentRecipe MepolRecipe(Settings settings, double alpha, bool one_group) {
                    .hidden_units = 300,
                    .normalise = false,
                    .output_scale = 1,
-                   .prefit_steps = 100, .adapts = false},
+                   .prefit_steps = 100,
+                   .adapts = false},
       .check = CheckMepol,
       .make = [region](Setup setup) { return std::make_unique<Mepol>(std::move(setup), region); }};
 }

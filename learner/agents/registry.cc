@@ -46,8 +46,9 @@ namespace {
 AgentRecipe ReadPretraining(Settings settings) {
   const std::vector<std::string> names = AgentNames();
   // A trust region that is given to no optimiser can only be αMEPOL's.
-  const bool has_region = !settings.Has("optimiser") && (settings.Has("kl_threshold") ||
-                          settings.Has("max_steps") || settings.Has("max_backtracks"));
+  const bool has_region =
+      !settings.Has("optimiser") &&
+      (settings.Has("kl_threshold") || settings.Has("max_steps") || settings.Has("max_backtracks"));
   const std::string name = settings.Choice("name", has_region ? "alpha-mepol" : names[0], names);
   AgentRecipe recipe = std::ranges::find(AgentTypes(), name, &AgentType::name)->read(settings);
   recipe.defaults.name = name;

@@ -47,7 +47,8 @@ class SpaceArray {
   NamedArray Named(const char* name) const {
     std::vector<int64_t> shape = {std::ssize(values_) / space_.width()};
     shape.insert(shape.end(), space_.shape.begin(), space_.shape.end());
-    if (!restored_.empty()) return {.name = name, .type = "<f8", .shape = shape, .bytes = AsBytes(restored_)};
+    if (!restored_.empty())
+      return {.name = name, .type = "<f8", .shape = shape, .bytes = AsBytes(restored_)};
     return {.name = name,
             .type = space_.continuous() ? "<f4" : "<i8",
             .shape = shape,

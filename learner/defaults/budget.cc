@@ -12,7 +12,8 @@ std::string EpochsKey(const RunConfig& config) {
   return config.finetuning() ? "finetune.iterations" : "epochs";
 }
 
-absl::StatusOr<std::optional<int64_t>> StepBudget(const Document& document, const RunConfig& config) {
+absl::StatusOr<std::optional<int64_t>> StepBudget(const Document& document,
+                                                  const RunConfig& config) {
   constexpr int64_t kUsualBudget = 500'000;
   const std::string epochs = EpochsKey(config);
   if (!config.steps) {
@@ -21,7 +22,8 @@ absl::StatusOr<std::optional<int64_t>> StepBudget(const Document& document, cons
   }
   if (!document.Has(epochs)) return config.steps;
   const auto rank = [&](const std::string& key) {
-    return document.Assigned(key) ? 2 : static_cast<int>(document.own_text().contains(PointerTo(key)));
+    return document.Assigned(key) ? 2
+                                  : static_cast<int>(document.own_text().contains(PointerTo(key)));
   };
   // In one file, `finetune.iterations` leaves `steps` to pre-training.
   if (rank("steps") == rank(epochs) && (rank(epochs) == 2 || !config.finetuning())) {
@@ -42,7 +44,8 @@ int EpochsWithin(int64_t budget, const RunConfig& config, int epochs_done, int64
   if (!recipe.batches_in) {
     return static_cast<int>(std::clamp<int64_t>(epochs_done + batches, epochs_done, kMostEpochs));
   }
-  while (epochs_done < kMostEpochs && (batches -= recipe.batches_in(epochs_done + 1)) >= 0) ++epochs_done;
+  while (epochs_done < kMostEpochs && (batches -= recipe.batches_in(epochs_done + 1)) >= 0)
+    ++epochs_done;
   return epochs_done;
 }
 

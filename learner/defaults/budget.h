@@ -11,7 +11,8 @@ std::string EpochsKey(const RunConfig& config);
 
 // The budget in steps, if that is what the run goes by. The command line overrules a file, and a
 // file its preset. A KeyError() if one of them gives both steps and epochs.
-absl::StatusOr<std::optional<int64_t>> StepBudget(const Document& document, const RunConfig& config);
+absl::StatusOr<std::optional<int64_t>> StepBudget(const Document& document,
+                                                  const RunConfig& config);
 
 // The most epochs in all that `budget` steps allow, to a run that has taken `steps_done` steps for
 // its first `epochs_done`.

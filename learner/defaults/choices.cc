@@ -51,7 +51,9 @@ void Choices::Set(const std::string& key, const Json& value, const std::string& 
 std::vector<std::string> Choices::Lines() const {
   std::vector<std::string> lines;
   for (const Made& made : made_) {
-    lines.push_back(made.assignments.empty() ? made.why : absl::StrCat(absl::StrJoin(made.assignments, ", "), " (", made.why, ")"));
+    lines.push_back(made.assignments.empty()
+                        ? made.why
+                        : absl::StrCat(absl::StrJoin(made.assignments, ", "), " (", made.why, ")"));
   }
   return lines;
 }

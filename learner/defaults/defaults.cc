@@ -39,25 +39,29 @@ absl::Status ChooseBatch(const EnvSpec& spec, std::optional<int64_t> budget, Cho
   const int groups = one_cmp && config.algorithm.alpha == 1 ? 1 : kGroupsOfAClass;
   const int horizon = config.rollout.horizon;
   const int64_t wanted = CeilDiv(WantedBatchSteps(budget) * (groups > 1 ? 2 : 1), horizon);
-  const int unit = choices.Given("rollout.group_size") ? config.rollout.group_size : std::max(groups, 2);
+  const int unit =
+      choices.Given("rollout.group_size") ? config.rollout.group_size : std::max(groups, 2);
   const int64_t fewest = choices.Given("rollout.group_size") ? groups : 1;
   choices.Choose("rollout.trajectories", unit * std::max(fewest, CeilDiv(wanted, unit)), why);
   ROAM_RETURN_IF_ERROR(choices.Reread());
   const int trajectories = config.rollout.trajectories;
-  choices.Choose("rollout.group_size", LargestDivisor(trajectories, std::max(1, trajectories / groups)), why);
+  choices.Choose("rollout.group_size",
+                 LargestDivisor(trajectories, std::max(1, trajectories / groups)), why);
   ROAM_RETURN_IF_ERROR(choices.Reread());
   const int64_t particles = int64_t{config.rollout.group_size} * horizon;
   choices.Choose("algorithm.k", std::clamp<int64_t>(particles / 20, 1, 30), why);
   return absl::OkStatus();
 }
 
-// `section` is "algorithm" or "finetune".
-void ChoosePpo(const std::string& section, Choices& choices) {
-  const std::string why = "PPO for such batches";
-  choices.Choose(section + ".passes", 8, why);
-  choices.Choose(section + ".minibatches", 4, why);
-  choices.Choose(section + ".critic.passes", 8, why);
+constexpr const char* kForPpo = "PPO that makes the most of each step";
+
+// `section` is "algorithm" or "finetune". A user's simulator costs far more than these passes.
+void ChoosePpo(const std::string& section, const std::string& why, Choices& choices) {
+  choices.Choose(section + ".learning_rate", 2e-3, why);
   choices.Choose(section + ".schedule_epochs", "auto", why);
+  choices.Choose(section + ".passes", 10, why);
+  choices.Choose(section + ".minibatches", 8, why);
+  choices.Choose(section + ".critic.passes", 10, why);
 }
 
 void ChoosePolicy(Choices& choices) {
@@ -69,24 +73,21 @@ void ChoosePolicy(Choices& choices) {
 absl::Status ChooseFinetuning(std::optional<int64_t> budget, Choices& choices) {
   const RunConfig& config = choices.config();
   const auto given = [&](const char* key) { return choices.Given(absl::StrCat("finetune.", key)); };
-  if (std::ranges::none_of(std::array{"kl_threshold", "cg_iterations", "damping", "max_backtracks"}, given)) {
-    choices.Choose("finetune.optimiser", "ppo", config.finetuning() ? "PPO for such batches" : "");
+  if (std::ranges::none_of(std::array{"kl_threshold", "cg_iterations", "damping", "max_backtracks"},
+                           given)) {
+    choices.Choose("finetune.optimiser", "ppo", config.finetuning() ? kForPpo : "");
   }
   ROAM_RETURN_IF_ERROR(choices.Reread());
   if (!given("reward_scale")) choices.Choose("finetune.normalise_returns", true, "");
   if (config.unread.contains("finetune.clip")) return absl::OkStatus();
   // Pre-training stores these too, for a fine-tuning that starts from its folder.
-  const std::string why = config.finetuning() ? "PPO for such batches" : "";
-  choices.Choose("finetune.learning_rate", 1e-3, why);
+  const std::string why = config.finetuning() ? kForPpo : "";
+  ChoosePpo("finetune", why, choices);
   choices.Choose("finetune.gae_lambda", 0.95, why);
-  choices.Choose("finetune.passes", 8, why);
-  choices.Choose("finetune.minibatches", 4, why);
-  choices.Choose("finetune.schedule_epochs", "auto", why);
-  choices.Choose("finetune.critic.learning_rate", 1e-3, why);
-  choices.Choose("finetune.critic.passes", 8, why);
+  choices.Choose("finetune.critic.learning_rate", 2e-3, why);
   choices.Choose("finetune.critic.batch_size", 0, why);
   const TaskEntry* entry = config.finetune.entry();
-  if (config.finetuning() && (entry == nullptr || !entry->features.empty())) {
+  if (config.finetuning() && (entry == nullptr || entry->steps == kUsualFinetuningSteps)) {
     choices.Choose("finetune.steps", std::max<int64_t>(1, WantedBatchSteps(budget)), why);
   }
   return absl::OkStatus();
@@ -95,8 +96,9 @@ absl::Status ChooseFinetuning(std::optional<int64_t> budget, Choices& choices) {
 // Two shards keep two cores busy, and more actors gain little from shards of a few trajectories.
 void ChooseShards(Choices& choices) {
   const RunConfig& config = choices.config();
-  const int64_t trajectories = config.finetuning() ? CeilDiv(config.finetune.steps, config.finetune.horizon)
-                                                   : config.rollout.trajectories;
+  const int64_t trajectories = config.finetuning()
+                                   ? CeilDiv(config.finetune.steps, config.finetune.horizon)
+                                   : config.rollout.trajectories;
   choices.Choose("rollout.shard_size", std::min<int64_t>(CeilDiv(trajectories, 2), 25), "");
 }
 
@@ -114,12 +116,14 @@ void ChooseLogging(const EnvSpec& spec, Choices& choices) {
   // The first shows the untrained policy, and the last comes in any case.
   const int64_t maps = std::clamp<int64_t>(each / kEnoughEpisodes, 1, kMostHeatmaps);
   choices.Choose("logging.heatmap_every", maps > 1 ? CeilDiv(config.epochs, maps - 1) : 0, "");
-  choices.Choose("logging.heatmap_episodes", std::clamp<int64_t>(each / maps, 1, kMostHeatmapEpisodes), "");
+  choices.Choose("logging.heatmap_episodes",
+                 std::clamp<int64_t>(each / maps, 1, kMostHeatmapEpisodes), "");
   const int64_t compared = std::max(steps / 30, std::min(steps, kLeastComparedSteps));
   choices.Choose("logging.noise_episodes", std::clamp<int64_t>(compared / horizon, 2, 100), "");
 }
 
-absl::Status ChooseKeys(const EnvSpec& spec, std::optional<int64_t> budget, Trial* trial, Choices& choices) {
+absl::Status ChooseKeys(const EnvSpec& spec, std::optional<int64_t> budget, Trial* trial,
+                        Choices& choices) {
   const RunConfig& config = choices.config();
   const bool adapts = RecipeOf(config).defaults.adapts;
   ROAM_RETURN_IF_ERROR(ChooseForEnvironment(spec, adapts, trial, choices));
@@ -127,7 +131,7 @@ absl::Status ChooseKeys(const EnvSpec& spec, std::optional<int64_t> budget, Tria
   if (adapts && config.finetune.init.empty()) ChoosePolicy(choices);
   if (adapts && !config.finetuning()) {
     ROAM_RETURN_IF_ERROR(ChooseBatch(spec, budget, choices));
-    if (!config.unread.contains("algorithm.clip")) ChoosePpo("algorithm", choices);
+    if (!config.unread.contains("algorithm.clip")) ChoosePpo("algorithm", kForPpo, choices);
   }
   ROAM_RETURN_IF_ERROR(ChooseFinetuning(budget, choices));
   ROAM_RETURN_IF_ERROR(choices.Reread());
@@ -160,9 +164,11 @@ absl::StatusOr<SettledConfig> ChooseDefaults(Document document, const DefaultsJo
     const int epochs = last != nullptr ? EpochsWithin(*budget, config, last->epoch, last->env_steps)
                                        : EpochsWithin(*budget, config, 0, trial_steps);
     if (epochs == 0 && *budget > 0 && trial) {
-      return KeyError("steps", absl::StrCat("expected enough for one epoch of ", StepsPerBatch(config), " steps",
-                                            trial_steps > 0 ? absl::StrCat(", after a trial of ", trial_steps) : "",
-                                            ", got ", *budget));
+      return KeyError(
+          "steps",
+          absl::StrCat("expected enough for one epoch of ", StepsPerBatch(config), " steps",
+                       trial_steps > 0 ? absl::StrCat(", after a trial of ", trial_steps) : "",
+                       ", got ", *budget));
     }
     choices.Set(EpochsKey(config), epochs, absl::StrCat("a budget of ", Counted(*budget, "step")));
   }

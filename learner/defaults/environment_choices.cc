@@ -31,7 +31,9 @@ absl::Status ChooseHorizon(const EnvSpec& spec, Trial* trial, Choices& choices) 
   }
   ROAM_ASSIGN_OR_RETURN(const std::optional<int> limit, trial->TimeLimit());
   choices.Set(key, limit.value_or(spec.evaluation.horizon), "the trial's episodes were cut there");
-  if (!limit) choices.Note(absl::StrCat(key, ": ", spec.evaluation.horizon, " (the trial met no time limit)"));
+  if (!limit)
+    choices.Note(
+        absl::StrCat(key, ": ", spec.evaluation.horizon, " (the trial met no time limit)"));
   return absl::OkStatus();
 }
 
@@ -60,7 +62,8 @@ absl::Status ChooseFeatures(const EnvSpec& spec, Trial* trial, Choices& choices)
   if (trial == nullptr || !(prunes || scales || doubts)) return absl::OkStatus();
 
   ROAM_ASSIGN_OR_RETURN(const std::vector<Trial::Feature> found, trial->Features());
-  std::vector<int> features = named ? spec.FindFeatures(given.features).value_or(usual.features) : usual.features;
+  std::vector<int> features =
+      named ? spec.FindFeatures(given.features).value_or(usual.features) : usual.features;
   if (features.empty()) features = usual.features;
   const auto moved = [&](int feature) { return found[feature].moved; };
   if (prunes) {
@@ -74,15 +77,18 @@ absl::Status ChooseFeatures(const EnvSpec& spec, Trial* trial, Choices& choices)
                     : "though no action moved them in the trial");
   }
   // A number that has stood at 0 may yet turn out to be a real one.
-  const bool counts = doubts ? std::ranges::all_of(features, [&](int i) { return found[i].whole && found[i].deviation > 0; })
-                             : given.estimator.value_or(usual.estimator) == Estimator::kCounts;
+  const bool counts =
+      doubts ? std::ranges::all_of(features,
+                                   [&](int i) { return found[i].whole && found[i].deviation > 0; })
+             : given.estimator.value_or(usual.estimator) == Estimator::kCounts;
   if (doubts) {
     choices.Set("algorithm.estimator", counts ? "counts" : "knn",
                 counts ? "the features are whole numbers" : "the features may be real numbers");
   }
   if (scales && !counts) {
     Json factors = Json::array();
-    for (const int i : features) factors.push_back(found[i].deviation > 0 ? Rounded(1 / found[i].deviation) : 1);
+    for (const int i : features)
+      factors.push_back(found[i].deviation > 0 ? Rounded(1 / found[i].deviation) : 1);
     choices.Set("algorithm.feature_scales", factors, "one over their deviations under noise");
   }
   return absl::OkStatus();
@@ -106,7 +112,8 @@ absl::Status ChooseObjects(const EnvSpec& spec, Trial* trial, Choices& choices) 
   for (const int i : space.features) {
     if (found[i].stillness > kMostlyStill && !found[i].whole) names.push_back(spec.features[i]);
   }
-  if (std::ssize(names) < space.dim()) choices.Set("algorithm.objects", names, "noise seldom moves them");
+  if (std::ssize(names) < space.dim())
+    choices.Set("algorithm.objects", names, "noise seldom moves them");
   return absl::OkStatus();
 }
 
@@ -114,7 +121,8 @@ absl::Status ChooseObjects(const EnvSpec& spec, Trial* trial, Choices& choices) 
 void ChooseConvolution(const ImageShape& image, Choices& choices) {
   constexpr int kLargeSide = 48;
   constexpr int kFewPositions = 5;
-  Json stages = {{"filters", Json::array()}, {"kernels", Json::array()}, {"strides", Json::array()}};
+  Json stages = {
+      {"filters", Json::array()}, {"kernels", Json::array()}, {"strides", Json::array()}};
   for (int side = std::min(image.height, image.width); side > kFewPositions;) {
     const int stride = side >= kLargeSide ? 4 : 2;
     const int kernel = side >= kLargeSide ? 4 : 3;
@@ -123,7 +131,9 @@ void ChooseConvolution(const ImageShape& image, Choices& choices) {
     stages["strides"].push_back(stride);
     side = (side - kernel) / stride + 1;
   }
-  const auto given = [&](const char* key) { return choices.Given(absl::StrCat("policy.convolution.", key)); };
+  const auto given = [&](const char* key) {
+    return choices.Given(absl::StrCat("policy.convolution.", key));
+  };
   if (std::ranges::any_of(std::array{"filters", "kernels", "strides", "pools"}, given)) return;
   for (const auto& [key, values] : stages.items()) {
     choices.Choose("policy.convolution." + key, values, "the observation is an image");
@@ -133,7 +143,8 @@ void ChooseConvolution(const ImageShape& image, Choices& choices) {
 absl::Status ChooseForImages(const Space& observation, Trial* trial, Choices& choices) {
   const std::string why = "the observation is an image";
   if (!observation.image()) return absl::OkStatus();
-  if (ImageShape::LooksChannelsFirst(observation.shape)) choices.Choose("policy.convolution.channels", "first", why);
+  if (ImageShape::LooksChannelsFirst(observation.shape))
+    choices.Choose("policy.convolution.channels", "first", why);
   const ImageShape image = ImageShape::From(observation.shape);
   if (std::min(image.height, image.width) < kSmallestImageSide) return absl::OkStatus();
   ChooseConvolution(image, choices);
@@ -141,13 +152,15 @@ absl::Status ChooseForImages(const Space& observation, Trial* trial, Choices& ch
   choices.Choose("policy.normalise", false, why);
   choices.Choose("policy.memory", "none", why);
   ROAM_RETURN_IF_ERROR(choices.Reread());
-  if (choices.config().policy.normalise || !choices.Open("policy.input_scale") || trial == nullptr) {
+  if (choices.config().policy.normalise || !choices.Open("policy.input_scale") ||
+      trial == nullptr) {
     return absl::OkStatus();
   }
   // Its bounds would not do: a grid of tiles may declare 255, and never pass 10.
   ROAM_ASSIGN_OR_RETURN(double largest, trial->LargestObservation());
   if (largest == 0) largest = std::min(std::ranges::max(observation.high), 255.0F);
-  if (largest > 1) choices.Set("policy.input_scale", Rounded(1 / largest), "one over the brightest pixel");
+  if (largest > 1)
+    choices.Set("policy.input_scale", Rounded(1 / largest), "one over the brightest pixel");
   return absl::OkStatus();
 }
 
@@ -164,7 +177,8 @@ absl::Status ChooseHold(const EnvSpec& spec, Trial* trial, Choices& choices) {
 
 }  // namespace
 
-absl::Status ChooseForEnvironment(const EnvSpec& spec, bool adapts, Trial* trial, Choices& choices) {
+absl::Status ChooseForEnvironment(const EnvSpec& spec, bool adapts, Trial* trial,
+                                  Choices& choices) {
   ROAM_RETURN_IF_ERROR(ChooseHorizon(spec, trial, choices));
   ChooseConstraints(spec, choices);
   ROAM_RETURN_IF_ERROR(choices.Reread());

@@ -16,7 +16,7 @@ constexpr int kStepsPerHold = 2400;
 constexpr int kFewestTrialEpisodes = 4;
 constexpr int kMostTrialEpisodes = 24;
 constexpr int kLongestHold = 16;
-constexpr int kFewestDecisions = 25;  // In an episode.
+constexpr int kFewestDecisions = 25;              // In an episode.
 constexpr int64_t kMostTrialBytes = 100'000'000;  // For each hold.
 // In deviations: a body at rest in a simulator may still tremble so much.
 constexpr double kTremor = 1e-4;
@@ -91,7 +91,8 @@ bool Trial::Fit(int horizon) {
   const int64_t batches = std::max<int64_t>(2, std::ssize(holds_));
   const int64_t each = std::min({int64_t{kStepsPerHold}, (most_steps_ - steps_) / batches,
                                  kMostTrialBytes / Trajectories::BytesPerTrajectory(spec_, 1)});
-  horizon_ = static_cast<int>(std::min<int64_t>({horizon, kLongestTrialEpisode, each / kFewestTrialEpisodes}));
+  horizon_ = static_cast<int>(
+      std::min<int64_t>({horizon, kLongestTrialEpisode, each / kFewestTrialEpisodes}));
   if (horizon_ < 1) return false;
   trajectories_ = static_cast<int>(std::min<int64_t>(each / horizon_ / 2 * 2, kMostTrialEpisodes));
   return true;
@@ -104,9 +105,11 @@ absl::StatusOr<std::vector<Trial::Feature>> Trial::Features() {
   std::vector<Feature> features(width);
   for (int trajectory = 0; trajectory < trajectories_; ++trajectory) {
     // After an ending, the two are no longer at the same point of an episode.
-    for (int64_t row = int64_t{trajectory} * horizon_; row < (trajectory + int64_t{1}) * horizon_; ++row) {
+    for (int64_t row = int64_t{trajectory} * horizon_; row < (trajectory + int64_t{1}) * horizon_;
+         ++row) {
       for (int i = 0; i < width; ++i) {
-        if (brief->features[row * width + i] != held->features[row * width + i]) features[i].moved = true;
+        if (brief->features[row * width + i] != held->features[row * width + i])
+          features[i].moved = true;
       }
       if (brief->endings[row] != Ending::kNone || held->endings[row] != Ending::kNone) break;
     }
@@ -151,7 +154,8 @@ absl::StatusOr<int> Trial::BestHold(const EntropyMeasure& measure, const Constra
     travels.push_back(Travel(*batch, {.values = particles, .dim = measure.dim()}, constraints));
   }
   const double enough = kNearlyAsFar * std::ranges::max(travels);
-  return holds_[std::ranges::find_if(travels, [&](double x) { return x >= enough; }) - travels.begin()];
+  return holds_[std::ranges::find_if(travels, [&](double x) { return x >= enough; }) -
+                travels.begin()];
 }
 
 }  // namespace roam

@@ -49,7 +49,9 @@ absl::StatusOr<ParticleSpace> ChooseFeatures(const AlgorithmConfig& config, cons
   for (const int feature : *objects) {
     const auto axis = std::ranges::find(space.features, feature);
     if (axis == space.features.end()) {
-      return KeyError("algorithm.objects", absl::StrCat("expected features that entropy is measured on, got ", Quoted(spec.features[feature])));
+      return KeyError("algorithm.objects",
+                      absl::StrCat("expected features that entropy is measured on, got ",
+                                   Quoted(spec.features[feature])));
     }
     space.objects.push_back(static_cast<int>(axis - space.features.begin()));
   }
@@ -156,9 +158,8 @@ absl::StatusOr<GroupDensities> EntropyMeasure::DensitiesOfVisits(
     std::ranges::copy(Rows(particles, dim(), counted[row]), Rows(visits, dim(), row).begin());
     ++standing[row / group_steps];
   }
-  ROAM_ASSIGN_OR_RETURN(
-      GroupDensities groups,
-      Densities(visits.empty() ? particles : visits, plan.groups(), pool, Starts(batch)));
+  ROAM_ASSIGN_OR_RETURN(GroupDensities groups, Densities(visits.empty() ? particles : visits,
+                                                         plan.groups(), pool, Starts(batch)));
   for (int i = 0; i < plan.groups(); ++i) {
     GroupDensity& group = groups[i];
     if (standing[i] == 0 || group.k == 0) continue;

@@ -130,7 +130,8 @@ absl::StatusOr<Tensor> TailEntropy::LossGradient() {
   Stopwatch stopwatch;
   const std::vector<int> tail = LowerTail(entropies_, options_.alpha).groups;
   ROAM_ASSIGN_OR_RETURN(const Tensor grad_log_ratios, estimator_.Gradient(log_ratios_, tail));
-  const Tensor grad_log_probs = -(deciding_.defined() ? grad_log_ratios * deciding_ : grad_log_ratios).flatten();
+  const Tensor grad_log_probs =
+      -(deciding_.defined() ? grad_log_ratios * deciding_ : grad_log_ratios).flatten();
   phases_["estimator"] += stopwatch.Lap();
 
   const std::vector<int64_t> pieces = PiecesOf(tail);

@@ -60,7 +60,7 @@ class TailEntropy {
   RowIds rows_;
   std::vector<RowSpan> pieces_;
   std::vector<Piece> cache_;  // By piece; without outputs outside the cache.
-  Tensor deciding_;  // Undefined if all steps do.
+  Tensor deciding_;           // Undefined if all steps do.
   Tensor sampled_log_probs_;
   Tensor log_ratios_;
   PhaseSeconds phases_;

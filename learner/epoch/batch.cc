@@ -1,8 +1,7 @@
 #include "learner/epoch/batch.h"
 
-#include <utility>
-
 #include <ranges>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "learner/entropy/risk.h"
@@ -52,7 +51,8 @@ absl::StatusOr<Batch> MeasureBatch(const Setup& setup, const RolloutPlan& plan, 
   report.Set("entropy_mean", Mean(report.entropies));
   report.Set("entropy_var", tail.var);
   report.Set("entropy_cvar", tail.cvar);
-  report.Set("episode_length", static_cast<double>(report.steps) / static_cast<double>(batch.segments.size()));
+  report.Set("episode_length",
+             static_cast<double>(report.steps) / static_cast<double>(batch.segments.size()));
   ReportCoincidence(batch, measure.options().k, report);
   report.phases["neighbours"] = stopwatch.Seconds();
   return batch;

@@ -17,7 +17,7 @@ struct Batch {
   // Those of them that the policy learns from, while a critic learns from all.
   std::vector<Segment> tail = {};
   GroupDensities densities = {};  // Of each group's visits; none when fine-tuning.
-  bool stands = false;  // Whether those have steps that count as standing still.
+  bool stands = false;            // Whether those have steps that count as standing still.
 };
 
 // A batch of all steps for pre-training, whose tail is that of the lowest `alpha` of the

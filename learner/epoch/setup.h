@@ -23,7 +23,7 @@ struct Setup {
   RunConfig config;
   EnvSpec spec;
   Compute compute;
-  bool starting = false;                                    // Whether there is no checkpoint yet.
+  bool starting = false;  // Whether there is no checkpoint yet.
   Constraints constraints = {};
   std::shared_ptr<const EntropyMeasure> measure = nullptr;  // Null when fine-tuning.
 };

@@ -61,14 +61,16 @@ class ActorCritic final : public Optimiser {
         Decisions::Of(steps, reward, policy_.architecture.hold, options_.critic.discount));
     const Batch& batch = decisions.batch();
     report.phases["rewards"] = stopwatch.Lap();
-    ROAM_ASSIGN_OR_RETURN(const Critic::Estimate estimate,
-                          critic_->EstimateAdvantages(batch, decisions.rewards(), policy_.normaliser));
+    ROAM_ASSIGN_OR_RETURN(
+        const Critic::Estimate estimate,
+        critic_->EstimateAdvantages(batch, decisions.rewards(), policy_.normaliser));
     report.Set("critic_error", estimate.error);
     if (use_.updates_normaliser) moments_.Add(steps.steps, steps.segments, epoch);
     report.phases["advantages"] = stopwatch.Lap();
 
     // Neither needs the other, and mini-batches alone are often too small to keep threads busy.
-    const double lr_factor = LearningRateFactor(options_.schedule_epochs.value_or(setup_.config.epochs), epoch);
+    const double lr_factor =
+        LearningRateFactor(options_.schedule_epochs.value_or(setup_.config.epochs), epoch);
     std::array<double, 2> seconds{};
     ROAM_RETURN_IF_ERROR(setup_.compute.ForEach(2, [&](int64_t part) {
       const Stopwatch own;

@@ -15,7 +15,8 @@ class ConstrainedReward final : public Reward {
   double Standing(double last, double lowest, int steps) const override {
     return inner_.Standing(last, lowest, steps);
   }
-  absl::Status Learn(const Batch& batch, UpdateReport& report, const std::stop_token& stop) override;
+  absl::Status Learn(const Batch& batch, UpdateReport& report,
+                     const std::stop_token& stop) override;
   void Save(TensorFile& file) const override;
   absl::Status Restore(const TensorFile& saved) override;
 

@@ -27,7 +27,8 @@ class KnnEntropyReward final : public Reward {
     GroupDensities of_all_steps;
     if (batch.stands) {
       ThreadPool& pool = *setup_.compute.pool;
-      ROAM_ASSIGN_OR_RETURN(const auto particles, measure().Particles(batch.plan, batch.steps, pool));
+      ROAM_ASSIGN_OR_RETURN(const auto particles,
+                            measure().Particles(batch.plan, batch.steps, pool));
       ROAM_ASSIGN_OR_RETURN(of_all_steps, measure().Densities(particles, batch.plan.groups(), pool,
                                                               measure().Starts(batch.steps)));
     }
@@ -65,11 +66,9 @@ class KnnEntropyReward final : public Reward {
 
 // With the lower tail and PPO, this is α-PPO.
 RewardRecipe ReadKnnEntropy(Settings /*settings*/) {
-  return {
-      .make =
-          [](const Setup& setup) { return std::make_unique<KnnEntropyReward>(setup); },
-      .defaults = {.alpha = 0.2, .one_group = false, .memory = MemoryKind::kTraces},
-      .sums_to_objective = true};
+  return {.make = [](const Setup& setup) { return std::make_unique<KnnEntropyReward>(setup); },
+          .defaults = {.alpha = 0.2, .one_group = false, .memory = MemoryKind::kTraces},
+          .sums_to_objective = true};
 }
 
 }  // namespace roam

@@ -56,8 +56,8 @@ struct RewardRecipe {
 // features].
 inline Tensor StatesOf(const Batch& batch, const Setup& setup) {
   const ParticleSpace& features = setup.entropy().options().features;
-  return Upload(features.Extract(batch.steps),
-                {batch.steps.steps(), features.dim()}, setup.compute.device);
+  return Upload(features.Extract(batch.steps), {batch.steps.steps(), features.dim()},
+                setup.compute.device);
 }
 
 // Without their mean, which no action can change.

@@ -68,8 +68,9 @@ class Scorer {
     for (int i = 0; i < batch.count; ++i) {
       lived_ += FirstLife(batch, i).steps;
       if (std::ssize(last_steps_) / measure_.dim() >= kMostLastSteps) continue;
-      std::ranges::copy(Rows(particles, measure_.dim(), counted[(i + int64_t{1}) * batch.horizon - 1]),
-                        std::back_inserter(last_steps_));
+      std::ranges::copy(
+          Rows(particles, measure_.dim(), counted[(i + int64_t{1}) * batch.horizon - 1]),
+          std::back_inserter(last_steps_));
     }
     return absl::OkStatus();
   }
@@ -81,7 +82,8 @@ class Scorer {
     score_.coincident_share = static_cast<double>(coincident_) / steps;
     score_.violation_share = static_cast<double>(violations_) / steps;
     score_.episode_length = static_cast<double>(lived_) / score_.episodes;
-    ROAM_ASSIGN_OR_RETURN(score_.last_step_entropy, LastStepEntropy(last_steps_, measure_, job_.pool));
+    ROAM_ASSIGN_OR_RETURN(score_.last_step_entropy,
+                          LastStepEntropy(last_steps_, measure_, job_.pool));
     if (visitation_) {
       score_.discrete_entropy = visitation_->MeanEntropy();
       score_.pooled_discrete_entropy = visitation_->PooledEntropy();
@@ -107,7 +109,8 @@ EnvSpec JudgedSpec(const RunConfig& config, EnvSpec spec) {
   constexpr int kUsualBins = 20;
   const AlgorithmConfig& algorithm = config.algorithm;
   EvaluationSpec& evaluation = spec.evaluation;
-  const std::vector<int> chosen = spec.FindFeatures(algorithm.features).value_or(std::vector<int>());
+  const std::vector<int> chosen =
+      spec.FindFeatures(algorithm.features).value_or(std::vector<int>());
   if (spec.open.features && !chosen.empty()) evaluation.features = chosen;
   if (spec.open.features && algorithm.feature_scales.size() == evaluation.features.size()) {
     evaluation.feature_scales = algorithm.feature_scales;
@@ -160,7 +163,8 @@ absl::StatusOr<std::vector<CmpScore>> EvaluateEach(const EvaluationJob& job, int
 
   std::vector<Scorer> scorers;
   for (int64_t done = 0; done < groups; done += groups_per_round) {
-    const auto count = static_cast<int>(std::min(groups_per_round, groups - done) * settings.group_size);
+    const auto count =
+        static_cast<int>(std::min(groups_per_round, groups - done) * settings.group_size);
     RolloutPlan plan{.seed = job.seed,
                      .stage = Stage::kEvaluation,
                      .epoch = done * kMaxCmps + cmp,

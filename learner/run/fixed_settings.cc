@@ -32,7 +32,8 @@ Json WhatDecides(const RunConfig& config, const std::string& env_settings) {
   } else {
     for (const char* key : {"algorithm", "rollout", "policy"}) deciding[key] = json[key];
   }
-  for (const char* key : {"format", "seed", "constraints", "max_violations"}) deciding[key] = json[key];
+  for (const char* key : {"format", "seed", "constraints", "max_violations"})
+    deciding[key] = json[key];
   deciding["env"] = Json::parse(env_settings);
   return deciding;
 }
@@ -65,7 +66,8 @@ std::optional<Difference> FixedDifference(const RunConfig& before, const RunConf
                                           const EnvSpec& spec) {
   // Constraints add to these, and the features that result are compared with the spec.
   std::set<std::string> ignored = {"env.extra_features"};
-  if (!before.finetune.init.empty() && !after.finetune.init.empty()) ignored.insert("finetune.init");
+  if (!before.finetune.init.empty() && !after.finetune.init.empty())
+    ignored.insert("finetune.init");
   return FirstDifference(WhatDecides(before, before.env_settings),
                          WhatDecides(after, spec.settings), ignored);
 }

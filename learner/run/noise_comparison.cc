@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "core/base/output.h"
 #include "core/base/status.h"
 
@@ -25,8 +26,9 @@ absl::StatusOr<NoiseComparison> NoiseComparison::Make(const EvaluationJob& job,
   comparison.constrained_ = !job.constraints.empty();
   comparison.horizon_ = job.spec.evaluation.horizon;
   for (const auto& [cmp, share] : shares) {
-    ROAM_ASSIGN_OR_RETURN(const std::vector<CmpScore> scores,
-                          EvaluateEach(job, cmp, {Noise::kNone, Noise::kUniform, Noise::kPink}, stop));
+    ROAM_ASSIGN_OR_RETURN(
+        const std::vector<CmpScore> scores,
+        EvaluateEach(job, cmp, {Noise::kNone, Noise::kUniform, Noise::kPink}, stop));
     for (size_t i = 0; i < scores.size(); ++i) comparison.scores_[i][cmp] = scores[i];
   }
   return comparison;
@@ -59,30 +61,31 @@ std::string NoiseComparison::Verdict() const {
   const size_t best = noises[1].entropy > noises[0].entropy ? 1 : 0;
   const double lead = own.entropy - noises[best].entropy;
   if (!BeatsNoise()) {
-    return absl::StrFormat("The policy is no better than noise: its entropy is %.2f nats %s %s's%s.",
-                           std::abs(lead), lead > 0 ? "above" : "below", kActorNames[best + 1],
-                           lead > 0 ? ", which chance can explain" : "");
+    return absl::StrFormat(
+        "The policy is no better than noise: its entropy is %.2f nats %s %s's%s.", std::abs(lead),
+        lead > 0 ? "above" : "below", kActorNames[best + 1],
+        lead > 0 ? ", which chance can explain" : "");
   }
   const bool narrower = own.cells < std::max(noises[0].cells, noises[1].cells);
-  return absl::StrFormat("The policy's entropy is %.2f nats above that of the better noise%s.", lead,
-                         narrower ? ", but it covers fewer cells than noise does" : "");
+  return absl::StrFormat("The policy's entropy is %.2f nats above that of the better noise%s.",
+                         lead, narrower ? ", but it covers fewer cells than noise does" : "");
 }
 
-std::string NoiseComparison::ToText() const {
+std::string NoiseComparison::ToTable() const {
   std::vector<TextRow> rows = {{"", "entropy", "cells", "episode length"}};
   if (constrained_) rows[0].insert(rows[0].end(), {"violations", "in the worst CMP"});
   for (size_t actor = 0; actor < scores_.size(); ++actor) {
     const Summary summary = SummaryOf(actor);
-    TextRow& row = rows.emplace_back(
-        TextRow{kActorNames[actor], absl::StrFormat("% .3f", summary.entropy),
-                summary.cells ? absl::StrFormat("%.0f", *summary.cells) : "-",
-                absl::StrFormat("%.1f", summary.episode_length)});
+    TextRow& row =
+        rows.emplace_back(TextRow{kActorNames[actor], absl::StrFormat("% .3f", summary.entropy),
+                                  summary.cells ? absl::StrFormat("%.0f", *summary.cells) : "-",
+                                  absl::StrFormat("%.1f", summary.episode_length)});
     if (!constrained_) continue;
     for (const double share : {summary.violation_share, summary.worst_violation_share}) {
       row.push_back(absl::StrFormat("%.3g%%", 100 * share));
     }
   }
-  return absl::StrCat(FormatColumns(rows), Verdict(), "\n");
+  return std::string(absl::StripSuffix(FormatColumns(rows), "\n"));
 }
 
 Json NoiseComparison::ToJson() const {

@@ -27,8 +27,7 @@ class NoiseComparison {
   // That, in a sentence.
   std::string Verdict() const;
 
-  // A table, and then the verdict.
-  std::string ToText() const;
+  std::string ToTable() const;
   Json ToJson() const;
 
  private:

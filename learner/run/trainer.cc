@@ -36,7 +36,11 @@ Trajectories OnAxes(const Trajectories& batch, const HeatmapSpec& grid) {
 class Trainer {
  public:
   Trainer(const TrainingJob& job, EnvSpec spec, std::unique_ptr<Agent> agent, std::stop_token stop)
-      : job_(job), spec_(std::move(spec)), judged_(JudgedSpec(job.config, spec_)), agent_(std::move(agent)), stop_(std::move(stop)) {}
+      : job_(job),
+        spec_(std::move(spec)),
+        judged_(JudgedSpec(job.config, spec_)),
+        agent_(std::move(agent)),
+        stop_(std::move(stop)) {}
 
   absl::Status Run() {
     ROAM_RETURN_IF_ERROR(StartOrResume());
@@ -172,8 +176,10 @@ class Trainer {
 
   absl::Status CompareWithNoise() {
     const RunConfig& config = job_.config;
-    if (config.finetuning() || config.logging.noise_episodes == 0 || epoch_ == 0) return absl::OkStatus();
-    std::vector<int> cmps = SpreadOfCmps(spec_, std::min(kMostComparedCmps, config.logging.noise_episodes));
+    if (config.finetuning() || config.logging.noise_episodes == 0 || epoch_ == 0)
+      return absl::OkStatus();
+    std::vector<int> cmps =
+        SpreadOfCmps(spec_, std::min(kMostComparedCmps, config.logging.noise_episodes));
     std::map<int, double> shares;
     for (const int cmp : cmps) shares[cmp] = 1 / static_cast<double>(cmps.size());
     const auto episodes = static_cast<int>(config.logging.noise_episodes / cmps.size());
@@ -181,8 +187,10 @@ class Trainer {
     EnvSpec spec = judged_;
     EvaluationSpec& sizes = spec.evaluation;
     sizes.horizon = config.rollout.horizon;
-    sizes.group_size = std::min(sizes.group_size, std::max(episodes / 2, sizes.horizon > 1 ? 1 : 2));
-    sizes.k = static_cast<int>(std::min<int64_t>(sizes.k, int64_t{sizes.group_size} * sizes.horizon - 1));
+    sizes.group_size =
+        std::min(sizes.group_size, std::max(episodes / 2, sizes.horizon > 1 ? 1 : 2));
+    sizes.k =
+        static_cast<int>(std::min<int64_t>(sizes.k, int64_t{sizes.group_size} * sizes.horizon - 1));
     const EvaluationJob job{.spec = spec,
                             .policy = agent_->policy(),
                             .source = job_.source,
@@ -191,7 +199,8 @@ class Trainer {
                             .seed = static_cast<uint64_t>(config.seed),
                             .count_start = config.algorithm.count_start,
                             .constraints = *FindConstraints(config.constraints, spec_)};
-    ROAM_ASSIGN_OR_RETURN(const NoiseComparison comparison, NoiseComparison::Make(job, shares, stop_));
+    ROAM_ASSIGN_OR_RETURN(const NoiseComparison comparison,
+                          NoiseComparison::Make(job, shares, stop_));
     Tell(&TrainingObserver::OnComparison, comparison);
     Json json = comparison.ToJson();
     json["epoch"] = epoch_;

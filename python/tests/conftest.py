@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from env_client import PATIENCE_SECONDS, ROOT, Server
+from own_runs import own_runs
 
 
 @pytest.fixture(scope="session")
@@ -47,3 +48,8 @@ def user(build_dir, tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / "home" / name))
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def own(roam, tmp_path):
+    return own_runs(roam, tmp_path)

@@ -158,7 +158,7 @@ def test_a_policy_no_better_than_noise_is_said_to_be(capsys):
     still = BRIEF | {"policy.log_std": -5}
     roam_rl.train("MountainCarContinuous-v0", steps=2000, settings=still, progress=False)
     (shown,) = capsys.readouterr().err.splitlines()
-    assert shown.startswith("The policy is no better than noise")
+    assert shown.startswith("roam: warning: The policy is no better than noise")
 
 
 def test_warnings_are_shown(capsys):

@@ -47,7 +47,11 @@ absl::StatusOr<HeatmapSpec> GridFor(const OpenedRun& run, const FilmOptions& opt
 class Film {
  public:
   Film(const OpenedRun& run, const FilmOptions& options, const HeatmapSpec& grid, BatchedEnv& env)
-      : run_(run), options_(options), grid_(grid), env_(env), panels_(static_cast<int>(options.cmps.size())) {}
+      : run_(run),
+        options_(options),
+        grid_(grid),
+        env_(env),
+        panels_(static_cast<int>(options.cmps.size())) {}
 
   absl::Status AddEpisode(const Policy& policy, int episode, const std::stop_token& stop) {
     views_.clear();

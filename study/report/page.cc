@@ -97,10 +97,11 @@ Json PageJson(const Study& study) {
   Json parts = Json::array();
   size_t runs = 0;
   for (const DomainRuns& domain : study.domains) {
-    parts.push_back(PartJson(
-        domain.name, {NoiseSection(domain), PretrainingSection(domain), CmpSection(domain), DistributionSection(domain),
-                      EvaluationSection(domain), FinetuningSection(domain), HeatmapSection(domain),
-                      SettingsSection(domain), RunsSection(domain)}));
+    parts.push_back(
+        PartJson(domain.name,
+                 {NoiseSection(domain), PretrainingSection(domain), CmpSection(domain),
+                  DistributionSection(domain), EvaluationSection(domain), FinetuningSection(domain),
+                  HeatmapSection(domain), SettingsSection(domain), RunsSection(domain)}));
     for (const Series& series : domain.pretraining) runs += series.runs.size();
     for (const Series& series : domain.finetuning) runs += series.runs.size();
   }

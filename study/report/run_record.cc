@@ -9,6 +9,7 @@
 #include "core/base/config/document.h"
 #include "core/base/env/spec.h"
 #include "core/base/formats/json_fields.h"
+#include "core/base/run/run_files.h"
 #include "learner/agents/registry.h"
 #include "study/report/measures.h"
 #include "study/report/metrics_file.h"
@@ -175,8 +176,10 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& folder) {
   ROAM_RETURN_IF_ERROR(ReadMetrics(run));
   for (const fs::path& file : SortedEntries(folder)) {
     const bool is_noise = file.filename() == kNoiseFile;
-    if (!is_noise && (!file.filename().string().starts_with("eval") || file.extension() != ".json")) continue;
-    if (const absl::Status status = is_noise ? AddNoise(run) : AddEvaluation(file, run); !status.ok()) {
+    if (!is_noise && (!file.filename().string().starts_with("eval") || file.extension() != ".json"))
+      continue;
+    if (const absl::Status status = is_noise ? AddNoise(run) : AddEvaluation(file, run);
+        !status.ok()) {
       run.problems.emplace_back(status.message());
     }
   }

@@ -84,8 +84,9 @@ class Checker {
     ROAM_ASSIGN_OR_RETURN(const RunConfig given, ReadRunConfig(document));
     ROAM_ASSIGN_OR_RETURN(const EnvSpec* spec, Describe(given, ConfigSource::Of(job.config)));
     ROAM_ASSIGN_OR_RETURN(const RunFolder folder, RunFolder::Claim(job.folder));
-    ROAM_ASSIGN_OR_RETURN(const SettledConfig settled,
-                          ChooseDefaults(document, {.spec = *spec, .folder = folder, .pool = pool_}));
+    ROAM_ASSIGN_OR_RETURN(
+        const SettledConfig settled,
+        ChooseDefaults(document, {.spec = *spec, .folder = folder, .pool = pool_}));
     const RunConfig& config = settled.config;
     if (checked_.emplace(job.variant, job.task).second) {
       // What a job starts from may be another's result, which is not there yet.

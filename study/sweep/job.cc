@@ -15,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Holds the epoch at which the run's process last ended well, and any budget in steps. The checkpoint alone would not do,
-// since the policy and the heatmap are written after it.
+// Holds the epoch at which the run's process last ended well, and any budget in steps. The
+// checkpoint alone would not do, since the policy and the heatmap are written after it.
 constexpr const char* kFinishedFile = ".finished";
 
 int EpochsDone(const fs::path& run) {
@@ -127,10 +127,9 @@ bool Job::IsDone() const {
   int64_t budget = 0;
   if (steps && !(absl::SimpleAtoi(recorded.second, &budget) && budget >= *steps)) return false;
   std::error_code ignored;
-  return absl::SimpleAtoi(recorded.first, &finished) &&
-         finished >= epochs && finished == EpochsDone(folder) &&
-         fs::exists(folder / "policy.safetensors", ignored) && !BeganElsewhere(*this) &&
-         !NamesOtherFiles(*this);
+  return absl::SimpleAtoi(recorded.first, &finished) && finished >= epochs &&
+         finished == EpochsDone(folder) && fs::exists(folder / "policy.safetensors", ignored) &&
+         !BeganElsewhere(*this) && !NamesOtherFiles(*this);
 }
 
 absl::Status Job::Prepare(const fs::path& out) const {
@@ -141,7 +140,9 @@ absl::Status Job::Prepare(const fs::path& out) const {
 
 absl::Status Job::Conclude(const std::string& output) const {
   if (kind == Kind::kEvaluate) return WriteEvaluation(evaluation, PolicyChecksum(folder), output);
-  return WriteFileAtomically(folder / kFinishedFile, absl::StrCat(EpochsDone(folder), steps ? absl::StrCat(" ", *steps) : ""));
+  return WriteFileAtomically(
+      folder / kFinishedFile,
+      absl::StrCat(EpochsDone(folder), steps ? absl::StrCat(" ", *steps) : ""));
 }
 
 }  // namespace roam

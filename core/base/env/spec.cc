@@ -1,13 +1,13 @@
 #include "core/base/env/spec.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
 #include <set>
 #include <utility>
+
+#include <fnmatch.h>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
@@ -64,7 +64,8 @@ absl::Status ValidateSpace(const Space& space) {
   if (!std::ranges::equal(space.low, space.high, std::less_equal())) {
     return BadInput("a lower bound is not below its upper bound");
   }
-  if (!IsOrigin(space.origin, elements)) return BadInput("expected a finite origin for each element");
+  if (!IsOrigin(space.origin, elements))
+    return BadInput("expected a finite origin for each element");
   int64_t choices = 0;
   for (int64_t i = 0; space.indices && i < elements; ++i) {
     if (space.low[i] != 0 || space.high[i] != std::floor(space.high[i]) ||
@@ -238,8 +239,8 @@ absl::Status EnvSpec::Validate() const {
   }
   if (heatmap) {
     for (const HeatmapAxis& axis : {heatmap->horizontal, heatmap->vertical}) {
-      if (!is_feature(axis.feature) || !IsProper(axis.range) ||
-          axis.bins < 1 || axis.bins > kMaxBins) {
+      if (!is_feature(axis.feature) || !IsProper(axis.range) || axis.bins < 1 ||
+          axis.bins > kMaxBins) {
         return BadInput("a heatmap axis needs a feature, a range and 1 to ", kMaxBins, " bins");
       }
     }

@@ -123,8 +123,9 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
 
 std::optional<std::string> SpecDifference(const EnvSpec& of_run, const EnvSpec& of_server) {
   if (of_run == of_server) return std::nullopt;
-  const std::optional<Difference> difference =
-      FirstDifference(ToJson(of_run), ToJson(of_server), {"tasks", "server_build", "can_render", "observation.shape", "settings.extra_features"});
+  const std::optional<Difference> difference = FirstDifference(
+      ToJson(of_run), ToJson(of_server),
+      {"tasks", "server_build", "can_render", "observation.shape", "settings.extra_features"});
   if (!difference) return std::nullopt;
   return absl::StrCat(difference->key == "model_hash" ? "the model's files differ: " : "",
                       difference->key, " is ", difference->before, " in this run, but ",

@@ -17,7 +17,8 @@ ActionScaling ActionScaling::For(const Space& action) {
     const double low = action.low[axis];
     const double high = action.high[axis];
     const bool scaled = IsBounded(low, high) && low < high;
-    scaling.centre.push_back(scaled ? (low + high) / 2 : std::min(std::max(0.0, low + 1), high - 1));
+    scaling.centre.push_back(scaled ? (low + high) / 2
+                                    : std::min(std::max(0.0, low + 1), high - 1));
     scaling.reach.push_back(scaled ? (high - low) / 2 : 1);
     changes = changes || scaling.centre.back() != 0 || scaling.reach.back() != 1;
   }
@@ -55,8 +56,9 @@ absl::Status PolicyArchitecture::CheckFit(const Space& observation, const Space&
     needed = For(observation, action, hidden, activation, convolution.stages, channels_first);
     if (of_spaces(*this) != of_spaces(needed)) continue;
     if (origin == needed.origin) return absl::OkStatus();
-    return BadInput("the policy and the environment measure observations from different origins; "
-                    "give env.origin as the policy's run has it");
+    return BadInput(
+        "the policy and the environment measure observations from different origins; "
+        "give env.origin as the policy's run has it");
   }
   const auto describe = [](const PolicyArchitecture& policy) {
     const int states = policy.observation_choices;

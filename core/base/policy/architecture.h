@@ -42,9 +42,9 @@ struct PolicyArchitecture {
   int outputs = 0;  // Action axes, or choices.
   MemoryPlan memory = {};
   bool normalised = false;
-  int context_width = 0;  // Further inputs: a policy's skill, and what only a critic is told.
-  bool clipped = false;   // Whether observations are held to the range that training has seen.
-  double input_scale = 1;           // A factor on an observation that is not normalised.
+  int context_width = 0;   // Further inputs: a policy's skill, and what only a critic is told.
+  bool clipped = false;    // Whether observations are held to the range that training has seen.
+  double input_scale = 1;  // A factor on an observation that is not normalised.
   std::vector<double> origin = {};  // The observation space's, for those who act outside roam.
   ActionScaling scaling = {};
   std::vector<int> branches = {};  // If an action is several choices, the outputs of each.
@@ -60,7 +60,9 @@ struct PolicyArchitecture {
   absl::Status CheckFit(const Space& observation, const Space& action) const;
 
   bool gaussian() const { return distribution == Distribution::kGaussian; }
-  int action_width() const { return gaussian() ? outputs : std::max(1, static_cast<int>(branches.size())); }
+  int action_width() const {
+    return gaussian() ? outputs : std::max(1, static_cast<int>(branches.size()));
+  }
 
   bool convolutional() const { return !convolution.stages.empty(); }
   bool recurrent() const { return memory.kind == MemoryKind::kGru; }
@@ -90,7 +92,7 @@ struct PolicyWeights {
   Floats parameters;  // Of a mixture, each member's in turn.
   Floats normaliser =
       {};              // If the architecture is normalised: the observation's mean, then its scale.
-  Floats seen = {};  // If it is clipped: the lowest observations, then the highest.
+  Floats seen = {};    // If it is clipped: the lowest observations, then the highest.
   Floats shares = {};  // Of a mixture's members, one of which is drawn for each episode.
 
   bool mixture() const { return !shares.empty(); }

@@ -75,14 +75,15 @@ void ReadActing(Settings settings, PolicyArchitecture& architecture) {
   if (!architecture.gaussian()) {
     const std::vector<int>& sizes = architecture.branches =
         settings.Integers("branches", {}, Between(1, kMaxWidth));
-    if (!sizes.empty() && std::reduce(sizes.begin(), sizes.end(), int64_t{0}) != architecture.outputs) {
+    if (!sizes.empty() &&
+        std::reduce(sizes.begin(), sizes.end(), int64_t{0}) != architecture.outputs) {
       settings.Reject("branches", "expected them to add up to the outputs");
     }
     return;
   }
-  const ActionScaling& scaling = architecture.scaling = {
-      .centre = settings.Numbers("action_centre", {}),
-      .reach = settings.Numbers("action_reach", {}, Positive())};
+  const ActionScaling& scaling =
+      architecture.scaling = {.centre = settings.Numbers("action_centre", {}),
+                              .reach = settings.Numbers("action_reach", {}, Positive())};
   if (scaling.centre.size() != scaling.reach.size() ||
       (!scaling.empty() && std::ssize(scaling.centre) != architecture.outputs)) {
     settings.Reject("action_centre", "expected a centre and a reach for each output");

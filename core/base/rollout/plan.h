@@ -14,7 +14,13 @@
 namespace roam {
 
 // Keeps apart the random streams of batches that share a seed and an epoch.
-enum class Stage : uint8_t { kTraining = 1, kEvaluation = 2, kHeatmap = 3, kDataset = 4, kTrial = 5 };
+enum class Stage : uint8_t {
+  kTraining = 1,
+  kEvaluation = 2,
+  kHeatmap = 3,
+  kDataset = 4,
+  kTrial = 5
+};
 
 // Random actions that take the policy's place. The numbers travel on the wire.
 enum class Noise : uint8_t { kNone = 0, kUniform = 1, kPink = 2 };

@@ -117,8 +117,9 @@ absl::StatusOr<RunConfig> ConfigReader::Read(const Document& document) const {
   const int format = version.Root().Integer("format", kRunFormat, AtLeast(1));
   ROAM_RETURN_IF_ERROR(document.Locate(version.status()));
   if (format > kRunFormat) {
-    return document.Locate(KeyError("format", absl::StrCat("format ", format,
-                                           " needs a newer roam; this one reads ", kRunFormat)));
+    return document.Locate(KeyError(
+        "format",
+        absl::StrCat("format ", format, " needs a newer roam; this one reads ", kRunFormat)));
   }
   Json root = document.root();
   if (format == 1) MigrateConfigOfFormat1(root);

@@ -20,10 +20,10 @@ std::vector<ConstraintEntry> ReadConstraints(Settings root) {
     return entries;
   }
   for (Settings settings : root.Sections("constraints")) {
-    const ConstraintEntry& entry = entries.emplace_back(ConstraintEntry{
-        .features = settings.Texts("features", {}),
-        .above = settings.Numbers("above", {}),
-        .below = settings.Numbers("below", {})});
+    const ConstraintEntry& entry =
+        entries.emplace_back(ConstraintEntry{.features = settings.Texts("features", {}),
+                                             .above = settings.Numbers("above", {}),
+                                             .below = settings.Numbers("below", {})});
     if (entry.features.empty() || (entry.above.empty() && entry.below.empty())) {
       settings.Reject("", "expected features, and for them above, below or both");
     }
@@ -38,7 +38,8 @@ absl::StatusOr<Constraints> FindConstraints(const std::vector<ConstraintEntry>& 
     const std::string key = absl::StrCat("constraints[", &entry - entries.data(), "]");
     const absl::StatusOr<std::vector<int>> features = spec.FindFeatures(entry.features);
     if (!features.ok()) return KeyError(key + ".features", features.status().message());
-    for (const auto& [name, given] : {std::pair(".above", &entry.above), {".below", &entry.below}}) {
+    for (const auto& [name, given] :
+         {std::pair(".above", &entry.above), {".below", &entry.below}}) {
       if (given->size() <= 1 || given->size() == features->size()) continue;
       return KeyError(key + name, absl::StrCat("expected one number, or one for each of the ",
                                                features->size(), " features, got ", given->size()));
@@ -49,7 +50,8 @@ absl::StatusOr<Constraints> FindConstraints(const std::vector<ConstraintEntry>& 
       };
       const double low = bound(entry.above, -HUGE_VAL);
       const double high = bound(entry.below, HUGE_VAL);
-      if (low > high) return KeyError(key, absl::StrCat("no state is above ", low, " and below ", high));
+      if (low > high)
+        return KeyError(key, absl::StrCat("no state is above ", low, " and below ", high));
       const double origin = spec.OriginOf((*features)[i]);
       constraints.limits.push_back(
           {.feature = (*features)[i], .allowed = {.low = low - origin, .high = high - origin}});
@@ -59,7 +61,8 @@ absl::StatusOr<Constraints> FindConstraints(const std::vector<ConstraintEntry>& 
 }
 
 void OfferConstrainedFeatures(Json& config) {
-  const Json type = config.contains("env") && config["env"].contains("type") ? config["env"]["type"] : Json();
+  const Json type =
+      config.contains("env") && config["env"].contains("type") ? config["env"]["type"] : Json();
   if (type != "mjcf" && type != "gymnasium") return;
   // Whatever is wrong with these keys is reported when the config is read.
   SettingsReader reader(config, "");

@@ -12,7 +12,6 @@ namespace {
 
 // Thesis table B.9.
 constexpr int kUsualIterations = 100;
-constexpr int kUsualSteps = 12'000;
 constexpr Bounds kSteps = Between(1, 1e9);
 
 TaskEntry ReadEntry(Settings settings, size_t index) {
@@ -25,7 +24,7 @@ TaskEntry ReadEntry(Settings settings, size_t index) {
                            .below = settings.Numbers("below", {})},
                   .cmps = settings.Texts("cmps", {}),
                   .iterations = settings.Integer("iterations", kUsualIterations, AtLeast(0)),
-                  .steps = settings.Integer("steps", kUsualSteps, kSteps)};
+                  .steps = settings.Integer("steps", kUsualFinetuningSteps, kSteps)};
   Goal numbered = entry.goal;
   numbered.features.resize(entry.features.size());
   if (const absl::Status valid = numbered.Validate(1); !valid.ok() && numbered != Goal()) {
@@ -75,7 +74,8 @@ FinetuneConfig ReadFinetune(Settings root, int usual_horizon) {
         "iterations", entry != nullptr ? entry->iterations : kUsualIterations, AtLeast(0));
   }
   if (wanted("steps")) {
-    config.steps = settings.Integer("steps", entry != nullptr ? entry->steps : kUsualSteps, kSteps);
+    config.steps =
+        settings.Integer("steps", entry != nullptr ? entry->steps : kUsualFinetuningSteps, kSteps);
   }
   config.horizon = settings.Integer("horizon", std::min(usual_horizon, kMaxHorizon / 2),
                                     Between(1, 0.5 * kMaxHorizon));

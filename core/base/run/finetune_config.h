@@ -10,6 +10,9 @@ namespace roam {
 
 class Settings;
 
+// An iteration's, as in thesis table B.9.
+inline constexpr int kUsualFinetuningSteps = 12'000;
+
 // An entry of `tasks`: a goal of the user's, or only settings for a task of the environment.
 struct TaskEntry {
   std::string key;  // "tasks[2]", for messages.

@@ -45,12 +45,14 @@ AlgorithmConfig ReadAlgorithm(Settings settings, const AgentDefaults& agent) {
 RolloutConfig ReadRollout(Settings settings, bool one_group) {
   RolloutConfig config;
   // Each of these two defaults fits what the other key was given as.
-  const int given_size = settings.Has("group_size") ? settings.Integer("group_size", 1, AtLeast(1)) : 1;
-  config.trajectories = settings.Integer(
-      "trajectories", std::max(200 / given_size, 1) * given_size, Between(1, kMaxTrajectories));
+  const int given_size =
+      settings.Has("group_size") ? settings.Integer("group_size", 1, AtLeast(1)) : 1;
+  config.trajectories = settings.Integer("trajectories", std::max(200 / given_size, 1) * given_size,
+                                         Between(1, kMaxTrajectories));
   config.horizon = settings.Integer("horizon", 400, Between(1, kMaxHorizon));
-  config.group_size =
-      settings.Integer("group_size", one_group ? config.trajectories : LargestDivisor(config.trajectories, 5), AtLeast(1));
+  config.group_size = settings.Integer(
+      "group_size", one_group ? config.trajectories : LargestDivisor(config.trajectories, 5),
+      AtLeast(1));
   config.shard_size = settings.Integer("shard_size", 25, Between(1, kMaxSlots));
   if (config.trajectories % config.group_size != 0) {
     settings.Reject("trajectories",
@@ -63,7 +65,8 @@ RolloutConfig ReadRollout(Settings settings, bool one_group) {
 PolicyConfig ReadPolicyConfig(Settings settings, const AgentDefaults& usual) {
   PolicyConfig config;
   config.convolution = ReadConvolutionStages(settings.Section("convolution"));
-  config.channels_first = settings.Section("convolution").Option<bool>("channels", {"last", "first"});
+  config.channels_first =
+      settings.Section("convolution").Option<bool>("channels", {"last", "first"});
   config.input_scale = settings.Number("input_scale", 1, Positive());
   config.hidden = ReadHidden(settings, std::vector(2, usual.hidden_units));
   config.activation = settings.Option<Activation>("activation", {"relu", "tanh"});
@@ -95,8 +98,8 @@ std::string ReadName(Settings& settings, const std::string& source) {
 }  // namespace
 
 PolicyArchitecture PolicyConfig::ArchitectureFor(const EnvSpec& spec) const {
-  PolicyArchitecture architecture =
-      PolicyArchitecture::For(spec.observation, spec.action, hidden, activation, convolution, channels_first);
+  PolicyArchitecture architecture = PolicyArchitecture::For(
+      spec.observation, spec.action, hidden, activation, convolution, channels_first);
   architecture.memory = memory.For(spec.observation);
   architecture.context_width = skills;
   architecture.normalised = normalise && !spec.observation.discrete();
@@ -109,7 +112,8 @@ PolicyArchitecture PolicyConfig::ArchitectureFor(const EnvSpec& spec) const {
 
 absl::Status PolicyConfig::CheckFit(const EnvSpec& spec) const {
   const size_t targets = prefit.target.size();
-  if (spec.action.continuous() && targets != 1 && std::cmp_not_equal(targets, spec.action.width())) {
+  if (spec.action.continuous() && targets != 1 &&
+      std::cmp_not_equal(targets, spec.action.width())) {
     return KeyError("policy.prefit.target",
                     absl::StrCat("expected one number, or one for each of the ",
                                  spec.action.width(), " action axes, got ", targets));
@@ -148,7 +152,8 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
   config.name = ReadName(settings, source);
   config.seed = settings.LongInteger("seed", 0, AtLeast(0));
   config.epochs = settings.Integer("epochs", 100, AtLeast(0));
-  if (settings.Has("steps")) config.steps = settings.LongInteger("steps", kRequired, Between(0, 1e15));
+  if (settings.Has("steps"))
+    config.steps = settings.LongInteger("steps", kRequired, Between(0, 1e15));
   config.choose_defaults = settings.Flag("choose_defaults", true);
   config.actors = settings.Integer("actors", 0, Between(0, kMaxLocalActors));
   config.threads = settings.IntegerOrAuto("threads", Between(1, kMaxThreads));
@@ -181,11 +186,10 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
       .step_deadline_seconds = learner.Number("step_deadline_seconds", 60, Positive(kMaxSeconds)),
       .lease_timeout_seconds = learner.Number("lease_timeout_seconds", 90, Positive(kMaxSeconds))};
   Settings logging = settings.Section("logging");
-  config.logging = {
-      .keep_checkpoints = logging.Integer("keep_checkpoints", 3, AtLeast(1)),
-      .heatmap_every = logging.Integer("heatmap_every", 10, AtLeast(0)),
-      .heatmap_episodes = logging.Integer("heatmap_episodes", 100, Between(1, 10000)),
-      .noise_episodes = logging.Integer("noise_episodes", 0, Between(0, 10000))};
+  config.logging = {.keep_checkpoints = logging.Integer("keep_checkpoints", 3, AtLeast(1)),
+                    .heatmap_every = logging.Integer("heatmap_every", 10, AtLeast(0)),
+                    .heatmap_episodes = logging.Integer("heatmap_episodes", 100, Between(1, 10000)),
+                    .noise_episodes = logging.Integer("noise_episodes", 0, Between(0, 10000))};
   return config;
 }
 

@@ -97,7 +97,9 @@ def describe(stock: Stock, settings_json: str) -> Domain:
 
 def _read_extra_features(env: Section, table: FeatureTable) -> None:
     if "extra_features" in env.given:
-        for index, name in enumerate(env.read_list("extra_features", [], "a list of names", to_text)):
+        for index, name in enumerate(
+            env.read_list("extra_features", [], "a list of names", to_text)
+        ):
             table.columns(name, f"{env.key}.extra_features[{index}]")
 
 

@@ -44,6 +44,8 @@ def move_origin(spec: spec_pb2.EnvSpec, of_observation: Array, of_features: Arra
             bounds[:] = rounded - of_observation + outwards * slack
     if of_features.any():
         spec.feature_origin[:] = of_features
-        for axis in (spec.heatmap.horizontal, spec.heatmap.vertical) if spec.HasField("heatmap") else ():
+        for axis in (
+            (spec.heatmap.horizontal, spec.heatmap.vertical) if spec.HasField("heatmap") else ()
+        ):
             axis.range.low -= of_features[axis.feature]
             axis.range.high -= of_features[axis.feature]

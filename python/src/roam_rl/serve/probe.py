@@ -94,7 +94,9 @@ def check_entry(stock: Stock, entry: Entry, spaces: Spaces, recorder: Recorder) 
     return plays[0] if all(plays) else None
 
 
-def check_apart(stock: Stock, entry: Entry, spaces: Spaces, recorder: Recorder, alone: Play) -> None:
+def check_apart(
+    stock: Stock, entry: Entry, spaces: Spaces, recorder: Recorder, alone: Play
+) -> None:
     """Plays the episode `alone` again, while another object does something else in between."""
     parameters = entry.extremes()[0]
     with _trial(stock, entry, parameters) as env, _trial(stock, entry, parameters) as other:
@@ -128,7 +130,7 @@ def _time_limit(env: Any) -> int | None:
     limits = []
     while env is not env.unwrapped:
         if isinstance(env, TimeLimit):
-            limits.append(int(env._max_episode_steps))  # noqa: SLF001 - A factory's has no spec.
+            limits.append(int(env._max_episode_steps))
         env = env.env
     return min(limits, default=None)
 
@@ -165,7 +167,9 @@ def _actions(layout: ActionLayout, seed: int) -> list[Any]:
     if choices:
         return layout.decode(rng.integers(choices, size=shape))
     low, high = layout.low.clip(-1e6, 1e6), layout.high.clip(-1e6, 1e6)
-    return layout.decode(np.where(high - low < 1e6, rng.uniform(low, high, shape), rng.normal(size=shape)))
+    return layout.decode(
+        np.where(high - low < 1e6, rng.uniform(low, high, shape), rng.normal(size=shape))
+    )
 
 
 def _play(

@@ -25,7 +25,9 @@ class Recorder:
     ) -> None:
         """`blank_info` stands in for the keys that a step gives and a reset does not."""
         self._observations = observations
-        self._function = None if all(each.in_info or each.place for each in quantities) else function
+        self._function = (
+            None if all(each.in_info or each.place for each in quantities) else function
+        )
         self._blank_info = blank_info
         self._spans = []
         self.width = observations.entries

@@ -40,7 +40,9 @@ class ObservationLayout:
         self._one_hot = counts > 0
         self._columns = np.cumsum(widths) - widths
 
-        is_image = isinstance(space, spaces.Box) and self.leaves[0].is_image and len(space.shape) <= 4
+        is_image = (
+            isinstance(space, spaces.Box) and self.leaves[0].is_image and len(space.shape) <= 4
+        )
         self.shape = self.leaves[0].shape if is_image else (self.width,)
         low, high = map(np.concatenate, zip(*(leaf.bounds for leaf in self.leaves), strict=True))
         self.low = np.repeat(low, widths)

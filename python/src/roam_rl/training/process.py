@@ -25,10 +25,6 @@ _BAD_INPUT = 2
 _ERROR = "roam: error: "
 # An epoch's line, advice on how to resume, or an env server's greeting.
 _PROGRESS = re.compile(r"epoch \d+/\d+  |  roam |roam_rl: serving ")
-# The closing comparison with noise. A verdict of "no better" is shown, as a warning is.
-_COMPARISON = re.compile(
-    r"$| +entropy  |(the policy|uniform noise|pink noise)  |The policy's entropy "
-)
 _LOG_SECONDS = 5  # A simulator's own child may keep the pipe open for ever.
 
 logger = logging.getLogger("roam_rl")
@@ -47,9 +43,7 @@ class _Log(threading.Thread):
         for line in (each.rstrip("\n") for each in self._lines):
             if self._error or line.startswith(_ERROR):
                 self._error.append(line)
-            elif any(
-                re.match(each, line) for each in (_PROGRESS, _COMPARISON, "roam: (?!warning: )")
-            ):
+            elif _PROGRESS.match(line) or re.match("roam: (?!warning: )", line):
                 logger.info("%s", line)
             else:
                 self._shown.append(line)
