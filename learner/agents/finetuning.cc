@@ -5,6 +5,7 @@
 #include "core/base/run/run_files.h"
 #include "core/base/system/log.h"
 #include "learner/agents/reward_agent.h"
+#include "learner/agents/success_replay.h"
 #include "learner/agents/task.h"
 #include "learner/rewards/task_reward.h"
 
@@ -37,12 +38,14 @@ class Finetuning final : public RewardAgent {
                     {.make = [](const Setup&) { return std::make_unique<TaskReward>(); }},
                     optimiser, use),
         task_(std::move(task)),
-        optimiser_title_(optimiser.title) {}
+        optimiser_title_(optimiser.title),
+        replay_(this->setup().spec, int64_t{3} * config().steps) {}
 
   TensorFile Save() const override {
     TensorFile file = RewardAgent::Save();
     if (!start_checksum_.empty()) file.metadata[kStartChecksumKey] = start_checksum_;
     if (!rewarded_) file.metadata[kUnrewardedKey] = "true";
+    replay_.Save(file);
     return file;
   }
 
@@ -52,7 +55,7 @@ class Finetuning final : public RewardAgent {
     start_checksum_ = found == saved.metadata.end() ? "" : found->second;
     rewarded_ = !saved.metadata.contains(kUnrewardedKey);
     WarnOfChangedStart();
-    return absl::OkStatus();
+    return replay_.Restore(saved);
   }
 
   // Every trajectory is sure to give `steps`, so one wave of them fills the batch.
@@ -100,25 +103,29 @@ class Finetuning final : public RewardAgent {
     const std::vector<Segment> episodes = WholeEpisodes(plan, steps, config().steps);
     ReturnScore score{.success = task_.success};
     score.Add(steps, episodes);
-    NoteRewards(plan, steps, episodes, report);
+    const bool rewarded = !std::ranges::all_of(
+        episodes, [&](const Segment& one) { return IsUnrewarded(steps, one); });
+    rewarded_ = rewarded_ || rewarded;
+    if (!rewarded_ && plan.epoch >= kPatientEpochs) report.warnings["unrewarded"] = kUnrewarded;
     report.steps = score.steps;
     report.Set("average_return", score.average_return());
     report.Set("success_rate", score.success_rate());
     report.Set("episodes", score.episodes);
-    return Batch{.plan = plan, .steps = std::move(steps), .segments = episodes, .tail = episodes};
+    const bool violated = BreaksConstraints(steps, episodes);
+    Batch batch{.plan = plan, .steps = std::move(steps), .segments = episodes, .tail = episodes};
+    if (config().replay_successes) {
+      replay_.Mix(batch);
+      // Its steps would follow nothing but the critic's errors, and wreck its exploration.
+      batch.idle = !rewarded && !violated && batch.replayed == 0;
+    }
+    return batch;
   }
 
-  // A constant, such as -1 on every step until a goal, tells as little as no reward at all.
-  void NoteRewards(const RolloutPlan& plan, const Trajectories& steps,
-                   const std::vector<Segment>& episodes, UpdateReport& report) {
-    const float first = steps.rewards[0];
-    for (const Segment& episode : episodes) {
-      const auto rewards = Rows(steps.rewards, 1, episode.first_row, episode.steps);
-      if (std::ranges::count(rewards, first) < episode.steps || (first != 0 && episode.final())) {
-        rewarded_ = true;
-      }
-    }
-    if (!rewarded_ && plan.epoch >= kPatientEpochs) report.warnings["unrewarded"] = kUnrewarded;
+  bool BreaksConstraints(const Trajectories& steps, const std::vector<Segment>& episodes) const {
+    const std::vector<uint8_t> violations = setup().constraints.Violations(steps);
+    return std::ranges::any_of(episodes, [&](const Segment& episode) {
+      return std::ranges::count(Rows(violations, 1, episode.first_row, episode.steps), 1) > 0;
+    });
   }
 
   // Resuming needs nothing of the pre-trained run, which may be gone.
@@ -133,6 +140,7 @@ class Finetuning final : public RewardAgent {
 
   Task task_;
   std::string optimiser_title_;
+  SuccessReplay replay_;
   std::string start_checksum_;
   bool rewarded_ = false;
 };
@@ -165,15 +173,20 @@ absl::Status CheckFinetuning(const OptimiserRecipe& optimiser, const Setup& setu
 
 }  // namespace
 
-AgentRecipe ReadFinetuning(Settings settings) {
+AgentRecipe ReadFinetuning(Settings settings, bool choose_defaults) {
+  const bool has_region =
+      std::ranges::any_of(std::array{"kl_threshold", "cg_iterations", "damping", "max_backtracks"},
+                          [&](const char* key) { return settings.Has(key); });
   // Thesis table B.9, but for the trust region, which there suits only the grids.
-  const OptimiserRecipe optimiser = ReadOptimiser(settings, {.section = "finetune",
-                                                             .name = "trpo",
-                                                             .discount = 0.99,
-                                                             .gae_lambda = 0.98,
-                                                             .reward_scale = 1,
-                                                             .learning_rate = 3e-4,
-                                                             .passes = 5});
+  const OptimiserRecipe optimiser =
+      ReadOptimiser(settings, {.section = "finetune",
+                               .name = choose_defaults && !has_region ? "ppo" : "trpo",
+                               .thesis_critic = true,
+                               .discount = 0.99,
+                               .gae_lambda = 0.98,
+                               .reward_scale = 1,
+                               .learning_rate = 3e-4,
+                               .passes = 5});
   const auto make = [=](Setup setup) {
     const FinetuneConfig& config = setup.config.finetune;
     Task task = *Task::Find(config, setup.spec);

@@ -150,8 +150,9 @@ AgentRecipe ReadMaxEnt(Settings settings) {
       .density_batches = settings.Integer("density_batches", 5, Between(1, 1000)),
       .density = DensityReward::Options::Read(settings),
       // Thesis table B.2.
-      .optimiser =
-          ReadOptimiser(settings, {.name = "trpo", .discount = 0.99, .kl_threshold = 0.1})};
+      .optimiser = ReadOptimiser(
+          settings,
+          {.name = "trpo", .thesis_critic = true, .discount = 0.99, .kl_threshold = 0.1})};
   return {.defaults = {.normalise = false, .adapts = false},
           .mixture = true,
           .batches_in =

@@ -82,11 +82,11 @@ class Mepol final : public Agent {
 
  private:
   void Penalise(Batch& batch) const {
-    const std::vector<uint8_t> violations = setup().constraints.Violations(batch.steps);
+    const Floats costs = penalty_.Costs(setup(), batch);
     const int64_t group_steps = batch.steps.steps() / batch.plan.groups();
     for (int64_t row = 0; row < batch.steps.steps(); ++row) {
-      if (violations[row] == 0) continue;
-      batch.densities[row / group_steps].surprisals[row % group_steps] -= penalty_.value();
+      if (costs[row] == 0) continue;
+      batch.densities[row / group_steps].surprisals[row % group_steps] -= costs[row];
     }
   }
 

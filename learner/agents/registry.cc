@@ -115,8 +115,9 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
 AgentRecipe RecipeOf(const RunConfig& config) {
   const Json resolved = Json::parse(config.resolved);
   SettingsReader reader(resolved, "");
-  return config.finetuning() ? ReadFinetuning(reader.Root().Section("finetune"))
-                             : ReadPretraining(reader.Root().Section("algorithm"));
+  return config.finetuning()
+             ? ReadFinetuning(reader.Root().Section("finetune"), config.choose_defaults)
+             : ReadPretraining(reader.Root().Section("algorithm"));
 }
 
 absl::Status CheckAgent(const RunConfig& config, const EnvSpec& spec, const AgentSite& site) {

@@ -37,6 +37,6 @@ class RewardAgent : public Agent {
 AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward);
 
 // Reads the optimiser's keys of the `finetune` section.
-AgentRecipe ReadFinetuning(Settings settings);
+AgentRecipe ReadFinetuning(Settings settings, bool choose_defaults);
 
 }  // namespace roam

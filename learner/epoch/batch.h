@@ -18,6 +18,8 @@ struct Batch {
   std::vector<Segment> tail = {};
   GroupDensities densities = {};  // Of each group's visits; none when fine-tuning.
   bool stands = false;            // Whether those have steps that count as standing still.
+  int replayed = 0;               // So many of the last segments are from earlier epochs.
+  bool idle = false;  // Whether the policy is to stay as it is, and only a critic learns.
 };
 
 // A batch of all steps for pre-training, whose tail is that of the lowest `alpha` of the

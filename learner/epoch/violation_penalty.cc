@@ -11,11 +11,22 @@ namespace roam {
 namespace {
 
 constexpr const char* kPenaltyTensor = "violation_penalty";
-constexpr double kHighestPenalty = 30;
-// Of its logarithm, an epoch.
-constexpr double kPenaltyPace = 0.05;
+constexpr double kHighestPenalty = 500;
+// The power of the violations' ratio to their limit by which the penalty changes in an epoch.
+constexpr double kPenaltyPace = 0.07;
 
 }  // namespace
+
+Floats ViolationPenalty::Costs(const Setup& setup, const Batch& batch) const {
+  const std::vector<uint8_t> violations = setup.constraints.Violations(batch.steps);
+  Floats costs(violations.begin(), violations.end());
+  for (const Segment& segment : batch.segments) {
+    for (int64_t row = segment.first_row; row <= segment.last_row(); ++row) {
+      if (row == segment.first_row || violations[row - 1] == 0) costs[row] *= value_;
+    }
+  }
+  return costs;
+}
 
 void ViolationPenalty::Learn(const Setup& setup, const Batch& batch, UpdateReport& report) {
   if (setup.constraints.empty()) return;
@@ -26,7 +37,8 @@ void ViolationPenalty::Learn(const Setup& setup, const Batch& batch, UpdateRepor
   const std::vector<uint8_t> violations = setup.constraints.Violations(batch.steps);
   std::map<int, Tally> by_cmp;
   Tally all;
-  for (const Segment& segment : batch.segments) {
+  for (const Segment& segment :
+       std::span(batch.segments).first(batch.segments.size() - batch.replayed)) {
     const int cmp = batch.plan.DrawCmp(setup.spec, segment.trajectory / batch.plan.group_size).cmp;
     const auto own = std::ranges::count(Rows(violations, 1, segment.first_row, segment.steps), 1);
     for (Tally* tally : {&all, &by_cmp[cmp]}) {
@@ -38,10 +50,10 @@ void ViolationPenalty::Learn(const Setup& setup, const Batch& batch, UpdateRepor
   for (const auto& [cmp, tally] : by_cmp) worst = std::max(worst, tally.violations / tally.steps);
   report.Set("violation_share", all.violations / all.steps);
   report.Set("violation_share_worst", worst);
-  report.Set("violation_penalty", value());
-  const double excess = std::min(worst / setup.config.max_violations - 1, 1.0);
+  report.Set("violation_penalty", double{value_});
+  const double excess = std::max(worst / setup.config.max_violations, 0.25);
   value_ = static_cast<float>(
-      std::clamp(value_ * std::exp(kPenaltyPace * excess), double{kLowest}, kHighestPenalty));
+      std::clamp(value_ * std::pow(excess, kPenaltyPace), double{kLowest}, kHighestPenalty));
 }
 
 void ViolationPenalty::Save(TensorFile& file) const {

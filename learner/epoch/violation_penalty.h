@@ -5,12 +5,13 @@
 
 namespace roam {
 
-// What a step costs that breaks the run's constraints. It is a Lagrange multiplier, which rises
+// What it costs to leave the run's constraints. It is a Lagrange multiplier, which rises
 // while some CMP has more such steps than `max_violations`, and falls otherwise.
 class ViolationPenalty {
  public:
-  // In nats for an entropy, and in deviations for a reward.
-  double value() const { return value_; }
+  // For each row, in nats for an entropy and in deviations for a reward. Further steps outside cost
+  // only 1, or a fall, which lasts, would drown all else that there is to learn.
+  Floats Costs(const Setup& setup, const Batch& batch) const;
 
   // Reports the batch's violations, and adapts to them. Without constraints, it does nothing.
   void Learn(const Setup& setup, const Batch& batch, UpdateReport& report);

@@ -136,8 +136,9 @@ class ActorCritic final : public Optimiser {
                             KlWith(BlendNormalisers(old, wanted, fraction), batch, experience));
       if (kl <= kNormalisersShare * options_.kl_bound) break;
     }
-    ROAM_ASSIGN_OR_RETURN(const PolicySteps steps,
-                          options_.improve(*actor_, experience, lr_factor, rng, stop));
+    ROAM_ASSIGN_OR_RETURN(
+        const PolicySteps steps,
+        batch.idle ? PolicySteps() : options_.improve(*actor_, experience, lr_factor, rng, stop));
     ROAM_ASSIGN_OR_RETURN(const double kl,
                           KlWith(bounded ? policy_.normaliser : wanted, batch, experience));
     report.Set("kl", kl);

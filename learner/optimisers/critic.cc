@@ -41,7 +41,7 @@ CriticOptions CriticOptions::Read(Settings settings, const OptimiserDefaults& us
       .discount = settings.Number("discount", usual.discount, Between(0, 1)),
       .gae_lambda = settings.Number("gae_lambda", usual.gae_lambda, Between(0, 1)),
       .reward_scale = settings.Number("reward_scale", usual.reward_scale, Positive())};
-  const bool thesis_critic = usual.name == "trpo";
+  const bool thesis_critic = usual.thesis_critic;
   Settings critic = settings.Section("critic");
   const double usual_rate = thesis_critic || critic.Has("learning_rate")
                                 ? 1e-2
@@ -80,7 +80,15 @@ Critic::Critic(CriticOptions options, const PolicyArchitecture& policy, const Se
                  StreamSeed(seed, Purpose::kCritic)),
              setup.compute),
       return_scale_(options_.normalises_returns ? 0
-                                                : static_cast<float>(1 / options_.reward_scale)) {}
+                                                : static_cast<float>(1 / options_.reward_scale)) {
+  // Random values would outweigh a rare reward, and steer a pre-trained policy astray.
+  if (options_.normalises_returns && setup.config.finetuning()) ScaleValues(0);
+}
+
+void Critic::ScaleValues(double factor) {
+  const std::vector<ParameterBlock> layout = model_.architecture().Layout();
+  model_.parameters().slice(0, layout[layout.size() - 2].offset).mul_(factor);
+}
 
 // The context is the policy's own, then the CMP, then the time from -1 to 1.
 absl::StatusOr<NetworkInputs> Critic::Encode(const Batch& batch, const Floats& normaliser) const {
@@ -106,9 +114,7 @@ void Critic::UpdateReturnScale(const Batch& batch, const Floats& rewards) {
   const double mean_square = MeanSquareReturn(rewards, batch.segments, options_.discount);
   return_scale_ = static_cast<float>(
       std::sqrt(std::lerp(old * old, mean_square, 1 / static_cast<double>(++batches_))));
-  if (old == 0 || return_scale_ == 0) return;
-  const std::vector<ParameterBlock> layout = model_.architecture().Layout();
-  model_.parameters().slice(0, layout[layout.size() - 2].offset).mul_(old / return_scale_);
+  if (old != 0 && return_scale_ != 0) ScaleValues(old / return_scale_);
 }
 
 absl::StatusOr<Critic::Estimate> Critic::EstimateAdvantages(const Batch& batch, Floats rewards,

@@ -49,6 +49,7 @@ class Critic {
 
  private:
   absl::StatusOr<NetworkInputs> Encode(const Batch& batch, const Floats& normaliser) const;
+  void ScaleValues(double factor);
   void UpdateReturnScale(const Batch& batch, const Floats& rewards);
 
   CriticOptions options_;

@@ -36,6 +36,7 @@ void Decisions::Gather(int hold) {
   const Trajectories& all = steps_->steps;
   Batch& held = held_.emplace(Batch{.plan = steps_->plan, .steps = {}});
   held.plan.horizon = static_cast<int>(CeilDiv(held.plan.horizon, hold));
+  held.idle = steps_->idle;
   Trajectories& rows = held.steps;
   rows.count = 1;
   rows.observation_width = all.observation_width;

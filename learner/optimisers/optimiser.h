@@ -40,6 +40,7 @@ struct OptimiserContext {
 struct OptimiserDefaults {
   std::string section = "algorithm";  // Where the keys stand.
   std::string name = "ppo";
+  bool thesis_critic = false;  // Whether the critic has the rate and batches of thesis table B.9.
   double discount = 0.98;
   double gae_lambda = 0.9;
   double reward_scale = 0.1;

@@ -10,10 +10,8 @@ absl::StatusOr<Tensor> ConstrainedReward::Compute(const Batch& batch) const {
   if (setup_.constraints.empty() || rewards.numel() != batch.steps.steps()) return rewards;
   const Tensor own = rewards.flatten().cpu();
   const auto deviation = own.std(/*unbiased=*/false).item<double>();
-  const Tensor penalised =
-      own.minimum(own.mean()) - penalty_.value() * (deviation > 0 ? deviation : 1);
-  const std::vector<uint8_t> violations = setup_.constraints.Violations(batch.steps);
-  return penalised.where(Borrow(violations.data(), own.sizes()) > 0, own);
+  const Tensor costs = Upload(penalty_.Costs(setup_, batch), own.sizes(), {});
+  return (own.minimum(own.mean()) - costs * (deviation > 0 ? deviation : 1)).where(costs > 0, own);
 }
 
 absl::Status ConstrainedReward::Learn(const Batch& batch, UpdateReport& report,

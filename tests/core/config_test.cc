@@ -14,9 +14,11 @@ TEST(Config, NamesTheLineTheKeyAndWhatWasExpected) {
       {"algorithm:\n  alpah: 0.5",
        "test.yaml:2: algorithm.alpah: unknown key; did you mean 'alpha'?"},
       {"seed: 1\nalpha: 0.5", "test.yaml:2: alpha: unknown key; did you mean 'algorithm.alpha'"},
+      {"step: 9", "did you mean 'steps'?"},
+      {"constraints: [{features: [x]}]", "expected features, and for them above, below or both"},
       {"rollout.horizon: 9", "did you mean 'rollout.horizon', nested in its section?"},
       {"policy: {zzz: 1}",
-       "policy.zzz: unknown key; expected one of convolution, hidden, activation"},
+       "policy.zzz: unknown key; expected one of convolution, input_scale, hidden"},
       {"seed: 1\n\nseed: 2", "test.yaml:3: seed: duplicate key, first given on line 1"},
       {"algorithm:\n  alpha: 0",
        "test.yaml:2: algorithm.alpha: expected a number in (0, 1], got 0"},
@@ -26,14 +28,15 @@ TEST(Config, NamesTheLineTheKeyAndWhatWasExpected) {
       {"algorithm: {name: mepl}", "did you mean 'mepol'?"},
       {"algorithm: {k: 2.5}", "algorithm.k: expected a whole number of at least 1, got 2.5"},
       {"algorithm: {k: 1e12}", "algorithm.k: expected a whole number"},
-      {"rollout:\n  trajectories: 7", "test.yaml:2: rollout.trajectories: expected a multiple of"},
+      {"rollout:\n  trajectories: 7\n  group_size: 5",
+       "test.yaml:2: rollout.trajectories: expected a multiple of"},
       {"seed:\nepochs: 1", "test.yaml:1: seed: expected a whole number of at least 0, got nothing"},
       {"rollout: 7", "rollout: expected a section"},
       {"policy: {hidden: [8, -1]}",
        "policy.hidden: expected a list of whole numbers in [1, 65536]"},
       {"name: ../up", "name: expected a name without '/'"},
       {"name: caf\xe9", "is not UTF-8"},
-      {"format: 2\nnovelty: 1", "test.yaml:1: format: format 2 needs a newer roam"},
+      {"format: 3\nnovelty: 1", "test.yaml:1: format: format 3 needs a newer roam"},
       {"extends: slop", "test.yaml:1: extends: unknown preset 'slop'; did you mean 'slope'?"},
       {"seed: 1\nepochs: [1", "test.yaml:2: "},
       {"policy:\n  log_std: 0\n\thidden: 4", "test.yaml:3: not valid YAML"},
@@ -71,14 +74,15 @@ TEST(Config, ReadsALongListButNotOneThatYamlCppWouldHoldAsTokens) {
 TEST(Config, RefusesAKeyThatItsChoicesNeverRead) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"extends: slope\nalgorithm: {clip: 0.1}", "test.yaml:2: algorithm.clip: has no effect"},
-      {"algorithm: {optimiser: ppo}", "read only when algorithm.name is alpha-ppo, maxent"},
+      {"algorithm: {name: mepol, optimiser: ppo}",
+       "read only when algorithm.name is alpha-ppo, maxent"},
       {"format: 1\nalgorithm: {critic: {passes: 2}}", "algorithm.critic: has no effect"},
       {"extends: slope-fast\nalgorithm: {max_steps: 2}", "algorithm.max_steps: has no effect"},
       {"algorithm: {name: alpha-ppo, kl_threshold: 1}", "when algorithm.optimiser is trpo"},
       {"algorithm: {name: maxent, learning_rate: 1}", "when algorithm.optimiser is ppo"},
       {"algorithm: {name: maxent, replay_k: 1}", "when algorithm.name is re3 or apt"},
       {"algorithm: {name: apt, bandwidth: 1}", "when algorithm.name is maxent"},
-      {"finetune: {clip: 0.1}", "when finetune.optimiser is ppo"},
+      {"choose_defaults: false\nfinetune: {clip: 0.1}", "when finetune.optimiser is ppo"},
       {"algorithm: {name: maxent, target_kl: 1}", "when algorithm.optimiser is ppo"},
       {"algorithm: {name: re3, optimiser: trpo, learning_rate: 1, critic: {learning_rate: 1}}",
        "algorithm.learning_rate: has no effect on this run; it is read only when "
@@ -90,12 +94,14 @@ TEST(Config, RefusesAKeyThatItsChoicesNeverRead) {
   EXPECT_TRUE(IsBadInput(
       ParseConfig("extends: slope", {"algorithm.clip=0.1", "algorithm.name=alpha-mepol"}),
       "--set: algorithm.clip: has no effect"));
-  EXPECT_TRUE(IsBadInput(ParseConfig("algorithm: {clip: 0.1}", {"algorithm.name=maxent"}),
-                         "test.yaml:1: algorithm.clip: has no effect"));
+  EXPECT_TRUE(
+      IsBadInput(ParseConfig("algorithm: {name: mepol, clip: 0.1}", {"algorithm.name=maxent"}),
+                 "test.yaml:1: algorithm.clip: has no effect"));
 }
 
 TEST(Config, APresetOrAFileCanBeTheStartForAnotherAlgorithm) {
   Must(ParseConfig("extends: ant-fast\nalgorithm: {name: mepol}"));
+  Must(ParseConfig("finetune: {clip: 0.1}"));
   Must(ParseConfig("algorithm: {max_steps: 2}", {"algorithm.name=alpha-ppo"}));
   Must(ParseConfig("algorithm: {clip: 0.1}", {"algorithm.name=alpha-ppo"}));
   // Beside TRPO, these two still decide the critic's rate and its batches.

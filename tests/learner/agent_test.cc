@@ -91,7 +91,10 @@ std::vector<AgentCase> MepolCases() {
       {"Traces", kSmallSlope, {"policy.memory=traces"}},
       {"Cells", kSmallSlope, {"policy.memory=traces", "policy.traces.over=cells"}},
       {"Gru", kSmallSlope, {"policy.memory=gru", "policy.gru=5"}},
-      {"TensorsGru", kCorridorConfig, {"policy={memory: gru, gru: 5}", "learner.engine=tensors"}},
+      {"TensorsGru",
+       kCorridorConfig,
+       {"policy={memory: gru, gru: 5}", "learner.engine=tensors", "rollout.trajectories=32",
+        "rollout.group_size=8"}},
       {"TensorsTraces", kSmallSlope, {"policy.memory=traces", "learner.engine=tensors"}},
       {"Encoder", kSmallMiniGrid},
       {"TensorsEncoder", kSmallMiniGrid, {"learner.engine=tensors"}},
@@ -217,8 +220,10 @@ TEST(Counts, TeachTheCorridorsWalkerToSpreadOut) {
   const double before = Mean(Must(learner.Epoch(1)).entropies);
   for (int epoch = 2; epoch < 15; ++epoch) Must(learner.Epoch(epoch));
   const double after = Mean(Must(learner.Epoch(15)).entropies);
-  EXPECT_GT(after, before + 0.1);
-  EXPECT_LE(after, std::log(kCorridorExit + 1));
+  const double even = std::log(kCorridorExit + 1);
+  EXPECT_LT(before, even - 0.05);
+  EXPECT_GT(after, even - 0.005);
+  EXPECT_LE(after, even);
 }
 
 TEST(CheckAgent, BlamesTheKeyThatDoesNotFit) {

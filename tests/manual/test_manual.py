@@ -17,10 +17,10 @@ SMALL = {
     "rover.yaml": {
         "epochs": 2,
         "rollout": {"trajectories": 10, "horizon": 30},
-        "finetune": {"iterations": 2, "steps": 200},
+        "finetune": {"steps": 200},
         "logging": {"heatmap_episodes": 2},
     },
-    "study.yaml": {"seeds": 1},
+    "study.yaml": {"seeds": 1, "finetune": {"tasks": "dock", "iterations": 2}},
 }
 
 
@@ -29,7 +29,7 @@ def test_the_tutorial_runs_at_small_size(tmp_path):
     for language, text in FENCE.findall((ROOT / "docs/tutorial.md").read_text()):
         if language == "sh":
             for line in text.splitlines():
-                program, *words = shlex.split(line)
+                program, *words = shlex.split(line.replace("--steps 100000", "--steps 400"))
                 assert program == "roam"
                 done = subprocess.run(
                     [roam, *words], cwd=tmp_path, capture_output=True, text=True, timeout=300

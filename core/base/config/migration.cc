@@ -6,6 +6,10 @@ namespace roam {
 
 void MigrateConfigOfFormat1(Json& config) {
   config.emplace("choose_defaults", false);
+  if (Json& algorithm = config.emplace("algorithm", Json::object()).first.value();
+      algorithm.is_object()) {
+    algorithm.emplace("name", "alpha-mepol");
+  }
   if (config.contains("env")) MigrateEnvOfFormat1(config["env"]);
 }
 

@@ -79,6 +79,7 @@ FinetuneConfig ReadFinetune(Settings root, int usual_horizon) {
   }
   config.horizon = settings.Integer("horizon", std::min(usual_horizon, kMaxHorizon / 2),
                                     Between(1, 0.5 * kMaxHorizon));
+  config.replay_successes = settings.Flag("replay_successes", false);
   return config;
 }
 

@@ -32,6 +32,7 @@ struct FinetuneConfig {
   int iterations = 0;
   int steps = 0;
   int horizon = 0;
+  bool replay_successes = false;
 
   // The chosen task's entry, if it has one.
   const TaskEntry* entry() const;

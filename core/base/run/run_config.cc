@@ -45,8 +45,8 @@ AlgorithmConfig ReadAlgorithm(Settings settings, const AgentDefaults& agent) {
 RolloutConfig ReadRollout(Settings settings, bool one_group) {
   RolloutConfig config;
   // Each of these two defaults fits what the other key was given as.
-  const int given_size =
-      settings.Has("group_size") ? settings.Integer("group_size", 1, AtLeast(1)) : 1;
+  const bool only_size = settings.Has("group_size") && !settings.Has("trajectories");
+  const int given_size = only_size ? settings.Integer("group_size", 1, AtLeast(1)) : 1;
   config.trajectories = settings.Integer("trajectories", std::max(200 / given_size, 1) * given_size,
                                          Between(1, kMaxTrajectories));
   config.horizon = settings.Integer("horizon", 400, Between(1, kMaxHorizon));
@@ -152,8 +152,8 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
   config.name = ReadName(settings, source);
   config.seed = settings.LongInteger("seed", 0, AtLeast(0));
   config.epochs = settings.Integer("epochs", 100, AtLeast(0));
-  if (settings.Has("steps"))
-    config.steps = settings.LongInteger("steps", kRequired, Between(0, 1e15));
+  const int64_t steps = settings.LongInteger("steps", 0, Between(0, 1e15));
+  if (settings.Has("steps")) config.steps = steps;
   config.choose_defaults = settings.Flag("choose_defaults", true);
   config.actors = settings.Integer("actors", 0, Between(0, kMaxLocalActors));
   config.threads = settings.IntegerOrAuto("threads", Between(1, kMaxThreads));
@@ -173,7 +173,7 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
   }
   config.policy = ReadPolicyConfig(settings.Section("policy"), agent);
   config.finetune = ReadFinetune(settings, config.rollout.horizon);
-  agents.read_finetune(settings.Section("finetune"));
+  agents.read_finetune(settings.Section("finetune"), config.choose_defaults);
   if (config.finetuning()) config.epochs = config.finetune.iterations;
 
   config.constraints = ReadConstraints(settings);

@@ -137,7 +137,7 @@ struct AgentDefaults {
 // Reads the agents' own keys, of the two sections that have them.
 struct AgentKeys {
   std::function<AgentDefaults(Settings)> read_algorithm;
-  std::function<void(Settings)> read_finetune;
+  std::function<void(Settings, bool choose_defaults)> read_finetune;
 };
 
 // Reads all keys but `format`. `source` names the file, for the default name.
