@@ -62,9 +62,8 @@ class TestRaftExample:
     TRAIN = (
         *("train", EXAMPLES / "raft.yaml", "--epochs", 2, "--threads", 1),
         *settings("rollout.trajectories=20", "rollout.horizon=20", "rollout.shard_size=5"),
-        *settings(
-            "env.evaluation.horizon=20", "logging.heatmap_episodes=2", "policy.prefit.steps=2"
-        ),
+        *settings("rollout.group_size=5", "env.evaluation.horizon=20"),
+        *settings("logging.heatmap_episodes=2"),
     )
 
     @pytest.fixture(scope="class")
