@@ -1,4 +1,4 @@
-# Learn to swing through every angle and speed:  roam train examples/gymnasium/pendulum.yaml
+# The thesis's MEPOL, with settings of one's own:  roam train examples/gymnasium/pendulum.yaml
 epochs: 20
 env:
   type: gymnasium
