@@ -161,6 +161,7 @@ v1::EnvSpec ToProto(const EnvSpec& spec) {
     Write(limit.allowed, added->mutable_allowed());
   }
   Assign(spec.remarks, message.mutable_remarks());
+  Assign(spec.goal_inputs, message.mutable_goal_inputs());
   return message;
 }
 
@@ -203,6 +204,7 @@ absl::StatusOr<EnvSpec> FromProto(const v1::EnvSpec& message) {
     spec.limits.push_back({.feature = limit.feature(), .allowed = Read(limit.allowed())});
   }
   spec.remarks = ToVector(message.remarks());
+  spec.goal_inputs = ToVector(message.goal_inputs());
   ROAM_RETURN_IF_ERROR(InContext("the spec is invalid", spec.Validate()));
   spec.ShareWalls();
   return spec;

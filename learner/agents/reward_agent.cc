@@ -2,6 +2,7 @@
 
 #include "core/base/system/log.h"
 #include "learner/agents/prefit.h"
+#include "learner/optimisers/seen_inputs.h"
 
 namespace roam {
 
@@ -74,14 +75,16 @@ AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward) {
   defaults.alpha = settings.Number("alpha", defaults.alpha, Positive(1));
   if (defaults.alpha < 1) defaults.one_group = false;
   const OptimiserRecipe optimiser = ReadOptimiser(settings, {});
+  const std::vector<int> ignored = settings.Integers("ignore_inputs", {}, AtLeast(0));
   const auto check = [=](const Setup& setup, RamEstimate& ram) {
+    ROAM_RETURN_IF_ERROR(CheckIgnoredInputs(ignored, setup.architecture()));
     const double steps = 1.0 * setup.config.rollout.trajectories * setup.config.rollout.horizon;
     ram.AddPretraining(setup, steps, /*next_observations=*/true);
     optimiser.estimate(setup.architecture(), steps, ram);
     return reward.check ? reward.check(setup, ram) : absl::OkStatus();
   };
   const auto make = [=](Setup setup) {
-    const OptimiserContext use{.cmps = SpreadOfCmps(setup.spec, kMaxCmps)};
+    const OptimiserContext use{.cmps = SpreadOfCmps(setup.spec, kMaxCmps), .ignored_inputs = ignored};
     return std::make_unique<RewardAgent>(std::move(setup), reward, optimiser, use);
   };
   return {.defaults = defaults, .check = check, .make = make};

@@ -197,6 +197,12 @@ absl::Status ChooseForEnvironment(const EnvSpec& spec, bool adapts, Trial* trial
   ROAM_RETURN_IF_ERROR(choices.Reread());
   if (config.policy.normalise) choices.Choose("policy.clip_inputs", true, "");
   if (!adapts) return absl::OkStatus();
+  ROAM_RETURN_IF_ERROR(choices.Reread());
+  // A policy would use a random goal to pick its route, and fine-tuning cannot undo that.
+  if (!spec.goal_inputs.empty() && config.policy.ArchitectureFor(spec).clipped &&
+      !config.finetuning()) {
+    choices.Choose("algorithm.ignore_inputs", spec.goal_inputs, "they hold a task's goal");
+  }
   ROAM_RETURN_IF_ERROR(ChooseHold(spec, trial, choices));
   return ChooseObjects(spec, trial, choices);
 }

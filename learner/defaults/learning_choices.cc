@@ -126,7 +126,7 @@ void ChooseFinetuning(std::optional<int64_t> budget, Choices& choices) {
   }
   if (config.unread.contains("finetune.clip")) return;
   choices.Choose("finetune.replay_successes", true, said("in case rewards are rare"));
-  ChoosePpo("finetune", 5e-4, said(kForPpo), choices);
+  ChoosePpo("finetune", 1e-3, said(kForPpo), choices);
   choices.Choose("finetune.gae_lambda", 0.9, said(kForPpo));
   choices.Choose("finetune.critic.learning_rate", 2e-3, said(kForPpo));
   choices.Choose("finetune.critic.batch_size", 0, said(kForPpo));

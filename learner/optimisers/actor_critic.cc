@@ -24,6 +24,14 @@ double LearningRateFactor(int schedule_epochs, int epoch) {
   return schedule_epochs == 0 ? 1 : std::max(schedule_epochs - epoch + 1.0, 1.0) / schedule_epochs;
 }
 
+// A critic soon expects the successes that it has been shown again and again, which would leave
+// them no advantage. So each of their steps gets at least one deviation's worth.
+void FavourReplayed(const Batch& batch, const Tensor& advantages) {
+  int64_t rows = 0;
+  for (const Segment& episode : std::span(batch.tail).last(batch.replayed)) rows += episode.steps;
+  advantages.narrow(0, advantages.size(0) - rows, rows).clamp_min_(0).add_(1);
+}
+
 class ActorCritic final : public Optimiser {
  public:
   ActorCritic(ActorCriticOptions options, const Setup& setup, OptimiserContext use)
@@ -31,6 +39,7 @@ class ActorCritic final : public Optimiser {
 
   void Start(PolicyWeights policy, uint64_t seed) override {
     policy_ = std::move(policy);
+    IgnoreInputs(use_.ignored_inputs, policy_);
     moments_ = {.normaliser = policy_.normaliser};
     actor_ = std::make_unique<Model>(policy_, setup_.compute);
     critic_ = std::make_unique<Critic>(options_.critic, policy_.architecture, setup_, use_, seed);
@@ -64,6 +73,7 @@ class ActorCritic final : public Optimiser {
     ROAM_ASSIGN_OR_RETURN(
         const Critic::Estimate estimate,
         critic_->EstimateAdvantages(batch, decisions.rewards(), policy_.normaliser));
+    FavourReplayed(batch, estimate.advantages);
     report.Set("critic_error", estimate.error);
     if (use_.updates_normaliser) moments_.Add(steps.steps, steps.segments, epoch);
     report.phases["advantages"] = stopwatch.Lap();
@@ -89,6 +99,7 @@ class ActorCritic final : public Optimiser {
     ROAM_RETURN_IF_ERROR(actor_->CheckFinite("policy"));
     if (!use_.updates_normaliser) AdoptInputs(steps, /*first=*/epoch == 1);
     WidenSeenRange(steps.steps, steps.segments, policy_);
+    IgnoreInputs(use_.ignored_inputs, policy_);
     return absl::OkStatus();
   }
 
@@ -108,6 +119,7 @@ class ActorCritic final : public Optimiser {
                                 Experience& experience) {
     if (normaliser != policy_.normaliser) {
       policy_.normaliser = normaliser;
+      IgnoreInputs(use_.ignored_inputs, policy_);
       ROAM_ASSIGN_OR_RETURN(experience.inputs, Encode(batch));
     }
     ROAM_ASSIGN_OR_RETURN(const auto now, actor_->Actions(experience.inputs));

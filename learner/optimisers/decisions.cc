@@ -37,6 +37,7 @@ void Decisions::Gather(int hold) {
   Batch& held = held_.emplace(Batch{.plan = steps_->plan, .steps = {}});
   held.plan.horizon = static_cast<int>(CeilDiv(held.plan.horizon, hold));
   held.idle = steps_->idle;
+  held.replayed = steps_->replayed;
   Trajectories& rows = held.steps;
   rows.count = 1;
   rows.observation_width = all.observation_width;

@@ -34,6 +34,7 @@ struct OptimiserContext {
   std::vector<int> cmps;         // Those that batches come from.
   bool critic_sees_time = true;  // Whether the value of a state depends on the steps that are left.
   bool updates_normaliser = true;
+  std::vector<int> ignored_inputs = {};  // Of a policy that clips its inputs.
 };
 
 // The defaults that depend on who reads an optimiser's keys. The values here suit pre-training.

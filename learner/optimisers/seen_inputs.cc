@@ -1,8 +1,10 @@
 #include "learner/optimisers/seen_inputs.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "core/base/config/key_error.h"
 #include "learner/optimisers/normaliser.h"
 
 namespace roam {
@@ -45,11 +47,26 @@ void WidenSeenRange(const Trajectories& batch, const std::vector<Segment>& segme
   Floats& seen = policy.seen;
   if (seen.empty()) return;
   const Floats range = RangeOf(batch, SoundRows(batch, segments));
-  const bool first = seen[0] == std::numeric_limits<float>::lowest();
   for (size_t i = 0; i < range.size(); ++i) {
     const auto [low, high] = std::minmax(seen[i], range[i]);
+    const bool first = std::abs(seen[i]) == std::numeric_limits<float>::max();
     seen[i] = first ? range[i] : (i < range.size() / 2 ? low : high);
   }
+}
+
+void IgnoreInputs(const std::vector<int>& inputs, PolicyWeights& policy) {
+  for (const int i : inputs) {
+    policy.seen[i] = policy.seen[policy.architecture.observation_width + i] = policy.normaliser[i];
+  }
+}
+
+absl::Status CheckIgnoredInputs(const std::vector<int>& inputs, const PolicyArchitecture& policy) {
+  if (inputs.empty()) return absl::OkStatus();
+  const std::string key = "algorithm.ignore_inputs";
+  if (!policy.clipped) return KeyError(key, "needs policy.normalise and policy.clip_inputs");
+  if (std::ranges::max(inputs) < policy.observation_width) return absl::OkStatus();
+  return KeyError(key, absl::StrCat("expected indices below the observation's width of ",
+                                    policy.observation_width, ", got ", std::ranges::max(inputs)));
 }
 
 void AdoptMovedInputs(const Trajectories& batch, const std::vector<Segment>& segments, bool first,

@@ -12,6 +12,10 @@ namespace roam {
 void WidenSeenRange(const Trajectories& batch, const std::vector<Segment>& segments,
                     PolicyWeights& policy);
 
+// Shrinks the range of these inputs to their mean, so that the policy reads them as 0.
+void IgnoreInputs(const std::vector<int>& inputs, PolicyWeights& policy);
+absl::Status CheckIgnoredInputs(const std::vector<int>& inputs, const PolicyArchitecture& policy);
+
 // For a policy whose normaliser is otherwise frozen. An input that lies mostly outside its range in
 // the `first` batch of a new task, such as a goal that has moved, gets the range, mean and scale of
 // that batch. So it looks as it used to, and the policy can learn from it. So does one that varies

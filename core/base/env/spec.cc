@@ -230,6 +230,9 @@ absl::Status EnvSpec::Validate() const {
   const auto is_limit = [&](const Limit& limit) {
     return is_feature(limit.feature) && limit.allowed.length() >= 0;
   };
+  if (std::ranges::any_of(goal_inputs, [&](int i) { return i < 0 || i >= observation.width(); })) {
+    return BadInput("a goal input lies outside the observation");
+  }
   if (observation.indices || !action.origin.empty()) {
     return BadInput("only actions can be indices, and only observations have an origin");
   }

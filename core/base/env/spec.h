@@ -107,10 +107,11 @@ struct EnvSpec {
   std::vector<double> feature_origin;
   std::optional<int> success;  // A feature that is positive where the environment says so.
 
-  // These three advise a new run.
+  // These four advise a new run.
   OpenChoices open;
   std::vector<Limit> limits;         // Its default constraints.
   std::vector<std::string> remarks;  // What the server chose and why, a line each.
+  std::vector<int> goal_inputs;      // Of the observation: what tells of a task, not of the state.
 
   // These two are facts about the server rather than the environment.
   std::string server_build;  // Its BuildAndProcessor(), if it is roam's.

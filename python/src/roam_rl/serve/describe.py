@@ -85,6 +85,7 @@ def describe(stock: Stock, settings_json: str) -> Domain:
         can_render=glimpse.can_render,
         success=None if success is None else success - first_sent,
         open=entropy.open,
+        goal_inputs=observations.columns_of("desired_goal"),
     )
     spec.action.indices = bool(glimpse.spaces.actions.branches)
     for axis in (spec.heatmap.horizontal, spec.heatmap.vertical) if heatmap else ():

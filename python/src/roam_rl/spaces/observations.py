@@ -57,6 +57,11 @@ class ObservationLayout:
         """From a number for each entry to one for each number of the encoding."""
         return np.repeat(entries, np.diff(self._columns, append=self.width))
 
+    def columns_of(self, key: str) -> list[int]:
+        """Where the encoding holds all that lies under this key of a Dict."""
+        under = [np.full(leaf.size, key in leaf.path) for leaf in self.leaves]
+        return np.flatnonzero(self.spread(np.concatenate(under))).tolist()
+
     def encode(self, entries: Array) -> Array:
         """From [n, entries] to [n, width]. The result may be the argument itself."""
         if not self._one_hot.any():
