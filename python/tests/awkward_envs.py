@@ -146,6 +146,29 @@ class Homing(Skater):
         return {"is_success": np.linalg.norm(self.place - self.cone) < 0.5}
 
 
+class Delivering(Skater):
+    """Is paid only at a goal, which lies a little differently each time."""
+
+    def __init__(self, goal=(3.0, 3.0)):
+        super().__init__()
+        rink = self.observation_space
+        self.observation_space = spaces.Dict(achieved_goal=rink, desired_goal=rink)
+        self.centre = np.array(goal)
+
+    def start(self):
+        self.goal = self.centre + self.np_random.uniform(-0.1, 0.1, 2)
+        return super().start()
+
+    def observe(self):
+        return {"achieved_goal": np.float32(self.place), "desired_goal": np.float32(self.goal)}
+
+    def reward(self):
+        return float(self.info()["success"])
+
+    def info(self):
+        return {"success": np.linalg.norm(self.place - self.goal) < 0.3}
+
+
 class Curling(Skater):
     """Drags a stone, which lies somewhere near the middle, while it is within reach."""
 

@@ -97,6 +97,32 @@ def test_an_input_that_never_varied_cannot_derail_the_policy(own):
     assert tuned.curve("success_rate")[-1] > 0.8
 
 
+def test_an_explorer_does_not_see_the_goal_and_fine_tuning_finds_a_new_one(own):
+    def action(run, goal):
+        agent = roam_rl.load_policy(run.path).start()
+        return agent.act([0.4, 0.4, *goal], rng=np.random.default_rng(0)).tolist()
+
+    start = own("Delivering", steps=40_000)
+    assert start.config["algorithm"]["ignore_inputs"] == [2, 3]
+    assert action(start, [2.95, 3.05]) == action(start, [3.05, 2.95])
+    flags = ["--task", "reward", "--init", start.path]
+    tuned = own("Delivering", command="finetune", flags=flags, steps=40_000, goal=[1, 3])
+    assert tuned.curve("success_rate")[0] < 0.4
+    assert tuned.curve("success_rate")[-1] > 0.8
+    assert action(tuned, [0.95, 3.05]) != action(tuned, [1.05, 2.95])
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (["algorithm.ignore_inputs=[2]"], "below the observation's width of 2"),
+        (["algorithm.ignore_inputs=[1]", "policy.clip_inputs=false"], "needs policy.normalise"),
+    ],
+)
+def test_inputs_that_cannot_be_ignored_are_refused(own, keys, message):
+    assert message in own("Skater", *keys, code=2)
+
+
 def test_the_old_gym_package_is_named(roam, tmp_path):
     (tmp_path / "gym").mkdir()
     (tmp_path / "gym/core.py").write_text("class Env: pass")

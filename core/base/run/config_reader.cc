@@ -107,6 +107,8 @@ Json ConfigReader::ResolveChoices(const Json& root) const {
   for (const char* section : kSectionsWithChoices) {
     if (root.contains(section)) sections[section] = root[section];
   }
+  if (root.contains("choose_defaults")) sections["choose_defaults"] = root["choose_defaults"];
+  if (root.contains("format") && root["format"] == 1) MigrateConfigOfFormat1(sections);
   SettingsReader reader(sections, "");
   ReadRunKeys(reader.Root(), "", agents_);
   return reader.resolved();
