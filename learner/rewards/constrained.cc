@@ -11,7 +11,8 @@ absl::StatusOr<Tensor> ConstrainedReward::Compute(const Batch& batch) const {
   const Tensor own = rewards.flatten().cpu();
   const auto deviation = own.std(/*unbiased=*/false).item<double>();
   const Tensor costs = Upload(penalty_.Costs(setup_, batch), own.sizes(), {});
-  return (own.minimum(own.mean()) - costs * (deviation > 0 ? deviation : 1)).where(costs > 0, own);
+  const double most = inner_.Violating(own.mean().item<double>(), own.min().item<double>());
+  return (own.clamp_max(most) - costs * (deviation > 0 ? deviation : 1)).where(costs > 0, own);
 }
 
 absl::Status ConstrainedReward::Learn(const Batch& batch, UpdateReport& report,

@@ -5,8 +5,8 @@
 
 namespace roam {
 
-// Another reward within the run's constraints: a step that breaks them earns no more than the
-// batch's mean, less the penalty. `setup` and `inner` must outlive it.
+// Another reward within the run's constraints: a step that breaks them earns no more than
+// Violating(), less its cost. `setup` and `inner` must outlive it.
 class ConstrainedReward final : public Reward {
  public:
   ConstrainedReward(const Setup& setup, Reward& inner) : setup_(setup), inner_(inner) {}

@@ -55,6 +55,9 @@ class KnnEntropyReward final : public Reward {
     return std::min(last, 0.0) - std::log1p(1.0 * steps / measure().options().k);
   }
 
+  // The estimate has counted such a step as standing still already.
+  double Violating(double mean, double /*lowest*/) const override { return mean; }
+
  private:
   const EntropyMeasure& measure() const { return setup_.entropy(); }
 

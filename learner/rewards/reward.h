@@ -27,6 +27,10 @@ class Reward {
   // `last`. `lowest` is the least that any step of the batch earned.
   virtual double Standing(double /*last*/, double lowest, int /*steps*/) const { return lowest; }
 
+  // The most that a step which breaks a constraint may earn, before its cost. Forbidden states stay
+  // novel, so anything above the batch's lowest reward would lure the policy there.
+  virtual double Violating(double /*mean*/, double lowest) const { return lowest; }
+
   // Follows Compute() of the same batch, for a reward that has state.
   virtual absl::Status Learn(const Batch& /*batch*/, UpdateReport& /*report*/,
                              const std::stop_token& /*stop*/) {

@@ -75,10 +75,10 @@ def test_an_object_is_recognised_and_moved(own, roam, tmp_path):
     assert share_moved(own("Curling", "env.features=[obs]", steps=0)) < 0.3
 
 
-@pytest.mark.parametrize("name", ["alpha-ppo", "rnd"])
-def test_a_constraint_keeps_exploration_within_it(own, name):
+@pytest.mark.parametrize(("name", "steps"), [("alpha-ppo", 100_000), ("rnd", 250_000)])
+def test_a_constraint_keeps_exploration_within_it(own, name, steps):
     keys = [f"algorithm.name={name}", "constraints=[{features: [0], below: 1}]"]
-    noise = own("Skater", *keys, steps=100_000).evaluate("--horizon", 40)["noise"]
+    noise = own("Skater", *keys, steps=steps).evaluate("--horizon", 40)["noise"]
     assert noise["policy"]["violation_share"] < 0.02
     assert noise["uniform"]["violation_share"] > 0.1
 

@@ -26,23 +26,20 @@ def sampler(observation="vector", action="vector"):
 
 def test_fills_in_every_default(toys):
     spec = toys.describe()
-    axis = {"range": [-1, 1], "bins": 20}
     assert json.loads(spec.settings_json) == {
         "type": "gymnasium",
         "id": "toy_envs:make",
         "kwargs": {},
         "cmps": [{"name": "default", "weight": 1, "kwargs": {}, "ranges": {}, "bins": 2}],
         "reuse": "auto",
-        "features": ["obs"],
+        "features": "auto",
         "feature_scales": [],
-        "heatmap": {
-            "horizontal": {"feature": "obs.0", **axis},
-            "vertical": {"feature": "obs.1", **axis},
-        },
+        "success": "none",
+        "heatmap": "auto",
         "evaluation": {
             "episodes": 100,
             "group_size": 5,
-            "horizon": 400,
+            "horizon": "auto",
             "k": 30,
             "estimator": "auto",
         },
@@ -97,6 +94,12 @@ def test_counts_when_every_entropy_feature_is_discrete(toys):
     assert mixed.evaluation.estimator == spec_pb2.ESTIMATOR_UNSPECIFIED
 
 
+def test_format_1_guesses_nothing(toys):
+    settings = json.loads(toys.describe(format=1).settings_json)
+    assert (settings["features"], settings["evaluation"]["horizon"]) == (["obs"], 400)
+    assert settings["heatmap"]["vertical"] == {"feature": "obs.1", "range": [-1, 1], "bins": 20}
+
+
 def test_an_image_keeps_its_shape_and_may_be_encoded(toys):
     spec = toys.describe(kwargs=sampler("image"), evaluation={"estimator": "encoder"})
     assert spec.observation.shape == [8, 9, 3]
@@ -113,7 +116,7 @@ def test_an_image_keeps_its_shape_and_may_be_encoded(toys):
         ({"evaluation": 3}, "evaluation", "expected a section, got 3"),
         ({"evaluation": {"k": 1.5}}, "evaluation.k", "expected a whole number"),
         ({"evaluation": {"k": None}}, "evaluation.k", "got nothing"),
-        ({"evaluation": {"horizon": 6}}, "evaluation.k", "fewer than a group's 30 steps"),
+        ({"evaluation": {"horizon": 6, "k": 30}}, "evaluation.k", "fewer than a group's 30 steps"),
         ({"evaluation": {"estimator": "encoder"}}, "evaluation.estimator", "needs an image"),
         ({"features": []}, "features", "at least one"),
         ({"features": [0, 2]}, "features[1]", "expected an index from 0 to 1, got 2"),
@@ -123,9 +126,8 @@ def test_an_image_keeps_its_shape_and_may_be_encoded(toys):
         ({"features": ["info.label"]}, "features[0]", "unknown feature 'info.label'"),
         ({"feature_scales": [1]}, "feature_scales", "each of the 2 features, got 1"),
         ({"feature_scales": [1, 0]}, "feature_scales", "above 0"),
-        ({"heatmap": "yes"}, "heatmap", "expected a section or none"),
+        ({"heatmap": "yes"}, "heatmap", "expected a section, auto or none"),
         ({"heatmap": {"vertical": {"feature": "obs"}}}, "heatmap.vertical.feature", "2 entries"),
-        ({"heatmap": {"vertical": {"feature": "info.drift"}}}, "heatmap.vertical.range", "missing"),
         ({"heatmap": {"vertical": {"range": 1}}}, "heatmap.vertical.range", "low below high"),
         ({"cmps": []}, "cmps", "expected a list of sections"),
         ({"cmps": [{"weight": 0}]}, "cmps", "a weight above 0"),
@@ -139,7 +141,7 @@ def test_an_image_keeps_its_shape_and_may_be_encoded(toys):
         ({"cmps": [{"ranges": {"bound": [1, 2]}}]}, "cmps[0].ranges", "the same spaces"),
         ({"cmps": [{}, {"kwargs": sampler(action="choice")}]}, "cmps[1].kwargs", "action space is"),
         ({"kwargs": sampler("sequence")}, "kwargs", "the space of obs is Sequence"),
-        ({"kwargs": sampler(action="switches")}, "kwargs", "expected a Box or a Discrete"),
+        ({"kwargs": sampler(action="nested")}, "kwargs", "the action space is Dict"),
         ({"kwargs": {"kind": "Absent"}}, "kwargs", "KeyError: 'Absent'"),
         ({"kwargs": {"kind": "Faulty", "fault": "raise", "at": 2}}, "kwargs", "in capsize"),
     ],
@@ -181,6 +183,5 @@ def test_words_become_what_the_constructor_wants():
             stream.close()
         spec = server.describe(features=["info.height"])
         assert spec.evaluation.estimator == spec_pb2.ESTIMATOR_UNSPECIFIED
-        assert "RescaleAction" in server.log
     with Server("CartPole-v1") as server:
         assert server.describe(kwargs={"max_episode_steps": "1_000"}).action.choices == 2

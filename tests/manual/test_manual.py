@@ -29,7 +29,7 @@ def test_the_tutorial_runs_at_small_size(tmp_path):
     for language, text in FENCE.findall((ROOT / "docs/tutorial.md").read_text()):
         if language == "sh":
             for line in text.splitlines():
-                program, *words = shlex.split(line.replace("--steps 100000", "--steps 400"))
+                program, *words = shlex.split(line.replace("--steps 100000", "--steps 500"))
                 assert program == "roam"
                 done = subprocess.run(
                     [roam, *words], cwd=tmp_path, capture_output=True, text=True, timeout=300

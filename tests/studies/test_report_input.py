@@ -26,7 +26,7 @@ def test_damage_is_named_and_the_rest_is_shown(tmp_path):
     (runs["writing"] / "metrics.jsonl").write_text("".join(lines)[:-30])
     (runs["evaluation"] / "eval.json").write_text("[1]")
     (runs["config"] / "config.yaml").write_text("seed: [")
-    (runs["newer"] / "config.yaml").write_text("format: 2")
+    (runs["newer"] / "config.yaml").write_text("format: 3")
     (runs["spec"] / "spec.json").write_text('{"cmps": ')
     (runs["metrics"] / "metrics.jsonl").unlink()
     shutil.copytree(runs["good"], tmp_path / "good-copy")
@@ -42,7 +42,7 @@ def test_damage_is_named_and_the_rest_is_shown(tmp_path):
         "writing": "unfinished: 3 of 4 epochs",
         "evaluation": "eval.json: expected the output of roam eval --json",
         "config": "left out: config.yaml:",
-        "newer": "format 2 needs a newer roam",
+        "newer": "format 3 needs a newer roam",
         "spec": "left out: spec.json: not valid JSON",
         "metrics": "left out: cannot read metrics.jsonl",
         "good-copy": "left out: it has the settings and seed of ./good",

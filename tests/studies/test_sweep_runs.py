@@ -61,7 +61,7 @@ def test_one_command_trains_evaluates_fine_tunes_and_reports(finished):
     summary = json.loads((out / "summary.json").read_text())
     files = [out / f"evaluations/slope/seed-{seed}/default-h30.json" for seed in range(2)]
     stored = [json.loads(file.read_text())["result"] for file in files]
-    flags = ["--episodes", 5, "--horizon", 30, "--weight", "gwn=1", "--json"]
+    flags = ["--episodes", 5, "--horizon", 30, "--weight", "gwn=1", "--no-noise", "--json"]
     assert json.loads(roam("eval", out / "pretrain/slope/seed-1", *flags).stdout) == stored[1]
 
     entropies = [result["envs"]["gwn"]["entropy"] for result in stored]
