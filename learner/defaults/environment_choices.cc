@@ -48,6 +48,28 @@ void ChooseConstraints(const EnvSpec& spec, Choices& choices) {
   if (!entries.empty()) choices.Choose("constraints", entries, "the environment's own");
 }
 
+// Only the ratios matter to neighbours. With a product of 1, entropy stays in the features' own
+// units, unless those are so extreme that all particles might coincide.
+void ChooseScales(const std::vector<int>& features, const std::vector<Trial::Feature>& found,
+                  Choices& choices) {
+  double logs = 0;
+  int varied = 0;
+  for (const int i : features) {
+    if (found[i].deviation == 0) continue;
+    logs += std::log(found[i].deviation);
+    ++varied;
+  }
+  // A kernel's bandwidth counts in deviations.
+  const double unit = choices.config().unread.contains("algorithm.bandwidth")
+                          ? std::clamp(std::exp(logs / std::max(varied, 1)), 1e-3, 1e3)
+                          : 1;
+  Json factors = Json::array();
+  for (const int i : features) {
+    factors.push_back(found[i].deviation > 0 ? Rounded(unit / found[i].deviation) : 1);
+  }
+  choices.Set("algorithm.feature_scales", factors, "they even out the deviations under noise");
+}
+
 absl::Status ChooseFeatures(const EnvSpec& spec, Trial* trial, Choices& choices) {
   const EvaluationSpec& usual = spec.evaluation;
   if (usual.estimator == Estimator::kEncoder) return absl::OkStatus();
@@ -85,12 +107,7 @@ absl::Status ChooseFeatures(const EnvSpec& spec, Trial* trial, Choices& choices)
     choices.Set("algorithm.estimator", counts ? "counts" : "knn",
                 counts ? "the features are whole numbers" : "the features may be real numbers");
   }
-  if (scales && !counts) {
-    Json factors = Json::array();
-    for (const int i : features)
-      factors.push_back(found[i].deviation > 0 ? Rounded(1 / found[i].deviation) : 1);
-    choices.Set("algorithm.feature_scales", factors, "one over their deviations under noise");
-  }
+  if (scales && !counts) ChooseScales(features, found, choices);
   return absl::OkStatus();
 }
 

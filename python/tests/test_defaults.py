@@ -61,6 +61,7 @@ def test_other_features_are_standardised_without_what_the_agent_cannot_move(own)
     assert algorithm["feature_scales"][0] / algorithm["feature_scales"][1] == pytest.approx(
         1000, rel=0.4
     )
+    assert np.prod(algorithm["feature_scales"]) == pytest.approx(1, rel=0.1)
 
 
 def test_an_object_is_recognised_and_moved(own, roam, tmp_path):
