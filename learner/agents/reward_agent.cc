@@ -84,7 +84,8 @@ AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward) {
     return reward.check ? reward.check(setup, ram) : absl::OkStatus();
   };
   const auto make = [=](Setup setup) {
-    const OptimiserContext use{.cmps = SpreadOfCmps(setup.spec, kMaxCmps), .ignored_inputs = ignored};
+    const OptimiserContext use{.cmps = SpreadOfCmps(setup.spec, kMaxCmps),
+                               .ignored_inputs = ignored};
     return std::make_unique<RewardAgent>(std::move(setup), reward, optimiser, use);
   };
   return {.defaults = defaults, .check = check, .make = make};

@@ -48,7 +48,7 @@ absl::Status ChooseKeys(const EnvSpec& spec, std::optional<int64_t> budget, Tria
   const bool adapts = RecipeOf(config).defaults.adapts;
   ROAM_RETURN_IF_ERROR(ChooseForEnvironment(spec, adapts, trial, choices));
   ROAM_RETURN_IF_ERROR(choices.Reread());
-  if (adapts) ROAM_RETURN_IF_ERROR(ChooseLearning(spec, budget, choices));
+  if (adapts) ROAM_RETURN_IF_ERROR(ChooseLearning(spec, budget, trial, choices));
   ChooseFinetuning(budget, choices);
   ROAM_RETURN_IF_ERROR(choices.Reread());
   ChooseShards(choices);

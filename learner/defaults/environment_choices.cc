@@ -13,12 +13,6 @@ namespace {
 // To two digits, which read well in a config.
 double Rounded(double value) { return Json::parse(absl::StrFormat("%.1e", value)).get<double>(); }
 
-// If it fails, the agent will say why.
-absl::StatusOr<EntropyMeasure> MeasureOf(RunConfig config, const EnvSpec& spec) {
-  config.algorithm.k = 1;  // No neighbours will be sought, and the batch is yet to be chosen.
-  return EntropyMeasure::For(config, spec, {});
-}
-
 absl::Status ChooseHorizon(const EnvSpec& spec, Trial* trial, Choices& choices) {
   const std::string key = "rollout.horizon";
   if (!choices.Open(key)) return absl::OkStatus();

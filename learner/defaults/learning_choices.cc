@@ -39,7 +39,18 @@ int GroupsWanted(const EnvSpec& spec) {
   return drawn == 1 ? 1 : 4;
 }
 
-absl::Status ChooseBatch(const EnvSpec& spec, std::optional<int64_t> budget, Choices& choices) {
+// Then a group's entropy would be high even if nothing ever moved.
+absl::StatusOr<bool> StartsAreScattered(const EnvSpec& spec, const RunConfig& config,
+                                        Trial* trial) {
+  constexpr double kScattered = 1.0 / 3;
+  const absl::StatusOr<EntropyMeasure> measure = MeasureOf(config, spec);
+  if (trial == nullptr || !measure.ok()) return false;
+  ROAM_ASSIGN_OR_RETURN(const double spread, trial->StartSpread(*measure));
+  return spread > kScattered;
+}
+
+absl::Status ChooseBatch(const EnvSpec& spec, std::optional<int64_t> budget, Trial* trial,
+                         Choices& choices) {
   const RunConfig& config = choices.config();
   int groups = GroupsWanted(spec);
   if (groups == 1) {
@@ -60,11 +71,18 @@ absl::Status ChooseBatch(const EnvSpec& spec, std::optional<int64_t> budget, Cho
                  unit * std::max<int64_t>(sized ? groups : 1, CeilDiv(wanted, unit)), kForProgress);
   ROAM_RETURN_IF_ERROR(choices.Reread());
   const int trajectories = config.rollout.trajectories;
+  if (choices.Open("rollout.group_size")) {
+    ROAM_ASSIGN_OR_RETURN(const bool scattered, StartsAreScattered(spec, config, trial));
+    if (scattered) {
+      choices.Choose("rollout.group_size", 1,
+                     "episodes start all over, so each must cover the ground by itself");
+    }
+  }
   choices.Choose("rollout.group_size",
                  LargestDivisor(trajectories, std::max(1, trajectories / groups)), kForProgress);
   ROAM_RETURN_IF_ERROR(choices.Reread());
   const int64_t share = int64_t{config.rollout.group_size} * horizon / 20;
-  if (IsPlanar(spec, config.algorithm)) {
+  if (IsPlanar(spec, config.algorithm) && config.rollout.group_size > 1) {
     choices.Choose("algorithm.k", std::clamp<int64_t>(share, 1, 400),
                    "in a plane, so many neighbours reach into other episodes");
   }
@@ -82,30 +100,37 @@ void ChoosePpo(const std::string& section, double rate, const std::string& why, 
 }
 
 // Noise topples a body with many joints, its state is all there is to know, and a turn pays late.
-void ChooseForGait(Choices& choices) {
+absl::Status ChooseForGait(Trial* trial, Choices& choices) {
+  if (trial != nullptr && choices.Open("policy.log_std")) {
+    ROAM_ASSIGN_OR_RETURN(const bool fatal, trial->NoiseIsFatal());
+    if (fatal) choices.Choose("policy.log_std", -1.7, "noise soon ends this body's episodes");
+  }
   const std::string why = "many joints move in a plane, so there is a gait to learn";
   choices.Choose("policy.log_std", -0.7, why);
   if (!choices.Given("policy.traces")) choices.Choose("policy.memory", "none", why);
-  if (choices.config().finetuning()) return;
+  if (choices.config().finetuning()) return absl::OkStatus();
   choices.Choose("algorithm.discount", 0.99, why);
   choices.Choose("algorithm.gae_lambda", 0.95, why);
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status ChooseLearning(const EnvSpec& spec, std::optional<int64_t> budget, Choices& choices) {
+absl::Status ChooseLearning(const EnvSpec& spec, std::optional<int64_t> budget, Trial* trial,
+                            Choices& choices) {
   constexpr int kManyJoints = 4;
+  if (trial != nullptr && !trial->fitted()) trial = nullptr;
   const RunConfig& config = choices.config();
   if (!config.finetune.init.empty()) return absl::OkStatus();
   const bool gait = spec.action.continuous() && spec.action.width() >= kManyJoints &&
                     IsPlanar(spec, config.algorithm);
-  if (gait) ChooseForGait(choices);
+  if (gait) ROAM_RETURN_IF_ERROR(ChooseForGait(trial, choices));
   const std::string smooth = "a smooth policy that starts out wide";
   choices.Choose("policy.activation", "tanh", smooth);
   choices.Choose("policy.log_std", -0.3, smooth);
   if (config.finetuning()) return absl::OkStatus();
 
-  ROAM_RETURN_IF_ERROR(ChooseBatch(spec, budget, choices));
+  ROAM_RETURN_IF_ERROR(ChooseBatch(spec, budget, trial, choices));
   if (config.unread.contains("algorithm.clip")) return absl::OkStatus();
   ChoosePpo("algorithm", 2e-3, kForPpo, choices);
   if (config.policy.hold > 1 && spec.action.width() < kManyJoints) {

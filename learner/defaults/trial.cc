@@ -158,4 +158,38 @@ absl::StatusOr<int> Trial::BestHold(const EntropyMeasure& measure, const Constra
                 travels.begin()];
 }
 
+absl::StatusOr<double> Trial::StartSpread(const EntropyMeasure& measure) {
+  const int hold = std::max(2, holds_.back());
+  const RolloutPlan plan = PlanFor(hold);
+  ROAM_ASSIGN_OR_RETURN(const Trajectories* batch, Held(hold));
+  ROAM_ASSIGN_OR_RETURN(const auto values, measure.Particles(plan, *batch, pool_));
+  const Points particles = {.values = values, .dim = measure.dim()};
+  double first = 0;
+  double all = 0;
+  for (int a = 0; a < trajectories_; ++a) {
+    for (int b = 0; b < a; ++b) {
+      if (plan.DrawCmp(spec_, a).cmp != plan.DrawCmp(spec_, b).cmp) continue;
+      for (int64_t t = 0; t < horizon_; ++t) {
+        const double squared = SquaredDistance(particles[int64_t{a} * horizon_ + t],
+                                               particles[int64_t{b} * horizon_ + t]);
+        first += t == 0 ? squared : 0;
+        all += squared / horizon_;
+      }
+    }
+  }
+  return all > 0 ? first / all : 0;
+}
+
+absl::StatusOr<bool> Trial::NoiseIsFatal() {
+  ROAM_ASSIGN_OR_RETURN(const Trajectories* batch, Held(1));
+  int ended = 0;
+  for (int i = 0; i < trajectories_; ++i) ended += FirstLife(*batch, i).final() ? 1 : 0;
+  return 2 * ended > trajectories_;
+}
+
+absl::StatusOr<EntropyMeasure> MeasureOf(RunConfig config, const EnvSpec& spec) {
+  config.algorithm.k = 1;  // No neighbours will be sought, and the batch is yet to be chosen.
+  return EntropyMeasure::For(config, spec, {});
+}
+
 }  // namespace roam

@@ -21,6 +21,7 @@ class Trial {
         std::stop_token stop);
 
   int64_t steps() const { return steps_; }
+  bool fitted() const { return trajectories_ > 0; }
 
   // The length at which the environment itself cuts episodes, if it does so soon enough.
   absl::StatusOr<std::optional<int>> TimeLimit();
@@ -43,6 +44,13 @@ class Trial {
   // with any longer one.
   absl::StatusOr<int> BestHold(const EntropyMeasure& measure, const Constraints& constraints);
 
+  // The mean squared distance between the starts of two episodes in one CMP, as a share of that
+  // between their later states.
+  absl::StatusOr<double> StartSpread(const EntropyMeasure& measure);
+
+  // Whether white noise ends most episodes before their time.
+  absl::StatusOr<bool> NoiseIsFatal();
+
  private:
   RolloutPlan PlanFor(int hold) const;
   absl::StatusOr<Trajectories> Play(const RolloutPlan& plan);
@@ -59,5 +67,8 @@ class Trial {
   std::vector<int> holds_;
   std::map<int, Trajectories> played_;  // By hold.
 };
+
+// The measure for a trial's questions. If it fails, the agent will say why.
+absl::StatusOr<EntropyMeasure> MeasureOf(RunConfig config, const EnvSpec& spec);
 
 }  // namespace roam

@@ -73,14 +73,29 @@ class Filmed(Skater):
         return image
 
 
-class Clumsy(Skater):
-    """Starts anywhere, so every fall brings a new place for nothing."""
-
+class Scattered(Skater):
     def start(self):
         return self.np_random.uniform(0, 4, 2)
 
+
+class Clumsy(Scattered):
+    """Every fall brings a new place for nothing."""
+
     def fallen(self):
         return bool(self.push[1] < -0.85)
+
+
+class Jointed(Skater):
+    """Has four actions, and may fall over when one of them is violent."""
+
+    def __init__(self, frail):
+        super().__init__()
+        self.action_space = spaces.Box(-1, 1, (4,))
+        self.frail = frail
+
+    def step(self, action):
+        self.place = np.clip(self.place + 0.1 * (action[:2] + action[2:]), 0, 4)
+        return self.observe(), 0.0, self.frail and bool(np.abs(action).max() > 0.9), False, {}
 
 
 class Reporting(Skater):

@@ -50,6 +50,24 @@ def test_actions_are_held_where_noise_cancels_itself_unless_a_key_says_otherwise
     assert own("Skater", "policy.hold=1", **sizes).config["policy"]["hold"] == 1
 
 
+def test_episodes_that_start_anywhere_each_learn_to_cover_the_ground(own, roam, tmp_path):
+    def extent(run):
+        roam("collect", run.path, "--episodes", 50, "--out", out := tmp_path / f"{run.path.name}s")
+        return np.mean([np.ptp(each.observations, axis=0) for each in roam_rl.load_dataset(out)])
+
+    assert own("Skater", steps=20_000).config["rollout"]["group_size"] > 1
+    chosen = own("Scattered", steps=60_000)
+    pooled = own("Scattered", "rollout.group_size=50", steps=60_000)
+    assert chosen.config["rollout"]["group_size"] == 1
+    assert extent(chosen) > 1.2 * extent(pooled)
+
+
+def test_a_body_that_noise_topples_starts_with_less_of_it(own):
+    sturdy, frail = (own("Jointed", steps=20_000, frail=each) for each in (False, True))
+    assert frail.config["policy"]["log_std"] < sturdy.config["policy"]["log_std"]
+    assert frail.evaluate()["noise"]["beats_noise"]
+
+
 def test_features_are_the_positions_in_info(own):
     features = own("Reporting", what="places").config["algorithm"]["features"]
     assert features == ["info.x_position", "info.y_position"]
