@@ -25,7 +25,7 @@ PARTS = {
 
 parser = argparse.ArgumentParser(prog="python bench/explorers", description=__doc__)
 parser.add_argument("parts", nargs="+", choices=PARTS)
-parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
+parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13])
 parser.add_argument("--out", type=Path, default=Path("runs/explorers"))
 arguments = parser.parse_args()
 for part in arguments.parts:
