@@ -11,7 +11,7 @@ TUNED_ON = (
     *("Pendulum-v1", "MountainCarContinuous-v0", "Acrobot-v1", "Hopper-v5", "HalfCheetah-v5"),
     *("Ant-v5", "dm_control/walker-walk-v0", "MiniGrid-FourRooms-v0"),
 )
-UNSEEN = ("LunarLander-v3", "BipedalWalker-v3", "Swimmer-v5", "FetchReach-v4", "Taxi-v4")
+UNSEEN = ("LunarLander-v3", "BipedalWalker-v3", "Swimmer-v5", "Taxi-v4", "dm_control/fish-swim-v0")
 
 
 def tuned_on(trainer: Trainer) -> Iterator[Figures]:

@@ -52,7 +52,7 @@ class KnnEntropyReward final : public Reward {
   // Those steps would join the k in the last state's ball. It is paid as no better than the mean,
   // since episodes tend to end in rare states.
   double Standing(double last, double /*lowest*/, int steps) const override {
-    return std::min(last, 0.0) - std::log1p(1.0 * steps / measure().options().k);
+    return std::min(last, 0.0) - std::log1p(1.0 * steps / measure().options().k) / unit_;
   }
 
   // The estimate has counted such a step as standing still already.

@@ -20,18 +20,35 @@ RewardRecipe ReadKnnEntropy(Settings settings);
 
 namespace {
 
-// At the optimisers' usual scale.
-Floats RewardsOf(const Trajectories& steps, World& world) {
-  const Setup setup{.config = world.config,
-                    .spec = world.spec,
-                    .compute = {.pool = &world.pool},
-                    .measure = std::make_shared<EntropyMeasure>(
-                        Must(EntropyMeasure::For(world.config, world.spec, {})))};
-  UpdateReport report;
-  const Batch batch = Must(MeasureBatch(setup, world.Plan(), steps, report));
+Setup SetupOf(World& world) {
+  return {.config = world.config,
+          .spec = world.spec,
+          .compute = {.pool = &world.pool},
+          .measure = std::make_shared<EntropyMeasure>(
+              Must(EntropyMeasure::For(world.config, world.spec, {})))};
+}
+
+std::unique_ptr<Reward> KnnEntropyFor(const Setup& setup) {
   const Json no_keys = Json::object();
   SettingsReader reader(no_keys, "");
-  return Download<Floats>(0.1 * Must(ReadKnnEntropy(reader.Root()).make(setup)->Compute(batch)));
+  return ReadKnnEntropy(reader.Root()).make(setup);
+}
+
+// At the optimisers' usual scale.
+Floats RewardsOf(const Trajectories& steps, World& world) {
+  const Setup setup = SetupOf(world);
+  UpdateReport report;
+  const Batch batch = Must(MeasureBatch(setup, world.Plan(), steps, report));
+  return Download<Floats>(0.1 * Must(KnnEntropyFor(setup)->Compute(batch)));
+}
+
+TEST(EntropyRewards, PriceAnEndingInTheUnitsOfTheOtherSteps) {
+  for (const auto& [config, unit] : {std::pair(kSmallSlope, 1), {kSmallMiniGrid, 32}}) {
+    World world(config, {"algorithm.k=5"});
+    const roam::Setup setup = SetupOf(world);
+    EXPECT_DOUBLE_EQ(KnnEntropyFor(setup)->Standing(/*last=*/0.3, /*lowest=*/-9, /*steps=*/10),
+                     -std::log(3) / unit);
+  }
 }
 
 TEST(EntropyRewards, AreEachStatesTermOfTheEstimateLessTheGroupsMean) {
