@@ -1,4 +1,4 @@
-"""Policies and datasets as an earlier release wrote them."""
+"""Policies, datasets and runs as an earlier release wrote them."""
 
 import json
 import shutil
@@ -51,3 +51,17 @@ def test_a_dataset_holds_mountain_cars_transitions():
         push = power * episode.actions[:, 0] - gravity * np.cos(3 * position[:-1])
         assert_allclose(np.diff(velocity), push, atol=1e-7)
         assert (len(position), episode.terminated) == (6, False)
+
+
+@pytest.mark.parametrize("name", ["gymnasium-format-1", "mjcf-format-1", "run-format-2"])
+def test_a_run_on_ones_own_environment_plays_as_it_did_and_resumes(roam, tmp_path, name):
+    run = shutil.copytree(DATA / name, tmp_path / "run")
+    roam("collect", run, "--episodes", 1, "--out", tmp_path / "data")
+    (played,), (stored,) = load_dataset(tmp_path / "data"), load_dataset(run / "episode")
+    for part in ("observations", "actions", "features"):
+        assert_allclose(getattr(played, part), getattr(stored, part), atol=1e-4)
+
+    before = (run / "metrics.jsonl").read_text().splitlines()
+    roam("train", run / "config.yaml", "--epochs", 2, "--out", run)
+    after = (run / "metrics.jsonl").read_text().splitlines()
+    assert (after[:1], len(after)) == (before, 2)
