@@ -164,16 +164,19 @@ absl::StatusOr<double> Trial::StartSpread(const EntropyMeasure& measure) {
   ROAM_ASSIGN_OR_RETURN(const Trajectories* batch, Held(hold));
   ROAM_ASSIGN_OR_RETURN(const auto values, measure.Particles(plan, *batch, pool_));
   const Points particles = {.values = values, .dim = measure.dim()};
+  Trajectories unmoved(spec_, trajectories_, 1);
+  unmoved.features = batch->start_features;
+  ROAM_ASSIGN_OR_RETURN(const auto start_values, measure.Particles(plan, unmoved, pool_));
+  const Points starts = {.values = start_values, .dim = measure.dim()};
   double first = 0;
   double all = 0;
   for (int a = 0; a < trajectories_; ++a) {
     for (int b = 0; b < a; ++b) {
       if (plan.DrawCmp(spec_, a).cmp != plan.DrawCmp(spec_, b).cmp) continue;
+      first += SquaredDistance(starts[a], starts[b]);
       for (int64_t t = 0; t < horizon_; ++t) {
-        const double squared = SquaredDistance(particles[int64_t{a} * horizon_ + t],
-                                               particles[int64_t{b} * horizon_ + t]);
-        first += t == 0 ? squared : 0;
-        all += squared / horizon_;
+        all += SquaredDistance(particles[int64_t{a} * horizon_ + t],
+                               particles[int64_t{b} * horizon_ + t]) / horizon_;
       }
     }
   }
