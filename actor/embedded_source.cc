@@ -19,7 +19,7 @@ absl::StatusOr<Trajectories> EmbeddedSource::Collect(const RolloutPlan& plan,
   const StepListener unless_stopped = [&](int /*steps*/, auto /*endings*/) {
     return stop.stop_requested() ? Interrupted() : absl::OkStatus();
   };
-  Trajectories batch(spec_, plan.trajectories, plan.horizon, plan.next_observations);
+  Trajectories batch(spec_, plan.trajectories, plan.horizon, plan.extras());
   ROAM_RETURN_IF_ERROR(pool_.ForEach(plan.shards(), [&](int64_t index) -> absl::Status {
     const int shard = static_cast<int>(index);
     const EnvRequest request{

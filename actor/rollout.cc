@@ -20,7 +20,7 @@ class ShardRollout {
         session_(plan.noise == Noise::kNone
                      ? policy.StartSession(slots_, Contexts(policy.architecture().context_width))
                      : StartNoise(plan, env.spec().action, slots_)),
-        result_(env.spec(), slots_, plan.horizon, plan.next_observations),
+        result_(env.spec(), slots_, plan.horizon, plan.extras()),
         actions_(int64_t{slots_} * result_.action_width),
         episodes_(slots_),
         starts_(slots_) {
@@ -41,6 +41,8 @@ class ShardRollout {
     ROAM_RETURN_IF_ERROR(
         CheckFinite("feature", result_.features, result_.feature_width, plan_.horizon));
     ROAM_RETURN_IF_ERROR(CheckFinite("feature", result_.start_features, result_.feature_width, 1));
+    ROAM_RETURN_IF_ERROR(
+        CheckFinite("feature", result_.prior_features, result_.feature_width, plan_.horizon));
     ROAM_RETURN_IF_ERROR(CheckFinite("reward", result_.rewards, 1, plan_.horizon));
     ROAM_RETURN_IF_ERROR(CheckObservations(result_.next_observations, plan_.horizon));
     return std::move(result_);
@@ -63,6 +65,8 @@ class ShardRollout {
     for (int slot = 0; slot < slots_; ++slot) {
       Store(observations, result_.observation_width, slot, t, result_.observations);
       Store(actions_, result_.action_width, slot, t, result_.actions);
+      if (!plan_.prior_features) continue;
+      Store(env_.states().features, result_.feature_width, slot, t, result_.prior_features);
     }
 
     ROAM_RETURN_IF_ERROR(env_.Step(actions_));

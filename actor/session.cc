@@ -147,9 +147,9 @@ class Session {
     if (shard < 0 || shard >= plan.shards()) return BadInput("the plan has no shard ", shard);
     const int slots = plan.SizeOfShard(shard);
     // Beside the trajectories come their packed bytes.
-    const double bytes = 2.0 * slots *
-                         static_cast<double>(Trajectories::BytesPerTrajectory(
-                             spec_, plan.horizon, plan.next_observations));
+    const double bytes =
+        2.0 * slots *
+        static_cast<double>(Trajectories::BytesPerTrajectory(spec_, plan.horizon, plan.extras()));
     if (bytes > static_cast<double>(memory_bytes_)) {
       return absl::ResourceExhaustedError(
           absl::StrCat("a shard needs ", ByteSize(bytes),

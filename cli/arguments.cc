@@ -117,15 +117,17 @@ class Parser {
         ->type_name("NAME");
     app.add_option("--init", train_.init, "Start from this run's policy, not from scratch")
         ->type_name("RUN");
+    app.add_option("--data", train_.data,
+                   "A dataset for SAC to learn from too, or none; by default the run's replay")
+        ->type_name("DIR");
     AddShorthand(app, "--iterations", "finetune.iterations",
                  "Iterations in all; a higher number extends a finished run");
   }
 
   void AddFinetune() {
-    CLI::App& app =
-        Add(train_, "finetune", "Train a policy on a task, by TRPO or PPO, or resume that",
-            "  roam finetune slope --task gwn/goal-0 --init runs/slope-0\n"
-            "  roam finetune runs/slope-0 --task gwn/goal-0    # the same");
+    CLI::App& app = Add(train_, "finetune", "Train a policy on a task, or resume that",
+                        "  roam finetune slope --task gwn/goal-0 --init runs/slope-0\n"
+                        "  roam finetune runs/slope-0 --task gwn/goal-0    # the same");
     app.preparse_callback([this](size_t /*words*/) { train_.needs_task = true; });
     AddTrainingFlags(app);
     AddTaskFlags(app);
@@ -198,6 +200,8 @@ class Parser {
                  "Skip the comparison with noise, which takes two thirds of the time");
     AddEpisodeSeed(app, eval_.seed);
     AddNumber(app, "--threads", eval_.threads, "All cores by default", 1, kMaxThreads);
+    app.add_flag("--mean-action", eval_.mean_action,
+                 "Measure a task's return with the policy's likeliest actions");
     AddEnvFlags(app, eval_.envs);
     app.add_flag("--json", eval_.json, "Print JSON");
   }

@@ -12,7 +12,7 @@ set(presets slope multigrid gridworld gridworld-200d mountain-car
   ant ant-xy humanoid humanoid-xyz hand-reach ant-stairs minigrid
   slope-fast multigrid-fast gridworld-fast gridworld-200d-fast mountain-car-fast
   ant-fast humanoid-fast hand-reach-fast ant-stairs-fast minigrid-fast
-  mountain-car-maxent ant-maxent humanoid-maxent explore-slip)
+  mountain-car-maxent ant-maxent humanoid-maxent explore-slip point-maze)
 list(TRANSFORM presets REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/configs/\\1.yaml")
 roam_embed(roam_base presets.inc ${presets})
 

@@ -11,6 +11,7 @@
 #include "envserver/grid/slope_grid.h"
 #include "envserver/minigrid/minigrid.h"
 #include "envserver/mujoco/robots.h"
+#include "envserver/point_maze/point_maze.h"
 
 namespace roam {
 
@@ -35,6 +36,9 @@ std::vector<EnvType> BuiltInEnvTypes(const std::optional<ModelFolder>& models) {
           {.name = "mountain-car",
            .summary = "An underpowered car in a valley, with a wall in place of the goal",
            .read = ReadMountainCar},
+          {.name = "point-maze",
+           .summary = "Seven mazes of thin walls, on which explorers are compared by coverage",
+           .read = ReadPointMaze},
           {.name = "minigrid",
            .summary = "Rooms of cells with doors, seen through a 7x7 window",
            .read = ReadMiniGrid},

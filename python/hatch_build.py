@@ -40,7 +40,7 @@ class AddBuiltFiles(BuildHookInterface):
 def generate(protos: Path, package: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         outputs = [f"--{kind}_out={scratch}" for kind in ("python", "pyi", "grpc_python")]
-        sources = [f"{protos}/roam/v1/{name}.proto" for name in ("spec", "environment")]
+        sources = [f"{protos}/roam/v1/{name}.proto" for name in ("spec", "environment", "reward")]
         if protoc.main(["protoc", f"--proto_path={protos}", *outputs, *sources]) != 0:
             raise RuntimeError(f"protoc could not compile {protos}")
         for stub in Path(scratch, "roam/v1").iterdir():

@@ -27,6 +27,7 @@ struct TrainCommand {
   std::vector<Override> overrides;
   std::optional<std::string> task;
   std::optional<std::string> init;
+  std::optional<std::string> data;
   std::optional<std::string> listen;
   double linger_seconds = 3;  // Only with `listen`.
   bool strict = false;
@@ -69,6 +70,7 @@ struct EvalCommand {
   std::optional<int> threads;
   EnvFlags envs;
   bool no_noise = false;
+  bool mean_action = false;
   bool json = false;
 };
 

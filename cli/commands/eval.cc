@@ -8,6 +8,7 @@
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
 #include "launch/envs/opened_run.h"
+#include "launch/envs/reward_process.h"
 #include "study/report/sweep_records.h"
 
 namespace roam {
@@ -64,6 +65,9 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
       const OpenedRun run,
       OpenedRun::Open(command.run, command.envs,
                       {.pool = &pool, .streams = OpenedRun::kManyStreams, .stop = stop}));
+  if (command.mean_action && !run.config.finetuning()) {
+    return BadInput("--mean-action: this run has no task, and exploration lies in the noise");
+  }
   EnvSpec spec = run.spec;
   if (command.horizon)
     ROAM_RETURN_IF_ERROR(InContext("--horizon", SetHorizon(*command.horizon, spec)));
@@ -94,12 +98,14 @@ absl::Status Run(const EvalCommand& command, const std::stop_token& stop) {
          Counted(result.scores[cmp].diverged, "time"), ". Such episodes count as standing still");
   }
   if (run.config.finetuning()) {
-    ROAM_ASSIGN_OR_RETURN(Task task, Task::Find(run.config.finetune, spec));
+    ROAM_ASSIGN_OR_RETURN(const RewardProcess reward,
+                          RewardProcess::Start(run.config, run.site, stop));
+    ROAM_ASSIGN_OR_RETURN(Task task, Task::Find(run.config.finetune, spec, reward.server));
     task.horizon = command.horizon.value_or(task.horizon);
     if (!command.weights.empty())
       Warn("--weight applies to the entropies; the return is measured where the task was trained");
     result.task = run.config.finetune.task;
-    ROAM_ASSIGN_OR_RETURN(result.returns, EvaluateReturn(job, task, stop));
+    ROAM_ASSIGN_OR_RETURN(result.returns, EvaluateReturn(job, task, command.mean_action, stop));
   }
   Log(result.scores.begin()->second.episodes, " episodes of ", settings.horizon,
       " steps per CMP, in groups of ", settings.group_size, ", by ", NameOf(settings.estimator),

@@ -3,10 +3,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/strip.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/load_config.h"
 #include "cli/train/training.h"
+#include "core/base/config/key_error.h"
 #include "core/base/config/presets.h"
+#include "core/base/formats/dataset_files.h"
+#include "core/base/run/run_files.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/text.h"
@@ -30,7 +34,7 @@ absl::StatusOr<Document> LoadRunAsStart(const fs::path& run,
   ROAM_ASSIGN_OR_RETURN(Document document, Document::Load(run / "config.yaml"));
   if (document.root().contains(Json::json_pointer("/finetune/task"))) {
     Json config = document.root();
-    for (const char* key : {"task", "init", "cmps", "iterations", "steps"})
+    for (const char* key : {"task", "init", "data", "cmps", "iterations", "steps"})
       config["finetune"].erase(key);
     document = Document::Of(std::move(config), document.source());
   }
@@ -63,6 +67,14 @@ absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
     if (command.init->empty()) return BadInput("--init: expected a run folder, got nothing");
     ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(*command.init), "--init", document));
   }
+  if (command.data) {
+    const std::string data =
+        *command.data == "none" ? "none" : fs::absolute(*command.data).string();
+    ROAM_RETURN_IF_ERROR(SetText("finetune.data", data, "--data", document));
+    // A stored config names the optimiser that it would have used without.
+    if (data != "none" && !document.Assigned("finetune.optimiser"))
+      document.Fill("finetune.optimiser", "sac");
+  }
   const Json::json_pointer task("/finetune/task");
   // That is the only task that a Gymnasium environment brings.
   if (command.needs_task && !document.root().contains(task) && IsGymnasiumId(command.config)) {
@@ -85,13 +97,19 @@ fs::path Canonical(const fs::path& path) {
   return whole;
 }
 
+bool HasReplay(const fs::path& run) {
+  std::error_code ignored;
+  return fs::exists(run / kReplayFolder / kDatasetDescription, ignored);
+}
+
 std::string DefaultFolder(const RunConfig& config) {
   if (!config.finetuning()) return absl::StrCat("runs/", config.name, "-", config.seed);
   std::string task = config.finetune.task;
   std::ranges::replace(task, '/', '-');
   const fs::path init = config.finetune.init;
+  const char* other = config.finetune.data.empty() ? "scratch" : "data";
   return absl::StrCat("runs/", config.name, "-", task, "-from-",
-                      init.empty() ? "scratch" : init.filename().string(), "-", config.seed);
+                      init.empty() ? other : init.filename().string(), "-", config.seed);
 }
 
 absl::Status CheckApart(const fs::path& init, const fs::path& out) {
@@ -99,6 +117,26 @@ absl::Status CheckApart(const fs::path& init, const fs::path& out) {
     return absl::OkStatus();
   return BadInput("--out: ", out.string(), " would write into the pre-trained run ", init.string(),
                   "; expected a folder outside it");
+}
+
+// Makes `finetune.init` and `finetune.data` absolute. A start that has a replay brings it as data.
+absl::Status SettleFolders(const TrainCommand& command, const RunConfig& config,
+                           Document& document) {
+  const fs::path base = IsGymnasiumId(command.config) ? "" : fs::path(command.config).parent_path();
+  std::string data = config.finetune.data;
+  if (!config.finetune.init.empty()) {
+    const fs::path init = Canonical(base / config.finetune.init);
+    ROAM_RETURN_IF_ERROR(
+        SetText("finetune.init", init, command.init ? "--init" : document.source(), document));
+    if (config.off_policy && !document.Has("finetune.data")) {
+      if (!HasReplay(init)) return SetText("finetune.data", "none", "--data", document);
+      data = init;
+    }
+  }
+  if (data.empty()) return absl::OkStatus();
+  const fs::path folder = Canonical(base / data);
+  return SetText("finetune.data", HasReplay(folder) ? folder / kReplayFolder : folder,
+                 command.data ? "--data" : document.source(), document);
 }
 
 absl::StatusOr<EnvSite> SiteFor(const TrainCommand& command, const RunConfig& config) {
@@ -122,20 +160,25 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
         "--envserver: a learner simulates nothing; give it to the actors, or add --actors N");
   }
   // The stored config then finds the environment's files from anywhere.
-  if (site.needs_files)
+  const bool has_rewards = !config.OwnReward().empty() ||
+                           std::ranges::any_of(config.finetune.tasks, [](const TaskEntry& task) {
+                             return !task.reward.empty();
+                           });
+  if (site.needs_files || has_rewards)
     ROAM_RETURN_IF_ERROR(SetText("env_folder", site.folder.path, "env_folder", document));
-  if (!config.finetune.init.empty()) {
-    const fs::path init =
-        Canonical((IsGymnasiumId(command.config) ? "" : fs::path(command.config).parent_path()) /
-                  config.finetune.init);
-    ROAM_RETURN_IF_ERROR(
-        SetText("finetune.init", init, command.init ? "--init" : document.source(), document));
-  }
+  ROAM_RETURN_IF_ERROR(SettleFolders(command, config, document));
   ROAM_ASSIGN_OR_RETURN(config, ReadRunConfig(document));
   const fs::path out = command.out.empty() ? DefaultFolder(config) : command.out;
   ROAM_RETURN_IF_ERROR(CheckApart(config.finetune.init, out));
   ROAM_ASSIGN_OR_RETURN(RunFolder folder, RunFolder::Claim(out));
   return TrainRun(command, document, std::move(config), std::move(site), std::move(folder), stop);
+}
+
+// A server is asked for the features that constraints name as env.extra_features.
+absl::Status BlameConstraints(const absl::Status& status, const Document& document) {
+  const std::string key = BlamedKey(status).value_or("");
+  if (!key.starts_with("env.extra_features") || document.Has("env.extra_features")) return status;
+  return KeyError("constraints", absl::StripPrefix(status.message(), key + ": "));
 }
 
 }  // namespace
@@ -144,7 +187,7 @@ absl::Status Run(const TrainCommand& command, const std::stop_token& stop) {
   if (command.listen) SetLogName("roam learner");
   ROAM_ASSIGN_OR_RETURN(Document document, LoadWithFlags(command));
   const absl::Status status = TrainWith(command, document, stop);
-  return document.Locate(status);
+  return document.Locate(BlameConstraints(status, document));
 }
 
 }  // namespace roam

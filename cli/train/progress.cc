@@ -77,6 +77,9 @@ void ProgressDisplay::OnEpoch(const EpochReport& report) {
                                                 metric("average_return"), metric("episodes"))
                               : absl::StrFormat("CVaR %.2f%s%s", metric("entropy_cvar"),
                                                 Coincidences(report), Entropies(report));
+  if (const std::optional<double> coverage = report.update.Get("coverage")) {
+    absl::StrAppendFormat(&score, "  coverage %.3f", *coverage);
+  }
   if (const std::optional<double> share = report.update.Get("violation_share")) {
     absl::StrAppendFormat(&score, "  violations %.3g%%", 100 * *share);
   }

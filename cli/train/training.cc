@@ -18,6 +18,7 @@
 #include "core/rpc/metrics.h"
 #include "envserver/local_envs.h"
 #include "launch/envs/env_access.h"
+#include "launch/envs/reward_process.h"
 #include "launch/envs/trust.h"
 #include "launch/network.h"
 #include "launch/process/local_actors.h"
@@ -35,9 +36,13 @@ constexpr double kForEverSeconds = 1e9;
 // Lets the user open this run later without --trust.
 class TrustRecorder final : public TrainingObserver {
  public:
-  explicit TrustRecorder(const EnvSite& site) : site_(site) {}
+  TrustRecorder(const EnvSite& site, const RunConfig& config) : site_(site), config_(config) {}
 
   void OnStart(const EnvSpec& spec, int /*epochs_done*/, int64_t /*env_steps*/) override {
+    // A pre-trained run's tasks are what `roam finetune` goes on to.
+    for (const TaskEntry& task : config_.finetune.tasks)
+      RecordTraining({.reward = task.reward}, OwnFolders());
+    RecordTraining({.reward = config_.OwnReward()}, OwnFolders());
     const Json env = Json::parse(spec.settings);
     if (!env.contains("type") || env["type"] != kPythonEnvType) return;
     RecordTraining(PythonCode::Of(env), site_.module_folders);
@@ -45,7 +50,13 @@ class TrustRecorder final : public TrainingObserver {
   void OnEpoch(const EpochReport& /*report*/) override {}
 
  private:
+  // A stored config that nobody has vouched for earns no trust for its rewards.
+  std::vector<std::filesystem::path> OwnFolders() const {
+    return site_.untrusted_run ? std::vector<std::filesystem::path>() : *site_.FoldersFor({});
+  }
+
   const EnvSite& site_;
+  const RunConfig& config_;
 };
 
 class Training {
@@ -64,6 +75,7 @@ class Training {
 
   absl::Status Run() {
     const bool wants_actors = command_.listen || config_.actors > 0;
+    ROAM_ASSIGN_OR_RETURN(reward_, RewardProcess::Start(config_, site_, stop_));
     if (wants_actors) ROAM_RETURN_IF_ERROR(CheckBeforeActorsCome());
     ROAM_RETURN_IF_ERROR(ServeMetrics(command_.network, site_.security, metrics_));
     if (wants_actors) ROAM_RETURN_IF_ERROR(StartFleet());
@@ -154,13 +166,14 @@ class Training {
 
   absl::Status TrainFrom(TrajectorySource& source, const std::stop_token& stop) {
     ROAM_ASSIGN_OR_RETURN(const int64_t trial_steps, Settle(source, stop));
-    TrustRecorder recorder(site_);
+    TrustRecorder recorder(site_, config_);
     TrainingJob job{.config = config_,
                     .folder = folder_,
                     .source = source,
                     .pool = pool_,
                     .observers = {&recorder, learning_metrics_.get(), &display_},
-                    .trial_steps = trial_steps};
+                    .trial_steps = trial_steps,
+                    .reward_server = reward_.server};
     if (publisher_) job.observers.push_back(&*publisher_);
     JsonProgress json(folder_.path(), config_.epochs, stop);
     if (command_.json) job.observers.push_back(&json);
@@ -230,6 +243,7 @@ class Training {
   RunFolder folder_;
   std::stop_token stop_;
   ThreadPool pool_;
+  RewardProcess reward_;
   bool settings_checked_ = false;
   Metrics metrics_{"learner"};
   ProgressDisplay display_;

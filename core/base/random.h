@@ -22,7 +22,8 @@ enum class Purpose : uint8_t {
   kReplay = 10,
   kMember = 11,
   kContext = 12,
-  kReward = 13,  // Whatever a reward draws for itself.
+  kReward = 13,    // Whatever a reward draws for itself.
+  kSampling = 14,  // From a replay.
 };
 
 // Hashes a run seed, a purpose and a place (epoch, trajectory, ...) into the seed of one stream.

@@ -62,6 +62,45 @@ class Gaussian final : public ActionDistribution {
   Tensor log_std_;
 };
 
+// A Gaussian whose samples pass through tanh, and then the scaling. Its entropy has no closed form,
+// so Entropy() is that of the Gaussian.
+class Squashed final : public ActionDistribution {
+ public:
+  Squashed(const Tensor& mean, const Tensor& log_std, const ActionScaling& scaling)
+      : before_(mean, log_std, {}), centre_(scaling.centre), reach_(scaling.reach) {
+    centre_.resize(log_std.size(0), 0);
+    reach_.resize(log_std.size(0), 1);
+  }
+
+  Tensor LogProb(const Tensor& actions) const override {
+    constexpr double kEdge = 1 - 1e-6;  // Beyond it, float32 has lost what the sample was.
+    const auto tensor = [&](const std::vector<double>& values) {
+      return Borrow(values.data(), {std::ssize(values)}).to(actions.device());
+    };
+    const Tensor unit = ((actions - tensor(centre_)) / tensor(reach_)).clamp(-kEdge, kEdge);
+    return before_.LogProb(unit.atanh()) - ((1 - unit * unit) * tensor(reach_)).log().sum(1);
+  }
+
+  Tensor Entropy() const override { return before_.Entropy(); }
+
+  Tensor Kl(const ActionDistribution& other) const override {
+    return before_.Kl(dynamic_cast<const Squashed&>(other).before_);
+  }
+
+  void Sample(std::span<Rng> noise, std::span<float> actions) const override {
+    before_.Sample(noise, actions);
+    for (size_t i = 0; i < actions.size(); ++i) {
+      const size_t axis = i % reach_.size();
+      actions[i] = static_cast<float>(centre_[axis] + reach_[axis] * std::tanh(actions[i]));
+    }
+  }
+
+ private:
+  Gaussian before_;
+  std::vector<double> centre_;
+  std::vector<double> reach_;
+};
+
 // Independent choices, each among a run of the outputs.
 class Categorical final : public ActionDistribution {
  public:
@@ -117,8 +156,10 @@ std::unique_ptr<ActionDistribution> ActionDistribution::Of(const PolicyArchitect
                                                            const Tensor& outputs) {
   if (!architecture.gaussian())
     return std::make_unique<Categorical>(outputs, architecture.branches);
-  return std::make_unique<Gaussian>(outputs, parameters.slice(0, -architecture.outputs),
-                                    architecture.scaling);
+  const Tensor log_std = parameters.slice(0, -architecture.outputs);
+  if (architecture.squashed)
+    return std::make_unique<Squashed>(outputs, log_std, architecture.scaling);
+  return std::make_unique<Gaussian>(outputs, log_std, architecture.scaling);
 }
 
 }  // namespace roam

@@ -12,6 +12,17 @@ namespace {
 // A trace that decays on would become subnormal, and slow every product down.
 float Flushed(float value) { return std::abs(value) < 1e-12F ? 0 : value; }
 
+// They let a small network tell places apart that lie close together, on two sides of a wall.
+void WriteWaves(std::span<const float> observed, std::span<float> waves) {
+  const size_t half = waves.size() / 2;
+  for (size_t i = 0; i < half; ++i) {
+    const float angle =
+        std::ldexp(observed[i % observed.size()], static_cast<int>(i / observed.size()));
+    waves[i] = std::sin(angle);
+    waves[half + i] = std::cos(angle);
+  }
+}
+
 }  // namespace
 
 InputStream::InputStream(const PolicyWeights& weights)
@@ -31,6 +42,7 @@ absl::Status InputStream::Next(std::span<const float> observation, std::span<flo
   } else if (!state_.empty()) {
     RecallObservations(observed, recalled);
   }
+  WriteWaves(observed, inputs.subspan(observed.size() + state_.size(), architecture.WaveInputs()));
   at_start_ = false;
   return absl::OkStatus();
 }

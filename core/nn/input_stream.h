@@ -9,8 +9,8 @@
 
 namespace roam {
 
-// Turns one slot's observations into inputs: normalised or one-hot, then any window or traces. None
-// of that has trained parameters, so a learner does it once a batch.
+// Turns one slot's observations into inputs: normalised or one-hot, then any window or traces, and
+// any waves. None of that has trained parameters, so a learner does it once a batch.
 class InputStream {
  public:
   static constexpr float kLargestNormalised = 10;

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 
 #include "core/nn/input_stream.h"
@@ -82,6 +84,33 @@ absl::StatusOr<NetworkInputs> EncodeSteps(const PolicyWeights& network, const Ro
   }));
   if (!architecture.recurrent()) starts.clear();
   return NetworkInputs{.rows = ToDevice(table, compute.device), .starts = std::move(starts)};
+}
+
+Tensor EncodeObservations(const PolicyWeights& network, const Tensor& observations) {
+  const PolicyArchitecture& architecture = network.architecture;
+  if (architecture.observation_choices > 0) {
+    return (observations == at::arange(architecture.observation_choices, observations.options()))
+        .to(at::kFloat);
+  }
+  const auto halves = [&](const Floats& values) {
+    return Borrow(values.data(), {2, observations.size(1)}).to(observations.device());
+  };
+  Tensor x = observations;
+  if (!network.seen.empty()) {
+    const Tensor seen = halves(network.seen);
+    x = x.clamp(seen[0], seen[1]);
+  }
+  if (network.normaliser.empty()) {
+    x = x * architecture.input_scale;
+  } else {
+    const Tensor normaliser = halves(network.normaliser);
+    constexpr float kLargest = InputStream::kLargestNormalised;
+    x = (x - normaliser[0]).mul_(normaliser[1]).clamp_(-kLargest, kLargest);
+  }
+  if (architecture.octaves == 0) return x;
+  const Tensor rates = at::arange(architecture.octaves, x.options()).exp2();
+  const Tensor angles = (x.unsqueeze(1) * rates.unsqueeze(1)).flatten(1);
+  return at::cat({x, angles.sin(), angles.cos()}, 1);
 }
 
 Tensor ActionsOf(const Trajectories& batch, std::span<const Segment> segments, Device device) {

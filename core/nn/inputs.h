@@ -48,6 +48,9 @@ absl::StatusOr<NetworkInputs> EncodeSteps(const PolicyWeights& network, const Ro
                                           std::span<const Segment> segments, Compute compute,
                                           const EncodingOptions& options = {});
 
+// What InputStream gives a network without memory, for rows of observations on any device.
+Tensor EncodeObservations(const PolicyWeights& network, const Tensor& observations);
+
 // The actions of those steps: [rows, action width].
 Tensor ActionsOf(const Trajectories& batch, std::span<const Segment> segments, Device device);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
 
 #include "core/nn/kernels/kernel.h"
@@ -69,13 +70,15 @@ std::vector<Tensor> LayerWeights::Unpack() const {
   return tensors;
 }
 
-Tensor Mlp(const LayerWeights& weights, Activation activation, const Tensor& inputs) {
-  if (weights.use_kernel) {
+Tensor Mlp(const LayerWeights& weights, Activation activation, const Tensor& inputs,
+           bool layer_norm) {
+  if (weights.use_kernel && !layer_norm) {
     return ApplyKernel(ChooseMlpKernel(weights, activation, inputs), weights.parameters, inputs);
   }
   const std::vector<Tensor> w = weights.Unpack();
   Tensor x = inputs;
   for (size_t i = 0; i < w.size(); i += 2) {
+    if (i > 0 && layer_norm) x = at::layer_norm(x, {x.size(1)}, {}, {}, kLayerNormEpsilon);
     if (i > 0) x = activation == Activation::kRelu ? x.relu_() : x.tanh_();
     x = at::linear(x, w[i], w[i + 1]);
   }

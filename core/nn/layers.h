@@ -31,8 +31,10 @@ struct Recurrence {
   std::span<float> carried = {};
 };
 
-// Linear layers with an activation between them.
-Tensor Mlp(const LayerWeights& weights, Activation activation, const Tensor& inputs);
+// Linear layers with an activation between them. A LayerNorm before that has no gain or bias, since
+// the layers on either side do.
+Tensor Mlp(const LayerWeights& weights, Activation activation, const Tensor& inputs,
+           bool layer_norm = false);
 
 // Stages of a convolution, a ReLU and a max-pool.
 Tensor Convolve(const LayerWeights& weights, const ConvolutionPlan& plan, const Tensor& given);

@@ -39,6 +39,7 @@ class Model {
   Model(const PolicyWeights& start, Compute compute);
 
   const PolicyArchitecture& architecture() const { return network_.architecture(); }
+  const Network& network() const { return network_; }
   Compute compute() const { return compute_; }
   const Tensor& parameters() const { return parameters_; }
   Adam& adam() { return adam_; }

@@ -26,7 +26,8 @@ Tensor Network::Forward(const Tensor& parameters, const Tensor& inputs,
                 1);
   }
   if (architecture_.recurrent()) x = at::cat({x, Gru(next_blocks(4), recurrence, x)}, 1);
-  return Mlp(next_blocks(2 * (architecture_.hidden.size() + 1)), architecture_.activation, x);
+  return Mlp(next_blocks(2 * (architecture_.hidden.size() + 1)), architecture_.activation, x,
+             architecture_.layer_norm);
 }
 
 }  // namespace roam

@@ -29,13 +29,14 @@ std::string PackTrajectories(const Trajectories& trajectories) {
   return absl::StrCat(AsBytes(trajectories.observations), AsBytes(trajectories.actions),
                       AsBytes(trajectories.features), AsBytes(trajectories.rewards),
                       AsBytes(trajectories.endings), AsBytes(trajectories.start_features),
-                      AsBytes(trajectories.next_observations));
+                      AsBytes(trajectories.next_observations),
+                      AsBytes(trajectories.prior_features));
 }
 
 absl::StatusOr<Trajectories> UnpackTrajectories(std::string_view bytes, const EnvSpec& spec,
-                                                int count, int horizon, bool with_next) {
-  const int64_t expected = count * Trajectories::BytesPerTrajectory(spec, horizon, with_next);
-  Trajectories result(spec, count, horizon, with_next);
+                                                int count, int horizon, Extras extras) {
+  const int64_t expected = count * Trajectories::BytesPerTrajectory(spec, horizon, extras);
+  Trajectories result(spec, count, horizon, extras);
   auto take = [rest = bytes](auto& array) mutable {
     const std::string_view part = rest.substr(0, AsBytes(array).size());
     rest.remove_prefix(part.size());
@@ -43,11 +44,13 @@ absl::StatusOr<Trajectories> UnpackTrajectories(std::string_view bytes, const En
   };
   if (std::ssize(bytes) != expected || !take(result.observations) || !take(result.actions) ||
       !take(result.features) || !take(result.rewards) || !take(result.endings) ||
-      !take(result.start_features) || !take(result.next_observations)) {
+      !take(result.start_features) || !take(result.next_observations) ||
+      !take(result.prior_features)) {
     return BadInput("expected ", expected, " bytes of trajectories, got ", bytes.size());
   }
-  for (const Floats* array : {&result.observations, &result.actions, &result.features,
-                              &result.rewards, &result.start_features, &result.next_observations}) {
+  for (const Floats* array :
+       {&result.observations, &result.actions, &result.features, &result.rewards,
+        &result.start_features, &result.next_observations, &result.prior_features}) {
     if (FirstNonFinite(*array)) return BadInput("the trajectories hold NaN or infinity");
   }
   ROAM_RETURN_IF_ERROR(CheckEndings(result.endings));

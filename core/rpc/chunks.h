@@ -25,6 +25,6 @@ std::string PackTrajectories(const Trajectories& trajectories);
 
 // InvalidArgument on a wrong size, a non-finite value, or an unknown choice or ending.
 absl::StatusOr<Trajectories> UnpackTrajectories(std::string_view bytes, const EnvSpec& spec,
-                                                int count, int horizon, bool with_next = false);
+                                                int count, int horizon, Extras extras = {});
 
 }  // namespace roam

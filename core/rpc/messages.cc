@@ -140,6 +140,12 @@ v1::EnvSpec ToProto(const EnvSpec& spec) {
     Write(spec.heatmap->vertical, heatmap->mutable_vertical());
     heatmap->set_vertical_points_down(spec.heatmap->vertical_points_down);
   }
+  if (spec.coverage) {
+    v1::Coverage* coverage = message.mutable_coverage();
+    Write(spec.coverage->horizontal, coverage->mutable_horizontal());
+    Write(spec.coverage->vertical, coverage->mutable_vertical());
+    coverage->set_bins_within(spec.coverage->bins_within);
+  }
   v1::Evaluation* evaluation = message.mutable_evaluation();
   evaluation->set_episodes(spec.evaluation.episodes);
   evaluation->set_group_size(spec.evaluation.group_size);
@@ -180,6 +186,11 @@ absl::StatusOr<EnvSpec> FromProto(const v1::EnvSpec& message) {
     spec.heatmap = {.horizontal = Read(message.heatmap().horizontal()),
                     .vertical = Read(message.heatmap().vertical()),
                     .vertical_points_down = message.heatmap().vertical_points_down()};
+  }
+  if (message.has_coverage()) {
+    spec.coverage = {.horizontal = Read(message.coverage().horizontal()),
+                     .vertical = Read(message.coverage().vertical()),
+                     .bins_within = message.coverage().bins_within()};
   }
   const v1::Evaluation& evaluation = message.evaluation();
   if (!v1::Estimator_IsValid(evaluation.estimator())) {
@@ -224,6 +235,7 @@ v1::RolloutPlan ToProto(const RolloutPlan& plan) {
   if (plan.goal) Write(*plan.goal, message.mutable_goal());
   message.set_episode_steps(plan.episode_steps);
   message.set_next_observations(plan.next_observations);
+  message.set_prior_features(plan.prior_features);
   message.set_noise(static_cast<v1::Noise>(plan.noise));
   message.set_noise_hold(plan.noise_hold);
   return message;
@@ -247,6 +259,7 @@ absl::StatusOr<RolloutPlan> FromProto(const v1::RolloutPlan& message, const EnvS
                    .task = message.task(),
                    .episode_steps = message.episode_steps(),
                    .next_observations = message.next_observations(),
+                   .prior_features = message.prior_features(),
                    .noise = static_cast<Noise>(message.noise()),
                    .noise_hold = std::max(1, message.noise_hold())};
   if (message.has_goal()) plan.goal = Read(message.goal());

@@ -94,6 +94,11 @@ def ppo_from(policy: roam_rl.Policy, make_env: Any, n_envs: int = 1, **settings:
             "PPO has no recurrent policy, so it cannot take a GRU; "
             "pre-train with policy.memory: traces or window, or use roam finetune"
         )
+    if own.layer_norm or own.octaves or own.acting.squashed:
+        raise ValueError(
+            "PPO's policy has no LayerNorm, octaves or squashing, so it cannot take one that SAC "
+            "trained; use roam finetune, or hand over the run's replay as a dataset"
+        )
 
     def wrapped() -> Env:
         env = gymnasium.make(make_env) if isinstance(make_env, str) else make_env()

@@ -61,29 +61,6 @@ absl::StatusOr<std::vector<std::string>> PythonArguments(const Json& env, double
   return arguments;
 }
 
-// Python imports sitecustomize.py and the like from any folder on its path, so a folder needs the
-// user's trust as much as a name does. That goes for the current one, which may be the run's.
-absl::Status KeepToWhatIsTrusted(const PythonCode& code, const ConfigSource& source,
-                                 EnvSite& site) {
-  std::set<fs::path> trusted = FoldersTrainedFrom(code);
-  if (trusted.empty() && !code.harmless()) {
-    return BadInput("the run in ", source.folder.empty() ? "." : source.folder.string(),
-                    " names Python code that you have not trained with: ", code.Describe(),
-                    ". It could do anything that you can; if you trust the run, add --trust");
-  }
-  if (site.folder.confined) trusted.insert(site.folder.path);  // The user named it, by --models.
-  std::erase_if(site.module_folders, [&](const fs::path& folder) {
-    std::error_code ignored;
-    return !trusted.contains(folder) || !fs::is_directory(folder, ignored);
-  });
-  if (!code.harmless() && std::ranges::count(site.module_folders, site.folder.path) == 0) {
-    Log("not looking for modules in the run's env_folder ", Quoted(site.folder.path.string()),
-        ", which is gone or is not one that you have trained from; give --models DIR or --trust if "
-        "they are needed");
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 ConfigSource ConfigSource::Of(const std::string& file_or_preset) {
@@ -114,18 +91,39 @@ absl::StatusOr<EnvSite> EnvSite::For(const RunConfig& config, const ConfigSource
   site.folder.path = fs::weakly_canonical(given, unreachable);
   if (unreachable) site.folder.path = given;
   if (!site.folder.path.has_filename()) site.folder.path = site.folder.path.parent_path();
-  site.module_folders = {site.folder.path, fs::current_path()};
-  const bool vouched_for = !source.stored || flags.trust;
+  if (source.stored && !flags.trust) site.untrusted_run = source.folder;
   if (!site.servers.empty() || !HasType(env, kPythonEnvType)) {
-    if (!vouched_for) site.module_folders.clear();
+    if (!site.untrusted_run) site.module_folders = *site.FoldersFor({});
     return site;
   }
   ROAM_ASSIGN_OR_RETURN(site.python_arguments,
                         PythonArguments(env, config.learner.step_deadline_seconds));
-  if (!vouched_for) {
-    ROAM_RETURN_IF_ERROR(KeepToWhatIsTrusted(PythonCode::Of(env), source, site));
-  }
+  ROAM_ASSIGN_OR_RETURN(site.module_folders, site.FoldersFor(PythonCode::Of(env)));
   return site;
+}
+
+// Python imports sitecustomize.py and the like from any folder on its path, so a folder needs the
+// user's trust as much as a name does. That goes for the current one, which may be the run's.
+absl::StatusOr<std::vector<fs::path>> EnvSite::FoldersFor(const PythonCode& code) const {
+  std::vector<fs::path> folders = {folder.path, fs::current_path()};
+  if (!untrusted_run) return folders;
+  std::set<fs::path> trusted = FoldersTrainedFrom(code);
+  if (trusted.empty() && !code.harmless()) {
+    return BadInput("the run in ", untrusted_run->empty() ? "." : untrusted_run->string(),
+                    " names Python code that you have not trained with: ", code.Describe(),
+                    ". It could do anything that you can; if you trust the run, add --trust");
+  }
+  if (folder.confined) trusted.insert(folder.path);  // The user named it, by --models.
+  std::erase_if(folders, [&](const fs::path& one) {
+    std::error_code ignored;
+    return !trusted.contains(one) || !fs::is_directory(one, ignored);
+  });
+  if (!code.harmless() && std::ranges::count(folders, folder.path) == 0) {
+    Log("not looking for modules in the run's env_folder ", Quoted(folder.path.string()),
+        ", which is gone or is not one that you have trained from; give --models DIR or --trust if "
+        "they are needed");
+  }
+  return folders;
 }
 
 Child::Command EnvSite::ServerCommand(int threads,
@@ -138,16 +136,24 @@ Child::Command EnvSite::ServerCommand(int threads,
     command.variables = std::move(variables);
     return command;
   }
-  variables["PYTHONPATH"] = ModulePath(module_folders);
-  variables["PYTHONFAULTHANDLER"] = "1";
   variables["ROAM_SHARED_LOG"] = "1";  // Or else each traceback is printed twice.
+  std::vector<std::string> words = python_arguments;
+  words.insert(words.begin(), "roam_rl.serve");
+  return PythonCommand(words, module_folders, std::move(variables));
+}
+
+Child::Command PythonCommand(const std::vector<std::string>& words,
+                             const std::vector<fs::path>& folders,
+                             std::map<std::string, std::string> variables) {
+  variables["PYTHONPATH"] = ModulePath(folders);
+  variables["PYTHONFAULTHANDLER"] = "1";
   // It starts in the environment's folder, so that paths among its keyword arguments lie beside the
   // config as models do. Python puts that folder on its path too.
   Child::Command command{.program = Interpreter(),
-                         .words = {Interpreter(), "-m", "roam_rl.serve"},
+                         .words = {Interpreter(), "-m"},
                          .variables = std::move(variables),
-                         .folder = module_folders.empty() ? "/" : module_folders[0]};
-  command.words.insert(command.words.end(), python_arguments.begin(), python_arguments.end());
+                         .folder = folders.empty() ? "/" : folders[0]};
+  command.words.insert(command.words.end(), words.begin(), words.end());
   return command;
 }
 

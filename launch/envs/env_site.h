@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "core/rpc/address.h"
 #include "core/rpc/security.h"
 #include "envserver/mujoco/model_folder.h"
+#include "launch/envs/trust.h"
 #include "launch/flags.h"
 #include "launch/process/child.h"
 
@@ -33,6 +35,9 @@ struct EnvSite {
   static absl::StatusOr<EnvSite> For(const RunConfig& config, const ConfigSource& source,
                                      const EnvFlags& flags);
 
+  // Where Python may look for this code of the config. InvalidArgument as above.
+  absl::StatusOr<std::vector<std::filesystem::path>> FoldersFor(const PythonCode& code) const;
+
   // Starts an env server for it on a free loopback port, which prints its address.
   Child::Command ServerCommand(int threads, std::map<std::string, std::string> variables) const;
 
@@ -43,6 +48,13 @@ struct EnvSite {
   std::vector<std::string> python_arguments;  // Of roam_rl.serve. Empty for any other type.
   // Where Python may find the config's code. The user trusts that code in each of them.
   std::vector<std::filesystem::path> module_folders;
+  std::optional<std::filesystem::path> untrusted_run;  // If the config may be someone else's.
 };
+
+// Runs a module with its arguments in the interpreter that ROAM_PYTHON names, importing from
+// `folders` first.
+Child::Command PythonCommand(const std::vector<std::string>& words,
+                             const std::vector<std::filesystem::path>& folders,
+                             std::map<std::string, std::string> variables);
 
 }  // namespace roam

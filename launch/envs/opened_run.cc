@@ -16,10 +16,9 @@ absl::StatusOr<OpenedRun> OpenedRun::Open(const std::string& folder, const EnvFl
   OpenedRun run;
   run.config = stored.config;
   ROAM_ASSIGN_OR_RETURN(run.policy, ReadPolicy(folder));
-  ROAM_ASSIGN_OR_RETURN(const EnvSite site,
-                        EnvSite::For(run.config, ConfigSource::OfRun(folder), flags));
+  ROAM_ASSIGN_OR_RETURN(run.site, EnvSite::For(run.config, ConfigSource::OfRun(folder), flags));
   options.deadline_seconds = run.config.learner.step_deadline_seconds;
-  ROAM_ASSIGN_OR_RETURN(run.access, EnvAccess::Open(site, options));
+  ROAM_ASSIGN_OR_RETURN(run.access, EnvAccess::Open(run.site, options));
   run.source =
       std::make_unique<EmbeddedSource>(*run.access.envs, run.config.env_settings, *options.pool);
   ROAM_ASSIGN_OR_RETURN(run.spec, run.source->Describe(options.stop));

@@ -23,6 +23,7 @@ struct OpenedRun {
 
   RunConfig config;
   PolicyWeights policy;
+  EnvSite site;
   EnvAccess access;
   std::unique_ptr<EmbeddedSource> source;
   EnvSpec spec;  // As the run is judged on it.

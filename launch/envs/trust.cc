@@ -39,6 +39,7 @@ fs::path RecordFolder() {
 }
 
 Json ToJson(const PythonCode& code) {
+  if (!code.reward.empty()) return {{"reward", code.reward}};
   return {{"id", code.id},
           {"feature_function", code.feature_function},
           {"text_arguments", code.text_arguments}};
@@ -73,10 +74,12 @@ PythonCode PythonCode::Of(const Json& env) {
 }
 
 bool PythonCode::harmless() const {
-  return !absl::StrContains(id, ':') && feature_function.empty() && text_arguments.empty();
+  return !absl::StrContains(id, ':') && feature_function.empty() && text_arguments.empty() &&
+         reward.empty();
 }
 
 std::string PythonCode::Describe() const {
+  if (!reward.empty()) return "the reward " + Quoted(reward);
   std::string text = "env.id " + Quoted(id);
   if (!feature_function.empty()) text += ", env.feature_function " + Quoted(feature_function);
   for (const std::string& argument : text_arguments) text += ", the argument " + Quoted(argument);

@@ -11,7 +11,7 @@
 
 namespace roam {
 
-// All in a Gymnasium `env` section that decides which code runs.
+// All in a Gymnasium `env` section that decides which code runs, or else a reward in Python.
 struct PythonCode {
   static PythonCode Of(const Json& env);
 
@@ -20,9 +20,10 @@ struct PythonCode {
   std::string Describe() const;
   bool operator==(const PythonCode&) const = default;
 
-  std::string id;
-  std::string feature_function;
-  std::set<std::string> text_arguments;  // NAME=VALUE. Text may name a file or a module.
+  std::string id = {};
+  std::string feature_function = {};
+  std::set<std::string> text_arguments = {};  // NAME=VALUE. Text may name a file or a module.
+  std::string reward = {};
 };
 
 // The folders from which this user has imported the code in training. Empty if there was none.

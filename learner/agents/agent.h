@@ -67,7 +67,7 @@ struct AgentRecipe {
   AgentDefaults defaults = {};
   bool mixture = false;  // Whether its result is a mixture of policies.
   // How many times the steps that `rollout` describes an epoch takes; null for once.
-  std::function<int(int epoch)> batches_in = nullptr;
+  std::function<int(const RunConfig& config, int epoch)> batches_in = nullptr;
   // Comes first, and says nothing. A KeyError() if the config does not fit the environment.
   std::function<absl::Status(const Setup& setup, RamEstimate& ram)> check;
   // May warn of settings that are allowed but unwise.

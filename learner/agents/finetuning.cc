@@ -7,6 +7,7 @@
 #include "learner/agents/reward_agent.h"
 #include "learner/agents/success_replay.h"
 #include "learner/agents/task.h"
+#include "learner/replay/prior_data.h"
 #include "learner/rewards/task_reward.h"
 
 namespace roam {
@@ -30,6 +31,31 @@ absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const 
   return policy;
 }
 
+// Then the epoch's episodes only show how the policy does, and do not count as steps.
+bool LearnsFromDataAlone(const OptimiserRecipe& optimiser, const FinetuneConfig& config,
+                         int64_t epoch) {
+  return !config.data.empty() && config.knows_reward() && epoch <= optimiser.data_epochs;
+}
+
+std::vector<int> CmpsOf(const Task& task, const EnvSpec& spec) {
+  return task.cmps.empty() ? SpreadOfCmps(spec, kMaxCmps) : task.cmps;
+}
+
+absl::Status CheckData(const OptimiserRecipe& optimiser, const Setup& setup, const Task& task) {
+  const FinetuneConfig& config = setup.config.finetune;
+  if (config.data.empty()) return absl::OkStatus();
+  if (!optimiser.off_policy) {
+    return KeyError("finetune.data", "only finetune.optimiser sac can learn from data");
+  }
+  if (config.iterations == 0 && !config.knows_reward() && setup.starting) {
+    return KeyError(
+        "finetune.data",
+        "only the environment knows this task's reward, so it takes some steps to learn "
+        "that; give --steps, or define the reward under 'tasks'");
+  }
+  return PriorData::Open(setup, CmpsOf(task, setup.spec)).status();
+}
+
 // Raises the return of `finetune.task` (thesis 8.5.3 and 9.7.3).
 class Finetuning final : public RewardAgent {
  public:
@@ -38,7 +64,6 @@ class Finetuning final : public RewardAgent {
                     {.make = [](const Setup&) { return std::make_unique<TaskReward>(); }},
                     optimiser, use),
         task_(std::move(task)),
-        optimiser_title_(optimiser.title),
         replay_(this->setup().spec, int64_t{3} * config().steps) {}
 
   TensorFile Save() const override {
@@ -74,8 +99,9 @@ class Finetuning final : public RewardAgent {
   }
 
   std::string Summary() const override {
-    return absl::StrCat("task ", Quoted(config().task), " by ", optimiser_title_, ", from ",
-                        config().init.empty() ? "scratch" : config().init);
+    return absl::StrCat("task ", Quoted(config().task), " by ", optimiser().title, ", from ",
+                        config().init.empty() ? "scratch" : config().init,
+                        config().data.empty() ? "" : ", with the data of " + config().data);
   }
 
   std::string Caveat() const override {
@@ -101,21 +127,28 @@ class Finetuning final : public RewardAgent {
   absl::StatusOr<Batch> MakeBatch(const RolloutPlan& plan, Trajectories steps,
                                   UpdateReport& report) override {
     const std::vector<Segment> episodes = WholeEpisodes(plan, steps, config().steps);
+    Batch batch{.plan = plan, .steps = std::move(steps), .segments = episodes, .tail = episodes};
+    ROAM_RETURN_IF_ERROR(task_.Pay(batch));
+    batch.only_shown = LearnsFromDataAlone(optimiser(), config(), plan.epoch);
     ReturnScore score{.success = task_.success};
-    score.Add(steps, episodes);
+    score.Add(batch.steps, episodes);
     const bool rewarded = !std::ranges::all_of(
-        episodes, [&](const Segment& one) { return IsUnrewarded(steps, one); });
+        episodes, [&](const Segment& one) { return IsUnrewarded(batch.steps, one); });
     rewarded_ = rewarded_ || rewarded;
-    if (!rewarded_ && plan.epoch >= kPatientEpochs) report.warnings["unrewarded"] = kUnrewarded;
-    report.steps = score.steps;
+    if (!rewarded_ && plan.epoch >= kPatientEpochs && !batch.only_shown) {
+      report.warnings["unrewarded"] = kUnrewarded;
+    }
+    report.steps = batch.only_shown ? 0 : score.steps;
     report.Set("average_return", score.average_return());
     report.Set("success_rate", score.success_rate());
     report.Set("episodes", score.episodes);
-    const bool violated = BreaksConstraints(steps, episodes);
-    Batch batch{.plan = plan, .steps = std::move(steps), .segments = episodes, .tail = episodes};
-    if (config().replay_successes) {
+    // Steps of an idle policy would follow nothing but the critic's errors, and wreck its
+    // exploration.
+    const bool violated = BreaksConstraints(batch.steps, episodes);
+    if (optimiser().off_policy) {
+      batch.idle = !rewarded_ && !violated;
+    } else if (config().replay_successes) {
       replay_.Mix(batch);
-      // Its steps would follow nothing but the critic's errors, and wreck its exploration.
       batch.idle = !rewarded && !violated && batch.replayed == 0;
     }
     return batch;
@@ -139,7 +172,6 @@ class Finetuning final : public RewardAgent {
   }
 
   Task task_;
-  std::string optimiser_title_;
   SuccessReplay replay_;
   std::string start_checksum_;
   bool rewarded_ = false;
@@ -148,7 +180,8 @@ class Finetuning final : public RewardAgent {
 absl::Status CheckFinetuning(const OptimiserRecipe& optimiser, const Setup& setup,
                              RamEstimate& ram) {
   const FinetuneConfig& config = setup.config.finetune;
-  ROAM_RETURN_IF_ERROR(Task::Find(config, setup.spec).status());
+  ROAM_ASSIGN_OR_RETURN(const Task task, Task::Find(config, setup.spec));
+  ROAM_RETURN_IF_ERROR(CheckData(optimiser, setup, task));
   if (!setup.starting) return absl::OkStatus();
   PolicyArchitecture architecture = setup.architecture();
   if (config.init.empty()) {
@@ -158,8 +191,8 @@ absl::Status CheckFinetuning(const OptimiserRecipe& optimiser, const Setup& setu
     if (!policy.ok()) return KeyError("finetune.init", policy.status().message());
     architecture = policy->architecture;
   }
-  const auto step_bytes =
-      static_cast<double>(Trajectories::BytesPerTrajectory(setup.spec, 1, /*with_next=*/true));
+  const auto step_bytes = static_cast<double>(
+      Trajectories::BytesPerTrajectory(setup.spec, 1, {.next_observations = true}));
   // Trajectories leave room for a last episode, and are held both as shards and as the batch.
   ram.Add(config.horizon > config.steps ? "finetune.horizon" : "finetune.steps", "the batch",
           4 * step_bytes * (1.0 * config.steps + config.horizon));
@@ -167,37 +200,44 @@ absl::Status CheckFinetuning(const OptimiserRecipe& optimiser, const Setup& setu
           step_bytes * setup.config.logging.heatmap_episodes * config.horizon);
   ram.AddModel("policy.hidden", "the policy, its gradients and its optimiser", architecture,
                config.steps);
-  optimiser.estimate(architecture, config.steps, ram);
-  return absl::OkStatus();
+  return optimiser.check(setup, architecture, config.steps, ram);
 }
 
 }  // namespace
 
-AgentRecipe ReadFinetuning(Settings settings, bool choose_defaults) {
+AgentRecipe ReadFinetuning(Settings settings, bool choose_defaults, bool after_replay) {
   const bool has_region =
       std::ranges::any_of(std::array{"kl_threshold", "cg_iterations", "damping", "max_backtracks"},
                           [&](const char* key) { return settings.Has(key); });
+  const bool has_data = settings.Has("data") && settings.Text("data", kRequired) != "none";
+  std::string usual = choose_defaults && !has_region ? "ppo" : "trpo";
+  if (has_data || (after_replay && !has_region && !HasOnPolicyKeys(settings))) usual = "sac";
   // Thesis table B.9, but for the trust region, which there suits only the grids.
-  const OptimiserRecipe optimiser =
-      ReadOptimiser(settings, {.section = "finetune",
-                               .name = choose_defaults && !has_region ? "ppo" : "trpo",
-                               .thesis_critic = true,
-                               .discount = 0.99,
-                               .gae_lambda = 0.98,
-                               .reward_scale = 1,
-                               .learning_rate = 3e-4,
-                               .passes = 5});
+  const OptimiserRecipe optimiser = ReadOptimiser(settings, {.section = "finetune",
+                                                             .name = usual,
+                                                             .thesis_critic = true,
+                                                             .discount = 0.99,
+                                                             .gae_lambda = 0.98,
+                                                             .reward_scale = 1,
+                                                             .learning_rate = 3e-4,
+                                                             .passes = 5});
   const auto make = [=](Setup setup) {
     const FinetuneConfig& config = setup.config.finetune;
-    Task task = *Task::Find(config, setup.spec);
+    Task task = *Task::Find(config, setup.spec, setup.reward_server);
     // A pre-trained policy keeps the normaliser that it learned with.
-    const OptimiserContext use{
-        .cmps = task.cmps.empty() ? SpreadOfCmps(setup.spec, kMaxCmps) : task.cmps,
-        .critic_sees_time = false,
-        .updates_normaliser = config.init.empty()};
+    OptimiserContext use{.cmps = CmpsOf(task, setup.spec),
+                         .critic_sees_time = false,
+                         .updates_normaliser = config.init.empty()};
+    if (config.knows_reward()) use.label = std::bind_front(&Task::Label, task);
     return std::make_unique<Finetuning>(std::move(setup), std::move(task), optimiser, use);
   };
-  return {.check = std::bind_front(CheckFinetuning, optimiser), .make = make};
+  const auto batches_in = [=](const RunConfig& config, int epoch) {
+    return LearnsFromDataAlone(optimiser, config.finetune, epoch) ? 0 : 1;
+  };
+  return {.defaults = {.off_policy = optimiser.off_policy},
+          .batches_in = has_data ? std::function(batches_in) : nullptr,
+          .check = std::bind_front(CheckFinetuning, optimiser),
+          .make = make};
 }
 
 }  // namespace roam

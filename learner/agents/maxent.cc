@@ -68,7 +68,7 @@ class MaxEnt final : public Agent {
 
   RolloutPlan Plan(int epoch) const override {
     RolloutPlan plan = Agent::Plan(epoch);
-    plan.next_observations = PlaceInRound(epoch) > 0;
+    if (PlaceInRound(epoch) > 0) options_.optimiser.Complete(plan);
     if (PlaceInRound(epoch) == 0) plan.trajectories *= options_.density_batches;
     return plan;
   }
@@ -137,7 +137,7 @@ absl::Status CheckMaxEnt(const MaxEntOptions& options, const Setup& setup, RamEs
   ram.AddPretraining(setup, steps * options.density_batches, /*next_observations=*/true);
   ram.Add("epochs", "the mixture's policies",
           kMixtureCopies * sizeof(float) * static_cast<double>(policy.ParameterCount() * members));
-  options.optimiser.estimate(policy, steps, ram);
+  ROAM_RETURN_IF_ERROR(options.optimiser.check(setup, policy, steps, ram));
   return options.density.Check(setup, ram);
 }
 
@@ -153,15 +153,16 @@ AgentRecipe ReadMaxEnt(Settings settings) {
       .optimiser = ReadOptimiser(
           settings,
           {.name = "trpo", .thesis_critic = true, .discount = 0.99, .kl_threshold = 0.1})};
-  return {.defaults = {.normalise = false, .adapts = false},
-          .mixture = true,
-          .batches_in =
-              [options](int epoch) {
-                return (epoch - 1) % options.RoundEpochs() == 0 ? options.density_batches : 1;
-              },
-          .check = std::bind_front(CheckMaxEnt, options),
-          .make = [options](
-                      Setup setup) { return std::make_unique<MaxEnt>(std::move(setup), options); }};
+  return {
+      .defaults = {.normalise = false, .adapts = false, .off_policy = options.optimiser.off_policy},
+      .mixture = true,
+      .batches_in =
+          [options](const RunConfig& /*config*/, int epoch) {
+            return (epoch - 1) % options.RoundEpochs() == 0 ? options.density_batches : 1;
+          },
+      .check = std::bind_front(CheckMaxEnt, options),
+      .make =
+          [options](Setup setup) { return std::make_unique<MaxEnt>(std::move(setup), options); }};
 }
 
 }  // namespace roam

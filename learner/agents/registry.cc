@@ -11,54 +11,63 @@
 
 // These declare a file's reader and name it, so that a method needs no header and only one line.
 #define ROAM_AGENT(read)               \
-  [](Settings settings) {              \
+  [](Settings settings, bool) {        \
     extern AgentRecipe read(Settings); \
     return read(settings);             \
   }
-#define ROAM_REWARD(read)                             \
-  [](Settings settings) {                             \
-    extern RewardRecipe read(Settings);               \
-    return ReadRewardAgent(settings, read(settings)); \
+#define ROAM_REWARD(read)                                         \
+  [](Settings settings, bool may_replay) {                        \
+    extern RewardRecipe read(Settings);                           \
+    return ReadRewardAgent(settings, read(settings), may_replay); \
   }
 
 namespace roam {
 
 struct AgentType {
   std::string name;
-  AgentRecipe (*read)(Settings);
+  AgentRecipe (*read)(Settings, bool may_replay);
 };
 
 static const std::vector<AgentType>& AgentTypes() {
   static const std::vector<AgentType> kTypes = {
       {"alpha-ppo", ROAM_REWARD(ReadKnnEntropy)},
+      {"alpha-sac", ROAM_REWARD(ReadLifelongEntropy)},
       {"alpha-mepol", ROAM_AGENT(ReadAlphaMepol)},
       {"mepol", ROAM_AGENT(ReadMepol)},
       {"maxent", ROAM_AGENT(ReadMaxEnt)},
       {"re3", ROAM_REWARD(ReadRe3)},
       {"apt", ROAM_REWARD(ReadApt)},
       {"rnd", ROAM_REWARD(ReadRnd)},
+      {"python", ROAM_REWARD(ReadPython)},
   };
   return kTypes;
 }
 
 namespace {
 
-AgentRecipe ReadPretraining(Settings settings) {
+AgentRecipe ReadPretraining(Settings settings, bool may_replay) {
   const std::vector<std::string> names = AgentNames();
   // A trust region that is given to no optimiser can only be αMEPOL's.
   const bool has_region =
       !settings.Has("optimiser") &&
       (settings.Has("kl_threshold") || settings.Has("max_steps") || settings.Has("max_backtracks"));
   const std::string name = settings.Choice("name", has_region ? "alpha-mepol" : names[0], names);
-  AgentRecipe recipe = std::ranges::find(AgentTypes(), name, &AgentType::name)->read(settings);
+  AgentRecipe recipe =
+      std::ranges::find(AgentTypes(), name, &AgentType::name)->read(settings, may_replay);
   recipe.defaults.name = name;
   return recipe;
 }
 
 const ConfigReader& Reader() {
   static const ConfigReader kReader(
-      {.read_algorithm = [](Settings settings) { return ReadPretraining(settings).defaults; },
-       .read_finetune = ReadFinetuning},
+      {.read_algorithm =
+           [](Settings settings, bool may_replay) {
+             return ReadPretraining(settings, may_replay).defaults;
+           },
+       .read_finetune =
+           [](Settings settings, bool choose_defaults, bool after_replay) {
+             return ReadFinetuning(settings, choose_defaults, after_replay).defaults.off_policy;
+           }},
       AgentNames(), OptimiserNames());
   return kReader;
 }
@@ -80,7 +89,12 @@ absl::StatusOr<Compute> ChooseCompute(const RunConfig& config) {
 absl::StatusOr<Setup> CheckedSetup(const RunConfig& config, const EnvSpec& spec,
                                    const AgentSite& site) {
   ROAM_ASSIGN_OR_RETURN(const Compute compute, ChooseCompute(config));
-  Setup setup{.config = config, .spec = spec, .compute = compute, .starting = site.starting};
+  Setup setup{.config = config,
+              .spec = spec,
+              .compute = compute,
+              .starting = site.starting,
+              .folder = site.folder,
+              .reward_server = site.reward_server};
   ROAM_ASSIGN_OR_RETURN(setup.constraints, FindConstraints(config.constraints, spec));
   if (!config.finetuning()) {
     ROAM_ASSIGN_OR_RETURN(EntropyMeasure measure,
@@ -115,9 +129,11 @@ absl::StatusOr<RunConfig> ReadRunConfig(const Document& document) {
 AgentRecipe RecipeOf(const RunConfig& config) {
   const Json resolved = Json::parse(config.resolved);
   SettingsReader reader(resolved, "");
+  // The resolved keys name the optimiser, so nothing is left to its defaults.
   return config.finetuning()
-             ? ReadFinetuning(reader.Root().Section("finetune"), config.choose_defaults)
-             : ReadPretraining(reader.Root().Section("algorithm"));
+             ? ReadFinetuning(reader.Root().Section("finetune"), config.choose_defaults,
+                              /*after_replay=*/false)
+             : ReadPretraining(reader.Root().Section("algorithm"), /*may_replay=*/false);
 }
 
 absl::Status CheckAgent(const RunConfig& config, const EnvSpec& spec, const AgentSite& site) {
@@ -125,9 +141,9 @@ absl::Status CheckAgent(const RunConfig& config, const EnvSpec& spec, const Agen
 }
 
 absl::StatusOr<std::unique_ptr<Agent>> MakeAgent(const RunConfig& config, const EnvSpec& spec,
-                                                 ThreadPool& pool, bool starting) {
-  ROAM_ASSIGN_OR_RETURN(
-      Setup setup, CheckedSetup(config, spec, {.threads = pool.threads(), .starting = starting}));
+                                                 ThreadPool& pool, AgentSite site) {
+  site.threads = pool.threads();
+  ROAM_ASSIGN_OR_RETURN(Setup setup, CheckedSetup(config, spec, site));
   ComputeOnThisThreadOnly();
   setup.compute.pool = &pool;
   const std::string device = setup.compute.device.name();

@@ -26,13 +26,15 @@ struct AgentSite {
   int threads = 1;
   bool starting = false;  // Then whatever the run starts from must be there.
   int64_t usable_bytes = UsableMemoryBytes();
+  std::filesystem::path folder = {};
+  RewardServer reward_server = {};
 };
 
 // A KeyError() if the config does not fit the environment or this machine.
 absl::Status CheckAgent(const RunConfig& config, const EnvSpec& spec, const AgentSite& site);
 
-// The config's agent, after that check. `pool` must outlive it.
+// The config's agent, after that check. `pool`, whose threads it has, must outlive it.
 absl::StatusOr<std::unique_ptr<Agent>> MakeAgent(const RunConfig& config, const EnvSpec& spec,
-                                                 ThreadPool& pool, bool starting);
+                                                 ThreadPool& pool, AgentSite site);
 
 }  // namespace roam

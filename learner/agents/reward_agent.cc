@@ -9,7 +9,9 @@ namespace roam {
 RewardAgent::RewardAgent(Setup setup, const RewardRecipe& reward, const OptimiserRecipe& optimiser,
                          const OptimiserContext& use)
     : Agent(std::move(setup)),
-      sums_to_objective_(reward.sums_to_objective),
+      // A replay has no horizon to add up to.
+      sums_to_objective_(reward.sums_to_objective && !optimiser.off_policy),
+      recipe_(optimiser),
       unconstrained_(reward.make(this->setup())),
       reward_(this->setup(), *unconstrained_),
       optimiser_(optimiser.make(this->setup(), use)) {
@@ -44,7 +46,7 @@ absl::Status RewardAgent::Restore(const TensorFile& saved) {
 
 RolloutPlan RewardAgent::Plan(int epoch) const {
   RolloutPlan plan = Agent::Plan(epoch);
-  plan.next_observations = true;
+  recipe_.Complete(plan);
   return plan;
 }
 
@@ -70,17 +72,21 @@ absl::Status RewardAgent::Update(const RolloutPlan& plan, Trajectories steps, Up
   return absl::OkStatus();
 }
 
-AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward) {
+AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward, bool may_replay) {
   AgentDefaults defaults = reward.defaults;
   defaults.alpha = settings.Number("alpha", defaults.alpha, Positive(1));
   if (defaults.alpha < 1) defaults.one_group = false;
-  const OptimiserRecipe optimiser = ReadOptimiser(settings, {});
+  const bool needed = reward.replay == ReplayUse::kNeeded;
+  const bool usual = reward.replay == ReplayUse::kUsual && may_replay && !HasOnPolicyKeys(settings);
+  const OptimiserRecipe optimiser =
+      ReadOptimiser(settings, {.name = needed || usual ? "sac" : "ppo", .fixed = needed});
+  defaults.off_policy = optimiser.off_policy;
   const std::vector<int> ignored = settings.Integers("ignore_inputs", {}, AtLeast(0));
   const auto check = [=](const Setup& setup, RamEstimate& ram) {
     ROAM_RETURN_IF_ERROR(CheckIgnoredInputs(ignored, setup.architecture()));
     const double steps = 1.0 * setup.config.rollout.trajectories * setup.config.rollout.horizon;
     ram.AddPretraining(setup, steps, /*next_observations=*/true);
-    optimiser.estimate(setup.architecture(), steps, ram);
+    ROAM_RETURN_IF_ERROR(optimiser.check(setup, setup.architecture(), steps, ram));
     return reward.check ? reward.check(setup, ram) : absl::OkStatus();
   };
   const auto make = [=](Setup setup) {

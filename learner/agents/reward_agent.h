@@ -21,6 +21,9 @@ class RewardAgent : public Agent {
   absl::Status Update(const RolloutPlan& plan, Trajectories steps, UpdateReport& report,
                       const std::stop_token& stop) final;
 
+ protected:
+  const OptimiserRecipe& optimiser() const { return recipe_; }
+
  private:
   virtual absl::StatusOr<PolicyWeights> FirstPolicy(const std::stop_token& stop);
   // Chooses the segments, and reports how good the batch is.
@@ -28,15 +31,16 @@ class RewardAgent : public Agent {
                                           UpdateReport& report);
 
   bool sums_to_objective_;
+  OptimiserRecipe recipe_;
   std::unique_ptr<Reward> unconstrained_;
   ConstrainedReward reward_;
   std::unique_ptr<Optimiser> optimiser_;
 };
 
 // Reads `alpha` and the optimiser's keys of the `algorithm` section.
-AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward);
+AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward, bool may_replay);
 
 // Reads the optimiser's keys of the `finetune` section.
-AgentRecipe ReadFinetuning(Settings settings, bool choose_defaults);
+AgentRecipe ReadFinetuning(Settings settings, bool choose_defaults, bool after_replay);
 
 }  // namespace roam

@@ -1,14 +1,12 @@
 #include "learner/dataset/dataset.h"
 
 #include <algorithm>
-#include <array>
 
 #include <nlohmann/json.hpp>
 
-#include "absl/strings/str_format.h"
 #include "core/base/env/spec_json.h"
 #include "core/base/formats/bytes.h"
-#include "core/base/formats/npz.h"
+#include "core/base/formats/dataset_files.h"
 #include "core/base/json.h"
 #include "core/base/policy/policy_file.h"
 #include "core/base/rollout/episodes.h"
@@ -16,85 +14,14 @@
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
+#include "learner/dataset/episode_file.h"
 
 namespace roam {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr int kDatasetFormat = 1;
 constexpr int kShardSize = 10;
 constexpr int64_t kBytesPerRound = 50'000'000;
 constexpr int64_t kMostShardsPerRound = 1000;
-
-std::vector<float> Joined(std::span<const float> first, std::span<const float> second) {
-  std::vector<float> both(first.begin(), first.end());
-  both.insert(both.end(), second.begin(), second.end());
-  return both;
-}
-
-// Values of a space, a row each, as Gymnasium would give them.
-class SpaceArray {
- public:
-  SpaceArray(const Space& space, std::vector<float> values)
-      : space_(space), values_(std::move(values)) {
-    if (!space.continuous()) indices_.assign(values_.begin(), values_.end());
-    for (size_t i = 0; i < values_.size() && !space.origin.empty(); ++i) {
-      restored_.push_back(values_[i] + space.origin[i % space.origin.size()]);
-    }
-  }
-
-  NamedArray Named(const char* name) const {
-    std::vector<int64_t> shape = {std::ssize(values_) / space_.width()};
-    shape.insert(shape.end(), space_.shape.begin(), space_.shape.end());
-    if (!restored_.empty())
-      return {.name = name, .type = "<f8", .shape = shape, .bytes = AsBytes(restored_)};
-    return {.name = name,
-            .type = space_.continuous() ? "<f4" : "<i8",
-            .shape = shape,
-            .bytes = space_.continuous() ? AsBytes(values_) : AsBytes(indices_)};
-  }
-
- private:
-  const Space& space_;
-  std::vector<float> values_;
-  std::vector<int64_t> indices_;
-  std::vector<double> restored_;  // With the origin added back.
-};
-
-absl::Status WriteEpisode(const fs::path& path, const EnvSpec& spec, const Trajectories& batch,
-                          const Segment& episode, const CmpDraw& draw) {
-  const auto of_episode = [&](const Floats& array, int width) {
-    return Rows(array, width, episode.first_row, episode.steps);
-  };
-  const SpaceArray observations(
-      spec.observation,
-      Joined(of_episode(batch.observations, batch.observation_width),
-             Rows(batch.next_observations, batch.observation_width, episode.last_row())));
-  std::vector<float> applied = Joined(of_episode(batch.actions, batch.action_width), {});
-  for (size_t i = 0; !spec.action.discrete() && i < applied.size(); ++i) {
-    const size_t axis = i % batch.action_width;
-    applied[i] = std::clamp(applied[i], spec.action.low[axis], spec.action.high[axis]);
-  }
-  const SpaceArray actions(spec.action, std::move(applied));
-  Space feature_space = Space::Cube(batch.feature_width, INFINITY);
-  feature_space.origin = spec.feature_origin;
-  const SpaceArray features(
-      feature_space, Joined(Rows(batch.start_features, batch.feature_width, episode.trajectory),
-                            of_episode(batch.features, batch.feature_width)));
-  const std::array<bool, 1> terminated = {episode.ending == Ending::kTerminated};
-  const std::array<int64_t, 1> cmp = {draw.cmp};
-  return WriteNpz(path,
-                  {observations.Named("observations"),
-                   actions.Named("actions"),
-                   features.Named("features"),
-                   {.name = "terminated", .type = "|b1", .shape = {}, .bytes = AsBytes(terminated)},
-                   {.name = "cmp", .type = "<i8", .shape = {}, .bytes = AsBytes(cmp)},
-                   {.name = "cmp_parameters",
-                    .type = "<f8",
-                    .shape = {std::ssize(draw.parameters)},
-                    .bytes = AsBytes(draw.parameters)}});
-}
 
 absl::Status CheckMemory(const DatasetJob& job, int64_t shard_bytes) {
   const double needed = 2.0 * static_cast<double>(shard_bytes);
@@ -149,8 +76,8 @@ absl::Status WriteRound(const DatasetJob& job, int64_t most_shards, DatasetProgr
   }
   ROAM_RETURN_IF_ERROR(job.pool.ForEach(std::ssize(kept), [&](int64_t i) {
     return WriteEpisode(
-        job.folder / absl::StrFormat("episodes/episode-%06d.npz", done.episodes + i), job.spec,
-        batch, kept[i], plan.DrawCmp(job.spec, kept[i].trajectory));
+        DatasetFiles{.folder = job.folder}[done.episodes + i], job.spec,
+        Episode::Of(job.spec, batch, kept[i], plan.DrawCmp(job.spec, kept[i].trajectory)));
   }));
   for (const Segment& episode : kept) done.steps += episode.steps;
   done.episodes += std::ssize(kept);
@@ -162,8 +89,8 @@ absl::Status WriteRound(const DatasetJob& job, int64_t most_shards, DatasetProgr
 }  // namespace
 
 absl::StatusOr<DatasetProgress> WriteDataset(const DatasetJob& job, const std::stop_token& stop) {
-  const int64_t shard_bytes =
-      kShardSize * Trajectories::BytesPerTrajectory(job.spec, job.horizon, /*with_next=*/true);
+  const int64_t shard_bytes = kShardSize * Trajectories::BytesPerTrajectory(
+                                               job.spec, job.horizon, {.next_observations = true});
   ROAM_RETURN_IF_ERROR(CheckMemory(job, shard_bytes));
   const int64_t most_shards =
       std::clamp<int64_t>(kBytesPerRound / shard_bytes, 1, kMostShardsPerRound);
@@ -174,10 +101,12 @@ absl::StatusOr<DatasetProgress> WriteDataset(const DatasetJob& job, const std::s
     ROAM_RETURN_IF_ERROR(WriteRound(job, most_shards, done, stop));
     if (done.episodes < job.episodes) ROAM_RETURN_IF_ERROR(folder.Record(done));
   }
-  const Json description = {
-      {"format", kDatasetFormat}, {"run", job.run_name},
-      {"seed", job.seed},         {"episodes", job.episodes},
-      {"horizon", job.horizon},   {"spec", Json::parse(SpecToJson(job.spec))}};
+  const Json description = {{"format", DatasetFiles::kOfEpisodes},
+                            {"run", job.run_name},
+                            {"seed", job.seed},
+                            {"episodes", job.episodes},
+                            {"horizon", job.horizon},
+                            {"spec", Json::parse(SpecToJson(job.spec))}};
   ROAM_RETURN_IF_ERROR(folder.Finish(description.dump(1) + "\n"));
   return done;
 }

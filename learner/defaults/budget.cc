@@ -37,6 +37,35 @@ int64_t StepsPerBatch(const RunConfig& config) {
                              : int64_t{config.rollout.trajectories} * config.rollout.horizon;
 }
 
+int64_t WantedBatchSteps(std::optional<int64_t> budget, const RunConfig& config) {
+  constexpr int64_t kUsualBatchSteps = 8000;
+  constexpr int kFewestEpochs = 10;  // That a small budget is cut into.
+  // A replay needs no large batches, and gains from acting on what it has learned.
+  constexpr int64_t kOffPolicyBatchSteps = 1000;
+  constexpr int kOffPolicyEpochs = 200;
+  const int64_t steps = budget.value_or(0);
+  const int64_t usual =
+      !config.off_policy ? kUsualBatchSteps
+      : config.finetuning()
+          ? kOffPolicyBatchSteps
+          : std::clamp(steps / kOffPolicyEpochs, kOffPolicyBatchSteps / 2, kUsualBatchSteps);
+  // A run without steps may be extended, or learns from data.
+  return steps > 0 ? std::min(usual, steps / kFewestEpochs) : usual;
+}
+
+absl::Status TooSmall(int64_t budget, const RunConfig& config, int64_t trial_steps) {
+  const AgentRecipe recipe = RecipeOf(config);
+  const int batches = recipe.batches_in ? recipe.batches_in(config, 1) : 1;
+  return KeyError(
+      "steps",
+      absl::StrCat(
+          "expected enough for one epoch of ", batches * StepsPerBatch(config), " steps",
+          trial_steps > 0 ? absl::StrCat(", after a trial of ", trial_steps) : "", ", got ", budget,
+          "; for ", config.finetuning() ? "fine-tuning" : config.algorithm.name, ", that is ",
+          batches > 1 ? absl::StrCat(batches, " x ") : "",
+          config.finetuning() ? "finetune.steps" : "rollout.trajectories x rollout.horizon"));
+}
+
 int EpochsWithin(int64_t budget, const RunConfig& config, int epochs_done, int64_t steps_done) {
   constexpr int kMostEpochs = 100'000'000;
   const AgentRecipe recipe = RecipeOf(config);
@@ -44,7 +73,7 @@ int EpochsWithin(int64_t budget, const RunConfig& config, int epochs_done, int64
   if (!recipe.batches_in) {
     return static_cast<int>(std::clamp<int64_t>(epochs_done + batches, epochs_done, kMostEpochs));
   }
-  while (epochs_done < kMostEpochs && (batches -= recipe.batches_in(epochs_done + 1)) >= 0)
+  while (epochs_done < kMostEpochs && (batches -= recipe.batches_in(config, epochs_done + 1)) >= 0)
     ++epochs_done;
   return epochs_done;
 }

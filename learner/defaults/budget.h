@@ -19,5 +19,10 @@ absl::StatusOr<std::optional<int64_t>> StepBudget(const Document& document,
 int EpochsWithin(int64_t budget, const RunConfig& config, int epochs_done, int64_t steps_done);
 
 int64_t StepsPerBatch(const RunConfig& config);
+// What that should be, if the config leaves it open.
+int64_t WantedBatchSteps(std::optional<int64_t> budget, const RunConfig& config);
+
+// The error for a budget that holds no epoch.
+absl::Status TooSmall(int64_t budget, const RunConfig& config, int64_t trial_steps);
 
 }  // namespace roam

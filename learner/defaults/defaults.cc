@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/config/key_error.h"
 #include "core/base/status.h"
+#include "core/base/system/log.h"
 #include "core/base/text.h"
 #include "learner/agents/registry.h"
 #include "learner/defaults/budget.h"
@@ -55,6 +55,15 @@ absl::Status ChooseKeys(const EnvSpec& spec, std::optional<int64_t> budget, Tria
   return choices.Reread();
 }
 
+// A first try at a small budget would otherwise decide the real run in silence.
+void WarnOfSmallBatches(const Document& given, int64_t budget, const RunConfig& config) {
+  const char* key = config.finetuning() ? "finetune.steps" : "rollout.trajectories";
+  if (!config.choose_defaults || given.Has(key)) return;
+  if (2 * StepsPerBatch(config) >= WantedBatchSteps(budget, config)) return;
+  Warn("this run keeps the defaults that it chose for a smaller budget, such as epochs of ",
+       StepsPerBatch(config), " steps. A new --out would choose them for this one, and learn more");
+}
+
 }  // namespace
 
 absl::StatusOr<SettledConfig> ChooseDefaults(Document document, const DefaultsJob& job) {
@@ -64,6 +73,7 @@ absl::StatusOr<SettledConfig> ChooseDefaults(Document document, const DefaultsJo
   }
   ROAM_ASSIGN_OR_RETURN(RunConfig plain, ReadRunConfigWithUnreadKeys(document));
   ROAM_ASSIGN_OR_RETURN(const std::optional<int64_t> budget, StepBudget(document, plain));
+  const Document given = document;
   Choices choices(document, std::move(plain), stored);
   const RunConfig& config = choices.config();
 
@@ -79,13 +89,8 @@ absl::StatusOr<SettledConfig> ChooseDefaults(Document document, const DefaultsJo
     const Checkpoint* last = job.folder.Newest();
     const int epochs = last != nullptr ? EpochsWithin(*budget, config, last->epoch, last->env_steps)
                                        : EpochsWithin(*budget, config, 0, trial_steps);
-    if (epochs == 0 && *budget > 0 && trial) {
-      return KeyError(
-          "steps",
-          absl::StrCat("expected enough for one epoch of ", StepsPerBatch(config), " steps",
-                       trial_steps > 0 ? absl::StrCat(", after a trial of ", trial_steps) : "",
-                       ", got ", *budget));
-    }
+    if (epochs == 0 && *budget > 0 && trial) return TooSmall(*budget, config, trial_steps);
+    if (last != nullptr && trial) WarnOfSmallBatches(given, *budget, config);
     choices.Set(EpochsKey(config), epochs, absl::StrCat("a budget of ", Counted(*budget, "step")));
   }
   document.Fill("steps", nullptr);

@@ -176,8 +176,10 @@ absl::Status ChooseForImages(const Space& observation, Trial* trial, Choices& ch
 }
 
 absl::Status ChooseHold(const EnvSpec& spec, Trial* trial, Choices& choices) {
-  if (!choices.Open("policy.hold") || trial == nullptr) return absl::OkStatus();
   const RunConfig& config = choices.config();
+  // Any data suits a policy that decides on every step.
+  const bool has_data = config.finetuning() && !config.finetune.data.empty();
+  if (!choices.Open("policy.hold") || trial == nullptr || has_data) return absl::OkStatus();
   ROAM_ASSIGN_OR_RETURN(const Constraints constraints, FindConstraints(config.constraints, spec));
   const absl::StatusOr<EntropyMeasure> measure = MeasureOf(config, spec);
   if (!measure.ok()) return absl::OkStatus();

@@ -4,18 +4,13 @@
 #include <cmath>
 
 #include "core/base/status.h"
+#include "learner/defaults/budget.h"
 
 namespace roam {
 namespace {
 
 constexpr const char* kForProgress = "a batch small enough to show progress soon";
 constexpr const char* kForPpo = "PPO that makes the most of each step";
-
-int64_t WantedBatchSteps(std::optional<int64_t> budget) {
-  constexpr int64_t kUsualBatchSteps = 8000;
-  constexpr int kFewestEpochs = 10;  // That a small budget is cut into.
-  return std::min(kUsualBatchSteps, budget.value_or(INT64_MAX) / kFewestEpochs);
-}
 
 // Whether entropy is measured on a line or in a plane.
 bool IsPlanar(const EnvSpec& spec, const AlgorithmConfig& algorithm) {
@@ -64,7 +59,7 @@ absl::Status ChooseBatch(const EnvSpec& spec, std::optional<int64_t> budget, Tri
   groups = std::max(groups,
                     static_cast<int>(std::min(std::ceil(1 / config.algorithm.alpha), kMostGroups)));
   const int horizon = config.rollout.horizon;
-  const int64_t wanted = CeilDiv(WantedBatchSteps(budget) * std::min(groups, 2), horizon);
+  const int64_t wanted = CeilDiv(WantedBatchSteps(budget, config) * std::min(groups, 2), horizon);
   const bool sized = choices.Given("rollout.group_size");
   const int unit = sized ? config.rollout.group_size : std::max(groups, 2);
   choices.Choose("rollout.trajectories",
@@ -114,6 +109,19 @@ absl::Status ChooseForGait(Trial* trial, Choices& choices) {
   return absl::OkStatus();
 }
 
+absl::Status ChooseForReplay(const EnvSpec& spec, std::optional<int64_t> budget, Trial* trial,
+                             Choices& choices) {
+  const RunConfig& config = choices.config();
+  if (const int octaves = UsualOctaves(spec.observation); octaves > 0 && config.policy.normalise) {
+    const std::string why = "a few bounded inputs are a place, in which details matter";
+    choices.Choose("policy.octaves", octaves, why);
+    choices.Choose(config.finetuning() ? "finetune.sac.hidden" : "algorithm.sac.hidden", {128, 128},
+                   why);
+    if (!config.finetuning()) choices.Choose("algorithm.sac.updates_per_step", 0.4, why);
+  }
+  return config.finetuning() ? absl::OkStatus() : ChooseBatch(spec, budget, trial, choices);
+}
+
 }  // namespace
 
 absl::Status ChooseLearning(const EnvSpec& spec, std::optional<int64_t> budget, Trial* trial,
@@ -122,6 +130,7 @@ absl::Status ChooseLearning(const EnvSpec& spec, std::optional<int64_t> budget, 
   if (trial != nullptr && !trial->fitted()) trial = nullptr;
   const RunConfig& config = choices.config();
   if (!config.finetune.init.empty()) return absl::OkStatus();
+  if (config.off_policy) return ChooseForReplay(spec, budget, trial, choices);
   const bool gait = spec.action.continuous() && spec.action.width() >= kManyJoints &&
                     IsPlanar(spec, config.algorithm);
   if (gait) ROAM_RETURN_IF_ERROR(ChooseForGait(trial, choices));
@@ -147,7 +156,8 @@ void ChooseFinetuning(std::optional<int64_t> budget, Choices& choices) {
     choices.Choose("finetune.normalise_returns", true, "");
   const TaskEntry* entry = config.finetune.entry();
   if (config.finetuning() && (entry == nullptr || entry->steps == kUsualFinetuningSteps)) {
-    choices.Choose("finetune.steps", std::max<int64_t>(1, WantedBatchSteps(budget)), kForProgress);
+    choices.Choose("finetune.steps", std::max<int64_t>(1, WantedBatchSteps(budget, config)),
+                   kForProgress);
   }
   if (config.unread.contains("finetune.clip")) return;
   choices.Choose("finetune.replay_successes", true, said("in case rewards are rare"));

@@ -176,7 +176,8 @@ absl::StatusOr<double> Trial::StartSpread(const EntropyMeasure& measure) {
       first += SquaredDistance(starts[a], starts[b]);
       for (int64_t t = 0; t < horizon_; ++t) {
         all += SquaredDistance(particles[int64_t{a} * horizon_ + t],
-                               particles[int64_t{b} * horizon_ + t]) / horizon_;
+                               particles[int64_t{b} * horizon_ + t]) /
+               horizon_;
       }
     }
   }

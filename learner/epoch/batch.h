@@ -10,6 +10,11 @@ namespace roam {
 
 // An epoch's trajectories, as rewards and optimisers get them.
 struct Batch {
+  CmpDraw DrawOf(const EnvSpec& spec, const Segment& segment) const {
+    return draws.empty() ? plan.DrawCmp(spec, segment.trajectory / plan.group_size)
+                         : draws[segment.trajectory];
+  }
+
   RolloutPlan plan;
   Trajectories steps;
   // What is learned from. Each is an episode, or as much of one as the batch holds.
@@ -19,7 +24,10 @@ struct Batch {
   GroupDensities densities = {};  // Of each group's visits; none when fine-tuning.
   bool stands = false;            // Whether those have steps that count as standing still.
   int replayed = 0;               // So many of the last segments are from earlier epochs.
-  bool idle = false;  // Whether the policy is to stay as it is, and only a critic learns.
+  bool idle = false;        // Whether the policy is to stay as it is, and only a critic learns.
+  bool only_shown = false;  // Whether its steps are to measure the policy, and teach nothing.
+  // Of steps from a replay, which no plan describes: the CMP of each segment's `trajectory`.
+  std::vector<CmpDraw> draws = {};
 };
 
 // A batch of all steps for pre-training, whose tail is that of the lowest `alpha` of the

@@ -34,9 +34,10 @@ void RamEstimate::AddPretraining(const Setup& setup, double steps, bool next_obs
   const RolloutConfig& rollout = config.rollout;
   const PolicyArchitecture architecture = setup.architecture();
   const double horizon = rollout.horizon;
-  const double step_bytes = static_cast<double>(Trajectories::BytesPerTrajectory(
-                                setup.spec, rollout.horizon, next_observations)) /
-                            horizon;
+  const double step_bytes =
+      static_cast<double>(Trajectories::BytesPerTrajectory(
+          setup.spec, rollout.horizon, {.next_observations = next_observations})) /
+      horizon;
   const auto on_threads = [&](int trajectories) {
     return std::min(steps, 1.0 * threads_ * trajectories * horizon);
   };

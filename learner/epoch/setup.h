@@ -1,12 +1,21 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "core/base/run/run_config.h"
 #include "core/nn/compute/compute.h"
+#include "core/rpc/address.h"
 #include "learner/entropy/measure.h"
 
 namespace roam {
+
+// Where a user's own reward is served. Its name is empty if the run has none.
+struct RewardServer {
+  std::string name;
+  Address address;
+  std::string token;
+};
 
 // What a config comes to in one environment and on this machine. An agent owns one, and its parts
 // refer to that.
@@ -23,7 +32,9 @@ struct Setup {
   RunConfig config;
   EnvSpec spec;
   Compute compute;
-  bool starting = false;  // Whether there is no checkpoint yet.
+  bool starting = false;              // Whether there is no checkpoint yet.
+  std::filesystem::path folder = {};  // The run's, for what is too large for a checkpoint.
+  RewardServer reward_server = {};
   Constraints constraints = {};
   std::shared_ptr<const EntropyMeasure> measure = nullptr;  // Null when fine-tuning.
 };

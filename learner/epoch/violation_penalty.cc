@@ -39,7 +39,7 @@ void ViolationPenalty::Learn(const Setup& setup, const Batch& batch, UpdateRepor
   Tally all;
   for (const Segment& segment :
        std::span(batch.segments).first(batch.segments.size() - batch.replayed)) {
-    const int cmp = batch.plan.DrawCmp(setup.spec, segment.trajectory / batch.plan.group_size).cmp;
+    const int cmp = batch.DrawOf(setup.spec, segment).cmp;
     const auto own = std::ranges::count(Rows(violations, 1, segment.first_row, segment.steps), 1);
     for (Tally* tally : {&all, &by_cmp[cmp]}) {
       tally->violations += static_cast<double>(own);

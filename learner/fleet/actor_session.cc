@@ -201,7 +201,7 @@ class ActorSession {
 
   absl::StatusOr<Trajectories> ReceiveShard(const RolloutPlan& plan, int count, uint32_t checksum) {
     const int64_t size =
-        count * Trajectories::BytesPerTrajectory(spec_, plan.horizon, plan.next_observations);
+        count * Trajectories::BytesPerTrajectory(spec_, plan.horizon, plan.extras());
     std::string bytes;
     for (bool last = false; !last; last = request_.chunk().last()) {
       ROAM_RETURN_IF_ERROR(Read(v1::WorkRequest::kChunk, "a Chunk"));
@@ -209,7 +209,7 @@ class ActorSession {
     }
     if (Checksum(bytes) != checksum)
       return BadInput("its trajectories do not match their checksum");
-    return UnpackTrajectories(bytes, spec_, count, plan.horizon, plan.next_observations);
+    return UnpackTrajectories(bytes, spec_, count, plan.horizon, plan.extras());
   }
 
   FleetState& fleet_;

@@ -86,8 +86,7 @@ class GrpcFleet final : public Fleet, private v1::LearnerService::Service {
         batch->policy == last_batch_->policy ? last_batch_->policy_version : batch->number;
     last_batch_ = batch;
     if (plan.stage == Stage::kTraining) state_.metrics.shards.Set(plan.shards());
-    state_.board.Post(batch,
-                      Trajectories(spec_, plan.trajectories, plan.horizon, plan.next_observations));
+    state_.board.Post(batch, Trajectories(spec_, plan.trajectories, plan.horizon, plan.extras()));
     absl::StatusOr<Trajectories> result =
         Wait<Trajectories>(stop, [&] { return state_.board.Await(kPoll); });
     if (plan.stage == Stage::kTraining) MentionIdleActors(plan);

@@ -62,7 +62,7 @@ class ActorCritic final : public Optimiser {
 
   const PolicyWeights& policy() const override { return policy_; }
 
-  absl::Status Update(const Batch& steps, const Reward& reward, int epoch, UpdateReport& report,
+  absl::Status Update(const Batch& steps, Reward& reward, int epoch, UpdateReport& report,
                       const std::stop_token& stop) override {
     Stopwatch stopwatch;
     ROAM_ASSIGN_OR_RETURN(
@@ -179,7 +179,8 @@ ActorCriticOptions ActorCriticOptions::Read(Settings settings, const OptimiserDe
 }
 
 OptimiserRecipe ActorCriticRecipe(std::string title, ActorCriticOptions options) {
-  const auto estimate = [=](const PolicyArchitecture& policy, double steps, RamEstimate& ram) {
+  const auto check = [=](const Setup& /*setup*/, const PolicyArchitecture& policy, double steps,
+                         RamEstimate& ram) {
     const std::string& section = options.section;
     const PolicyArchitecture critic = Critic::ArchitectureFor(policy, options.critic, kWideContext);
     const int64_t held = options.holds_activations ? 2 * policy.ActivationsPerStep() : 0;
@@ -189,11 +190,12 @@ OptimiserRecipe ActorCriticRecipe(std::string title, ActorCriticOptions options)
     ram.Add(section == "finetune" ? "finetune.steps" : "rollout.trajectories",
             "the networks' inputs", steps * sizeof(float) * static_cast<double>(floats));
     ram.AddModel(section + ".critic.hidden", "the critic", critic, steps);
+    return absl::OkStatus();
   };
   return {.section = options.section,
           .title = std::move(title),
           .schedule_epochs = options.schedule_epochs.value_or(0),
-          .estimate = estimate,
+          .check = check,
           .make = [options = std::move(options)](const Setup& setup, const OptimiserContext& use) {
             return std::make_unique<ActorCritic>(options, setup, use);
           }};

@@ -1,33 +1,18 @@
 #include "learner/optimisers/decisions.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "core/base/status.h"
+#include "learner/rewards/payment.h"
 
 namespace roam {
 
 absl::StatusOr<Decisions> Decisions::Of(const Batch& batch, const Reward& reward, int hold,
                                         double discount) {
-  ROAM_ASSIGN_OR_RETURN(const Tensor computed, reward.Compute(batch));
   Decisions decisions;
   decisions.steps_ = &batch;
-  Floats& rewards = decisions.rewards_ = Download<Floats>(computed);
-  if (std::ssize(rewards) != batch.steps.steps()) {
-    return absl::InternalError(absl::StrCat("the reward gave ", rewards.size(), " numbers for ",
-                                            batch.steps.steps(), " steps"));
-  }
-  if (FirstNonFinite(rewards)) return absl::InternalError("the reward is not finite");
-  const double lowest = std::ranges::min(rewards);
-  for (const Segment& segment : batch.segments) {
-    if (segment.standing == 0) continue;
-    const double count = 1.0 * segment.standing / hold;
-    const double weight =
-        discount < 1 ? discount * (1 - std::pow(discount, count)) / (1 - discount) : count;
-    float& last = rewards[segment.last_row()];
-    last += static_cast<float>(hold * weight * reward.Standing(last, lowest, segment.standing));
-  }
+  ROAM_ASSIGN_OR_RETURN(decisions.rewards_, PaySteps(batch, reward, hold, discount));
   if (hold > 1) decisions.Gather(hold);
   return decisions;
 }

@@ -9,9 +9,8 @@ namespace roam {
 // A batch as its policy lived it: a row for each decision, however many steps that was held for.
 class Decisions {
  public:
-  // Pays each decision the sum of its steps' rewards over `hold`. One that ends its episode for
-  // good also gets the worth of standing still, at `discount` a decision. `batch` must outlive the
-  // result.
+  // Pays each decision the sum of its steps' rewards over `hold`, as PaySteps() has them. `batch`
+  // must outlive the result.
   static absl::StatusOr<Decisions> Of(const Batch& batch, const Reward& reward, int hold,
                                       double discount);
 

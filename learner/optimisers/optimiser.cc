@@ -1,15 +1,18 @@
 #include "learner/optimisers/optimiser.h"
 
+#include <algorithm>
+#include <array>
 #include <map>
 
 #include "learner/optimisers/ppo.h"
+#include "learner/optimisers/sac/sac.h"
 #include "learner/optimisers/trpo.h"
 
 namespace roam {
 namespace {
 
 std::map<std::string, OptimiserRecipe (*)(Settings, const OptimiserDefaults&)> Optimisers() {
-  return {{"ppo", ReadPpo}, {"trpo", ReadTrpo}};
+  return {{"ppo", ReadPpo}, {"sac", ReadSac}, {"trpo", ReadTrpo}};
 }
 
 }  // namespace
@@ -20,9 +23,20 @@ std::vector<std::string> OptimiserNames() {
   return names;
 }
 
+bool HasOnPolicyKeys(const Settings& settings) {
+  constexpr std::array kKeys = {"learning_rate", "clip",
+                                "passes",        "minibatches",
+                                "entropy_bonus", "max_grad_norm",
+                                "target_kl",     "normalise_returns",
+                                "reward_scale",  "schedule_epochs",
+                                "discount",      "gae_lambda",
+                                "critic"};
+  return std::ranges::any_of(kKeys, [&](const char* key) { return settings.Has(key); });
+}
+
 OptimiserRecipe ReadOptimiser(Settings settings, const OptimiserDefaults& usual) {
-  return Optimisers().at(settings.Choice("optimiser", usual.name, OptimiserNames()))(settings,
-                                                                                     usual);
+  const std::vector<std::string> names = usual.fixed ? std::vector{usual.name} : OptimiserNames();
+  return Optimisers().at(settings.Choice("optimiser", usual.name, names))(settings, usual);
 }
 
 }  // namespace roam

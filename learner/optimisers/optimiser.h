@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "learner/dataset/episode.h"
 #include "learner/rewards/reward.h"
 
 namespace roam {
@@ -24,9 +25,10 @@ class Optimiser {
 
   virtual const PolicyWeights& policy() const = 0;
 
-  // policy() sampled `batch`, whose plan has next_observations. It is the `epoch`-th since Start().
-  virtual absl::Status Update(const Batch& batch, const Reward& reward, int epoch,
-                              UpdateReport& report, const std::stop_token& stop) = 0;
+  // policy() sampled `batch`, whose plan its recipe has completed. It is the `epoch`-th since
+  // Start().
+  virtual absl::Status Update(const Batch& batch, Reward& reward, int epoch, UpdateReport& report,
+                              const std::stop_token& stop) = 0;
 };
 
 // What an optimiser is to know of its work, beyond its keys.
@@ -35,12 +37,16 @@ struct OptimiserContext {
   bool critic_sees_time = true;  // Whether the value of a state depends on the steps that are left.
   bool updates_normaliser = true;
   std::vector<int> ignored_inputs = {};  // Of a policy that clips its inputs.
+  // Gives episodes of `finetune.data` their rewards. Null if only the environment knows those.
+  std::function<absl::StatusOr<std::vector<Episode>>(std::vector<Episode> episodes, int hold)>
+      label = nullptr;
 };
 
 // The defaults that depend on who reads an optimiser's keys. The values here suit pre-training.
 struct OptimiserDefaults {
   std::string section = "algorithm";  // Where the keys stand.
   std::string name = "ppo";
+  bool fixed = false;          // Whether no other will do.
   bool thesis_critic = false;  // Whether the critic has the rate and batches of thesis table B.9.
   double discount = 0.98;
   double gae_lambda = 0.9;
@@ -52,16 +58,29 @@ struct OptimiserDefaults {
 
 // What an optimiser has read of its section.
 struct OptimiserRecipe {
+  // Asks for the arrays that it needs.
+  void Complete(RolloutPlan& plan) const {
+    plan.next_observations = true;
+    plan.prior_features = off_policy;
+  }
+
   std::string section;
   std::string title;
   int schedule_epochs = 0;  // Over which its learning rates fall to 0; 0 if they stay.
-  // For a batch of `steps` steps.
-  std::function<void(const PolicyArchitecture& policy, double steps, RamEstimate& ram)> estimate;
+  bool off_policy = false;
+  int data_epochs = 0;  // That it wants for `finetune.data`, before the task's own steps matter.
+  // Counts its memory for batches of `steps` steps. A KeyError() if it cannot train this policy.
+  std::function<absl::Status(const Setup& setup, const PolicyArchitecture& policy, double steps,
+                             RamEstimate& ram)>
+      check;
   // `setup` outlives the result.
   std::function<std::unique_ptr<Optimiser>(const Setup& setup, const OptimiserContext& use)> make;
 };
 
 std::vector<std::string> OptimiserNames();
+
+// Whether the section has a key that only PPO or TRPO reads.
+bool HasOnPolicyKeys(const Settings& settings);
 
 // Reads the key `optimiser`, and the keys of the one that it names.
 OptimiserRecipe ReadOptimiser(Settings settings, const OptimiserDefaults& usual);

@@ -43,7 +43,8 @@ class Apt final : public ReplayDistance {
 RewardRecipe ReadApt(Settings settings) {
   const auto options = ReplayDistance::Options::Read(settings, /*usual_k=*/12);
   return {.make = [=](const Setup& setup) { return std::make_unique<Apt>(options, setup); },
-          .check = std::bind_front(&ReplayDistance::Options::Check, options)};
+          .check = std::bind_front(&ReplayDistance::Options::Check, options),
+          .replay = ReplayUse::kUsual};
 }
 
 }  // namespace roam

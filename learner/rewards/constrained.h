@@ -15,6 +15,8 @@ class ConstrainedReward final : public Reward {
   double Standing(double last, double lowest, int steps) const override {
     return inner_.Standing(last, lowest, steps);
   }
+  bool Lasting() const override { return inner_.Lasting(); }
+  absl::Status Remember(const Batch& batch) override { return inner_.Remember(batch); }
   absl::Status Learn(const Batch& batch, UpdateReport& report,
                      const std::stop_token& stop) override;
   void Save(TensorFile& file) const override;

@@ -49,6 +49,8 @@ class KnnEntropyReward final : public Reward {
     return (table - table.mean(1, /*keepdim=*/true)).flatten();
   }
 
+  bool Lasting() const override { return true; }
+
   // Those steps would join the k in the last state's ball. It is paid as no better than the mean,
   // since episodes tend to end in rare states.
   double Standing(double last, double /*lowest*/, int steps) const override {

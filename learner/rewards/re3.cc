@@ -17,7 +17,8 @@ class Re3 final : public ReplayDistance {
 RewardRecipe ReadRe3(Settings settings) {
   const auto options = ReplayDistance::Options::Read(settings, /*usual_k=*/3);
   return {.make = [=](const Setup& setup) { return std::make_unique<Re3>(options, setup); },
-          .check = std::bind_front(&ReplayDistance::Options::Check, options)};
+          .check = std::bind_front(&ReplayDistance::Options::Check, options),
+          .replay = ReplayUse::kUsual};
 }
 
 }  // namespace roam

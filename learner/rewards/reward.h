@@ -20,8 +20,16 @@ class Reward {
  public:
   virtual ~Reward() = default;
 
-  // A number for each row of `batch.steps`, on any device.
+  // A number for each row of `batch.steps`, on any device. An optimiser with a replay asks for
+  // stretches of old episodes, which have no groups.
   virtual absl::StatusOr<Tensor> Compute(const Batch& batch) const = 0;
+
+  // Whether what a step earns in its own batch stands for good, so that nobody asks again.
+  virtual bool Lasting() const { return false; }
+
+  // Hears of all that enters a replay, before any Compute() of it, and all again after Restore().
+  // So whatever is kept here needs no checkpoint.
+  virtual absl::Status Remember(const Batch& /*batch*/) { return absl::OkStatus(); }
 
   // What each of `steps` steps of standing still is worth, after an ending whose own step earned
   // `last`. `lowest` is the least that any step of the batch earned.
@@ -38,10 +46,13 @@ class Reward {
   }
 
   // All of that state. The policy's and the critic's names in the file start with "policy.",
-  // "adam", "critic.", "observation_moments" and "violation_penalty".
+  // "adam", "actor.", "critic", "observation_moments" and "violation_penalty".
   virtual void Save(TensorFile& /*file*/) const {}
   virtual absl::Status Restore(const TensorFile& /*saved*/) { return absl::OkStatus(); }
 };
+
+// Whether a reward's optimiser is one with a replay: if the config says so, by default, or always.
+enum class ReplayUse : uint8_t { kOptional, kUsual, kNeeded };
 
 // What a reward has read of the `algorithm` section.
 struct RewardRecipe {
@@ -54,6 +65,7 @@ struct RewardRecipe {
   // Whether a trajectory that is a group by itself is not bootstrapped at the horizon, because its
   // rewards add up to the objective.
   bool sums_to_objective = false;
+  ReplayUse replay = ReplayUse::kOptional;
 };
 
 // The chosen features of the state that each step led to, on the learner's device: [rows,

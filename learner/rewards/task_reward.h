@@ -10,6 +10,8 @@ class TaskReward final : public Reward {
   absl::StatusOr<Tensor> Compute(const Batch& batch) const override {
     return Upload(batch.steps.rewards, {batch.steps.steps()});
   }
+
+  bool Lasting() const override { return true; }
 };
 
 }  // namespace roam

@@ -193,17 +193,21 @@ absl::StatusOr<std::vector<CmpScore>> EvaluateEach(const EvaluationJob& job, int
 }
 
 absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task,
-                                           const std::stop_token& stop) {
+                                           bool likeliest, const std::stop_token& stop) {
+  const PolicyWeights policy = likeliest ? WithoutNoise(job.policy) : job.policy;
   RolloutPlan plan{.seed = job.seed, .stage = Stage::kEvaluation, .shard_size = kShardSize};
   task.ApplyTo(plan, 1);
   const int64_t per_round = std::max<int64_t>(
-      1, kBytesPerRound / Trajectories::BytesPerTrajectory(job.spec, plan.horizon));
+      1, kBytesPerRound / Trajectories::BytesPerTrajectory(job.spec, plan.horizon, plan.extras()));
   ReturnScore score{.success = task.success};
   while (score.episodes < job.episodes) {
     --plan.epoch;  // The entropies' streams count upwards.
     plan.trajectories = static_cast<int>(std::min(per_round, job.episodes - score.episodes));
-    ROAM_ASSIGN_OR_RETURN(const Trajectories batch, job.source.Collect(plan, job.policy, stop));
-    score.Add(batch, WholeEpisodes(plan, batch));
+    Batch batch{.plan = plan, .steps = {}};
+    ROAM_ASSIGN_OR_RETURN(batch.steps, job.source.Collect(plan, policy, stop));
+    batch.segments = WholeEpisodes(plan, batch.steps);
+    ROAM_RETURN_IF_ERROR(task.Pay(batch));
+    score.Add(batch.steps, batch.segments);
   }
   return score;
 }

@@ -67,8 +67,9 @@ absl::StatusOr<std::vector<CmpScore>> EvaluateEach(const EvaluationJob& job, int
                                                    const std::vector<Noise>& actors,
                                                    const std::stop_token& stop);
 
+// With `likeliest`, the policy has no noise.
 absl::StatusOr<ReturnScore> EvaluateReturn(const EvaluationJob& job, const Task& task,
-                                           const std::stop_token& stop);
+                                           bool likeliest, const std::stop_token& stop);
 
 // What evaluating one group needs.
 int64_t GroupBytes(const EnvSpec& spec);

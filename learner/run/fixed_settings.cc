@@ -19,9 +19,9 @@ Json WhatDecides(const RunConfig& config, const std::string& env_settings) {
   if (config.finetuning()) {
     deciding["finetune"] = json["finetune"];
     deciding["finetune"].erase("iterations");
-    if (const TaskEntry* entry = config.finetune.entry();
-        entry != nullptr && !entry->features.empty()) {
-      deciding["tasks"] = json["tasks"][entry - config.finetune.tasks.data()];
+    if (config.finetune.data.empty()) deciding["finetune"].erase("data");
+    if (config.finetune.knows_reward()) {
+      deciding["tasks"] = json["tasks"][config.finetune.entry() - config.finetune.tasks.data()];
       deciding["tasks"].erase("iterations");
     }
     deciding["rollout"]["shard_size"] = config.rollout.shard_size;
@@ -68,6 +68,9 @@ std::optional<Difference> FixedDifference(const RunConfig& before, const RunConf
   std::set<std::string> ignored = {"env.extra_features"};
   if (!before.finetune.init.empty() && !after.finetune.init.empty())
     ignored.insert("finetune.init");
+  // Data may move too, and is known by its checksum.
+  if (!before.finetune.data.empty() && !after.finetune.data.empty())
+    ignored.insert("finetune.data");
   return FirstDifference(WhatDecides(before, before.env_settings),
                          WhatDecides(after, spec.settings), ignored);
 }

@@ -7,12 +7,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_format.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/system/stopwatch.h"
 #include "core/base/text.h"
 #include "learner/agents/registry.h"
+#include "learner/run/coverage.h"
 #include "learner/run/heatmap.h"
 
 namespace roam {
@@ -40,7 +42,9 @@ class Trainer {
         spec_(std::move(spec)),
         judged_(JudgedSpec(job.config, spec_)),
         agent_(std::move(agent)),
-        stop_(std::move(stop)) {}
+        stop_(std::move(stop)) {
+    if (spec_.coverage && !job.config.finetuning()) coverage_.emplace(spec_);
+  }
 
   absl::Status Run() {
     ROAM_RETURN_IF_ERROR(StartOrResume());
@@ -55,6 +59,7 @@ class Trainer {
     }
     ROAM_RETURN_IF_ERROR(WriteHeatmap());
     ROAM_RETURN_IF_ERROR(CompareWithNoise());
+    WarnOfViolations();
     if (const std::string caveat = agent_->Caveat(); !caveat.empty()) Warn(caveat);
     Tell(&TrainingObserver::OnFinish);
     return absl::OkStatus();
@@ -74,6 +79,7 @@ class Trainer {
     if (!checkpoint) return Commit("");
     ROAM_RETURN_IF_ERROR(
         InContext("the checkpoint does not fit this run", agent_->Restore(checkpoint->algorithm)));
+    if (coverage_) ROAM_RETURN_IF_ERROR(coverage_->Restore(checkpoint->algorithm));
     epoch_ = checkpoint->epoch;
     env_steps_ = checkpoint->env_steps;
     return job_.folder.WritePolicy(agent_->policy());
@@ -88,6 +94,7 @@ class Trainer {
 
     EpochReport report;
     report.diverged = std::ranges::count(batch.endings, Ending::kDiverged);
+    if (coverage_) report.update.Set("coverage", coverage_->Add(batch));
     ROAM_RETURN_IF_ERROR(agent_->Update(plan, std::move(batch), report.update, stop_));
     report.update.phases["rollout"] = rollout_seconds;
     report.epoch = ++epoch_;
@@ -100,6 +107,7 @@ class Trainer {
 
     ROAM_RETURN_IF_ERROR(Commit(report.ToJsonLine(spec_)));
     WarnOfTrouble(report);
+    violations_ = report.update.Get("violation_share").value_or(0);
     report.seconds_left =
         since_start_.Seconds() / (epoch_ - first_epoch_) * (job_.config.epochs - epoch_);
     Tell(&TrainingObserver::OnEpoch, report);
@@ -108,8 +116,10 @@ class Trainer {
 
   absl::Status Commit(std::string_view metrics_line) {
     const Stopwatch stopwatch;
+    TensorFile state = agent_->Save();
+    if (coverage_) coverage_->Save(state);
     absl::Status status = job_.folder.Commit(
-        metrics_line, {.epoch = epoch_, .env_steps = env_steps_, .algorithm = agent_->Save()},
+        metrics_line, {.epoch = epoch_, .env_steps = env_steps_, .algorithm = std::move(state)},
         agent_->policy());
     Tell(&TrainingObserver::OnUpkeep, "checkpoint", stopwatch.Seconds());
     if (!status.ok()) Tell(&TrainingObserver::OnCheckpointFailed);
@@ -129,6 +139,16 @@ class Trainer {
     }
   }
 
+  // The penalty holds the share near its limit, so only a wide miss is worth a word.
+  void WarnOfViolations() const {
+    if (violations_ <= std::min(10 * job_.config.max_violations, job_.config.max_violations + 0.1))
+      return;
+    Warn(
+        absl::StrFormat("%.3g%% of the last epoch's steps broke a constraint, where max_violations "
+                        "allows %.3g%%. Train for longer, or check that the limits can be kept",
+                        100 * violations_, 100 * job_.config.max_violations));
+  }
+
   std::vector<int> CmpsToShow() const {
     std::vector<int> cmps = agent_->Cmps();
     if (cmps.empty()) return SpreadOfCmps(spec_, kMaxHeatmapPanels);
@@ -143,7 +163,7 @@ class Trainer {
     RolloutPlan plan = agent_->Plan(epoch_);
     const std::vector<int> cmps = CmpsToShow();
     if (plan.episode_steps > 0) plan.horizon = std::exchange(plan.episode_steps, 0);
-    plan.next_observations = false;
+    plan.next_observations = plan.prior_features = false;
     plan.stage = Stage::kHeatmap;
     plan.trajectories = job_.config.logging.heatmap_episodes;
     plan.group_size = 1;
@@ -212,10 +232,12 @@ class Trainer {
   EnvSpec judged_;
   std::unique_ptr<Agent> agent_;
   std::stop_token stop_;
+  std::optional<Coverage> coverage_;
   Stopwatch since_start_;
   int first_epoch_ = 0;
   int epoch_ = 0;
   int64_t env_steps_ = job_.trial_steps;
+  double violations_ = 0;  // Their share of the last epoch.
   std::set<std::string> warned_;
 };
 
@@ -225,7 +247,10 @@ absl::Status Train(const TrainingJob& job, const std::stop_token& stop) {
   ROAM_ASSIGN_OR_RETURN(EnvSpec spec, job.source.Describe(stop));
   return Catching("the learner", [&]() -> absl::Status {
     ROAM_ASSIGN_OR_RETURN(std::unique_ptr<Agent> agent,
-                          MakeAgent(job.config, spec, job.pool, !job.folder.EpochsDone()));
+                          MakeAgent(job.config, spec, job.pool,
+                                    {.starting = !job.folder.EpochsDone(),
+                                     .folder = job.folder.path(),
+                                     .reward_server = job.reward_server}));
     return Trainer(job, std::move(spec), std::move(agent), stop).Run();
   });
 }

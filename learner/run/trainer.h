@@ -9,6 +9,7 @@
 #include "core/base/rollout/source.h"
 #include "core/base/run/run_config.h"
 #include "core/base/system/thread_pool.h"
+#include "learner/epoch/setup.h"
 #include "learner/run/epoch_report.h"
 #include "learner/run/noise_comparison.h"
 #include "learner/run/run_folder.h"
@@ -39,6 +40,7 @@ struct TrainingJob {
   ThreadPool& pool;
   std::vector<TrainingObserver*> observers = {};
   int64_t trial_steps = 0;  // That choosing the defaults took, which a new run starts its count at.
+  RewardServer reward_server = {};
 };
 
 // Trains until the folder holds `config.epochs` epochs, resuming if it has some. Bad settings give

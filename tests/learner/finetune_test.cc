@@ -8,7 +8,7 @@ namespace {
 
 double Return(Learner& learner) {
   const Task task = Must(Task::Find(learner.world.config.finetune, learner.world.spec));
-  return Must(EvaluateReturn(learner.Job(), task, {})).average_return();
+  return Must(EvaluateReturn(learner.Job(), task, false, {})).average_return();
 }
 
 // Walking to the middle and staying there earns 5.5 from one start and 6 from the other.

@@ -12,11 +12,12 @@
 
 namespace roam {
 
-// An agent with its environment, without a run folder.
+// An agent with its environment, without a run.
 struct Learner {
   explicit Learner(const std::string& yaml, const std::vector<std::string>& overrides = {},
-                   int threads = 2)
-      : world(yaml, overrides, threads) {
+                   int threads = 2,
+                   std::shared_ptr<TempFolder> shared = std::make_shared<TempFolder>())
+      : world(yaml, overrides, threads), folder(std::move(shared)) {
     Must(agent->Initialise({}));
   }
 
@@ -45,8 +46,9 @@ struct Learner {
   double Score(int cmp) { return Must(Evaluate(Job(), cmp, {})).entropy; }
 
   World world;
-  std::unique_ptr<Agent> agent =
-      Must(MakeAgent(world.config, world.spec, world.pool, /*starting=*/true));
+  std::shared_ptr<TempFolder> folder;  // For a replay, which one that restores must share.
+  std::unique_ptr<Agent> agent = Must(MakeAgent(world.config, world.spec, world.pool,
+                                                {.starting = true, .folder = folder->path()}));
 };
 
 // NaN if the report lacks it.

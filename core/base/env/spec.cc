@@ -240,6 +240,16 @@ absl::Status EnvSpec::Validate() const {
       !std::ranges::all_of(limits, is_limit)) {
     return BadInput("the features' origin, the success or a limit does not fit the features");
   }
+  if (coverage) {
+    for (const HeatmapAxis& axis : {coverage->horizontal, coverage->vertical}) {
+      if (axis.feature < 0 || axis.feature >= feature_width() ||
+          !std::isnormal(axis.range.length()) || axis.bins < 1 || axis.bins > kMaxBins ||
+          coverage->bins_within < 1) {
+        return BadInput("coverage needs an area, and axes with a feature, a range and 1 to ",
+                        kMaxBins, " bins");
+      }
+    }
+  }
   if (heatmap) {
     for (const HeatmapAxis& axis : {heatmap->horizontal, heatmap->vertical}) {
       if (!is_feature(axis.feature) || !IsProper(axis.range) || axis.bins < 1 ||

@@ -51,6 +51,14 @@ struct HeatmapSpec {
   bool operator==(const HeatmapSpec&) const = default;
 };
 
+// The grid on which training counts what it has visited.
+struct CoverageSpec {
+  HeatmapAxis horizontal;
+  HeatmapAxis vertical;
+  int bins_within = 0;  // That count as the whole area.
+  bool operator==(const CoverageSpec&) const = default;
+};
+
 // How the entropy of features is measured. The numbers travel on the wire.
 enum class Estimator : uint8_t {
   kKnn = 0,
@@ -100,6 +108,7 @@ struct EnvSpec {
   std::vector<std::string> features;
   std::vector<CmpSpec> cmps;
   std::optional<HeatmapSpec> heatmap;
+  std::optional<CoverageSpec> coverage;
   EvaluationSpec evaluation;
   std::vector<std::string> tasks;
   std::string model_hash;  // Of any files that the simulation is read from.

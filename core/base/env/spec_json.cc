@@ -17,6 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CmpParameter, name, range)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wall, horizontal, vertical)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatmapAxis, feature, range, bins)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatmapSpec, horizontal, vertical, vertical_points_down)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CoverageSpec, horizontal, vertical, bins_within)
 NLOHMANN_JSON_SERIALIZE_ENUM(Estimator, {{Estimator::kKnn, "knn"},
                                          {Estimator::kCounts, "counts"},
                                          {Estimator::kEncoder, "encoder"}})
@@ -81,6 +82,7 @@ Json ToJson(const EnvSpec& spec) {
           {"features", spec.features},
           {"cmps", std::move(cmps)},
           {"heatmap", spec.heatmap ? Json(*spec.heatmap) : Json()},
+          {"coverage", spec.coverage ? Json(*spec.coverage) : Json()},
           {"evaluation", spec.evaluation},
           {"tasks", spec.tasks},
           {"model_hash", spec.model_hash},
@@ -106,6 +108,8 @@ absl::StatusOr<EnvSpec> SpecFromJson(std::string_view text) {
     json.at("features").get_to(spec.features);
     for (const Json& cmp : json.at("cmps")) spec.cmps.push_back(CmpFromJson(cmp));
     if (!json.at("heatmap").is_null()) spec.heatmap = json.at("heatmap").get<HeatmapSpec>();
+    if (!json.value("coverage", Json()).is_null())
+      spec.coverage = json.at("coverage").get<CoverageSpec>();
     json.at("evaluation").get_to(spec.evaluation);
     json.at("tasks").get_to(spec.tasks);
     json.at("model_hash").get_to(spec.model_hash);

@@ -104,7 +104,7 @@ absl::Status CheckFinite(const Table& table) {
 
 }  // namespace
 
-absl::StatusOr<NpyArray> ParseNpyArray(std::string_view bytes) {
+absl::StatusOr<NpyArray> ParseNpyArray(std::string_view bytes, bool may_be_empty) {
   constexpr size_t kLengthOffset = 8;
   if (!bytes.starts_with(kNpyMagic) || bytes.size() < kLengthOffset + sizeof(uint32_t)) {
     return BadInput("not a .npy file");
@@ -117,7 +117,10 @@ absl::StatusOr<NpyArray> ParseNpyArray(std::string_view bytes) {
   ROAM_ASSIGN_OR_RETURN(const Header header, ParseHeader(bytes.substr(0, header_size)));
   bytes.remove_prefix(header_size);
 
-  if (std::ranges::count(header.shape, 0) > 0) return BadInput("the array is empty");
+  if (std::ranges::count(header.shape, 0) > 0) {
+    if (may_be_empty) return NpyArray{.shape = header.shape};
+    return BadInput("the array is empty");
+  }
   const size_t size = header.type->size;
   int64_t count = 1;
   for (const int64_t side : header.shape) {

@@ -80,7 +80,7 @@ std::vector<std::string> NpzReader::Names() const {
   return names;
 }
 
-absl::StatusOr<NpyArray> NpzReader::Read(const std::string& name) const {
+absl::StatusOr<NpyArray> NpzReader::Read(const std::string& name, bool may_be_empty) const {
   zip_stat_t entry;
   if (zip_stat(archive_.get(), (name + ".npy").c_str(), 0, &entry) != 0)
     return BadInput("it has no array ", Quoted(name), "; ", Suggestion(name, Names()));
@@ -97,7 +97,7 @@ absl::StatusOr<NpyArray> NpzReader::Read(const std::string& name) const {
       zip_fread(file.get(), &beyond, 1) != 0) {
     return BadInput(context, ": it is damaged");
   }
-  absl::StatusOr<NpyArray> array = ParseNpyArray(bytes);
+  absl::StatusOr<NpyArray> array = ParseNpyArray(bytes, may_be_empty);
   ROAM_RETURN_IF_ERROR(InContext(context, array.status()));
   return array;
 }

@@ -32,7 +32,7 @@ class NpzReader {
   static absl::StatusOr<NpzReader> Open(std::string_view bytes);
 
   std::vector<std::string> Names() const;
-  absl::StatusOr<NpyArray> Read(const std::string& name) const;
+  absl::StatusOr<NpyArray> Read(const std::string& name, bool may_be_empty = false) const;
 
  private:
   explicit NpzReader(zip* archive);

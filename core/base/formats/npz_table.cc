@@ -8,7 +8,7 @@
 #include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
-#include "absl/strings/str_format.h"
+#include "core/base/formats/dataset_files.h"
 #include "core/base/formats/npz.h"
 #include "core/base/json.h"
 #include "core/base/status.h"
@@ -20,7 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kDatasetFormat = 1;
 constexpr const char* kFeatures = "features";
 
 absl::Status Append(const Table& more, Table& table) {
@@ -58,17 +57,13 @@ absl::StatusOr<std::vector<std::string>> ChooseArrays(std::vector<std::string> n
 }
 
 struct Dataset {
-  int64_t episodes = 0;
   std::vector<std::string> features;
   std::vector<std::string> measured;
 };
 
-absl::StatusOr<Dataset> ParseDescription(std::string_view text) {
-  ROAM_ASSIGN_OR_RETURN(const Json json, ParseJson(text));
+absl::StatusOr<Dataset> ParseDescription(const Json& json) {
   try {
-    if (json.at("format").get<int>() > kDatasetFormat)
-      return BadInput("format ", json.at("format").dump(), " needs a newer roam");
-    Dataset dataset{.episodes = json.at("episodes").get<int64_t>(), .features = {}, .measured = {}};
+    Dataset dataset;
     json.at("spec").at("features").get_to(dataset.features);
     for (const Json& feature : json.at("spec").at("evaluation").at("features"))
       dataset.measured.push_back(dataset.features.at(feature.get<size_t>()));
@@ -106,12 +101,9 @@ absl::StatusOr<Table> ParseNpz(std::string_view bytes, const TablePart& part) {
 
 absl::StatusOr<Table> ReadDatasetTable(const fs::path& folder, const TablePart& part) {
   const fs::path description = folder / kDatasetDescription;
-  if (std::error_code ignored; !exists(description, ignored)) {
-    return BadInput(description.string(),
-                    " does not exist; expected a file, or a folder that roam collect has finished");
-  }
-  ROAM_ASSIGN_OR_RETURN(const std::string text, ReadDataFile(description));
-  absl::StatusOr<Dataset> dataset = ParseDescription(text);
+  Json json;
+  ROAM_ASSIGN_OR_RETURN(const DatasetFiles files, DatasetFiles::Find(folder, json));
+  absl::StatusOr<Dataset> dataset = ParseDescription(json);
   ROAM_RETURN_IF_ERROR(InContext(description.string(), dataset.status()));
   TablePart chosen = part;
   if (chosen.array.empty()) chosen.array = kFeatures;
@@ -121,8 +113,8 @@ absl::StatusOr<Table> ReadDatasetTable(const fs::path& folder, const TablePart& 
     chosen.columns = dataset->measured;
   }
   Table table;
-  for (int64_t episode = 0; episode < dataset->episodes; ++episode) {
-    const fs::path file = folder / absl::StrFormat("episodes/episode-%06d.npz", episode);
+  for (int64_t index = 0; index < files.count; ++index) {
+    const fs::path file = files[index];
     ROAM_ASSIGN_OR_RETURN(const std::string bytes, ReadDataFile(file));
     ROAM_RETURN_IF_ERROR(
         InContext(file.string(), AppendEpisode(bytes, chosen, dataset->features, table)));

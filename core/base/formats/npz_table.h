@@ -8,8 +8,6 @@
 
 namespace roam {
 
-inline constexpr const char* kDatasetDescription = "dataset.json";
-
 // The rows of every array that `part` names. The obvious array is the only one, or the features of
 // an episode of `roam collect`.
 absl::StatusOr<Table> ParseNpz(std::string_view bytes, const TablePart& part);

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "absl/strings/numbers.h"
+#include "core/base/formats/dataset_files.h"
 #include "core/base/formats/npz_table.h"
 #include "core/base/status.h"
 #include "core/base/system/files.h"

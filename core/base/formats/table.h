@@ -47,7 +47,7 @@ struct NpyArray {
   std::vector<int64_t> shape;
   std::vector<double> values = {};  // Row-major.
 };
-absl::StatusOr<NpyArray> ParseNpyArray(std::string_view bytes);
+absl::StatusOr<NpyArray> ParseNpyArray(std::string_view bytes, bool may_be_empty = false);
 
 // The `columns` of an array of (points), (points, dimensions) or (episodes, steps, dimensions).
 absl::StatusOr<Table> ToTable(NpyArray array, std::span<const std::string> columns = {},

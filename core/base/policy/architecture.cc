@@ -46,6 +46,34 @@ PolicyArchitecture PolicyArchitecture::For(const Space& observation, const Space
   return architecture;
 }
 
+PolicyArchitecture PolicyArchitecture::Head(std::vector<int> layers, int width) const {
+  return {.observation_width = observation_width,
+          .observation_choices = observation_choices,
+          .convolution = convolution,
+          .hidden = std::move(layers),
+          .distribution = Distribution::kCategorical,  // Which has no parameters of its own.
+          .outputs = width,
+          .memory = memory,
+          .layer_norm = true,
+          .octaves = octaves};
+}
+
+PolicyWeights WithoutNoise(PolicyWeights policy) {
+  const std::vector<ParameterBlock> layout = policy.architecture.Layout();
+  const bool gaussian = policy.architecture.gaussian();
+  // That is the log-std, or else the last layer.
+  const int64_t first = layout[layout.size() - (gaussian ? 1 : 2)].offset;
+  for (float& value : std::span(policy.parameters).subspan(first))
+    value = gaussian ? -50 : value * 0x1p30F;
+  return policy;
+}
+
+int UsualOctaves(const Space& observation) {
+  constexpr int kWidestPlace = 4;
+  if (observation.discrete() || observation.width() > kWidestPlace) return 0;
+  return std::ranges::equal(observation.low, observation.high, IsBounded) ? 4 : 0;
+}
+
 absl::Status PolicyArchitecture::CheckFit(const Space& observation, const Space& action) const {
   const auto of_spaces = [](const PolicyArchitecture& policy) {
     return std::tie(policy.observation_width, policy.observation_choices, policy.convolution,
@@ -75,7 +103,7 @@ absl::Status PolicyArchitecture::CheckFit(const Space& observation, const Space&
 }
 
 int64_t PolicyArchitecture::InputWidth() const {
-  return ObservedInputs() + memory.AddedInputs(ObservedInputs()) + context_width;
+  return ObservedInputs() + memory.AddedInputs(ObservedInputs()) + WaveInputs() + context_width;
 }
 
 int64_t PolicyArchitecture::EncodedWidth() const {

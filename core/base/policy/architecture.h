@@ -49,12 +49,18 @@ struct PolicyArchitecture {
   ActionScaling scaling = {};
   std::vector<int> branches = {};  // If an action is several choices, the outputs of each.
   int hold = 1;                    // It decides on every so many steps, and repeats in between.
+  bool layer_norm = false;  // Whether each hidden layer is standardised before its activation.
+  bool squashed = false;    // Whether a Gaussian's sample passes through tanh, before the scaling.
+  int octaves = 0;          // Of the sines and cosines of the observation that are further inputs.
 
   // Gaussian for a box of actions, categorical for a discrete space. Only images take `stages`.
   static PolicyArchitecture For(const Space& observation, const Space& action,
                                 std::vector<int> hidden, Activation activation,
                                 std::vector<ConvolutionStage> stages = {},
                                 bool channels_first = false);
+
+  // A network with ReLU and LayerNorm that reads what this one does, and gives `width` numbers.
+  PolicyArchitecture Head(std::vector<int> layers, int width) const;
 
   // InvalidArgument if this policy was made for other spaces.
   absl::Status CheckFit(const Space& observation, const Space& action) const;
@@ -67,10 +73,11 @@ struct PolicyArchitecture {
   bool convolutional() const { return !convolution.stages.empty(); }
   bool recurrent() const { return memory.kind == MemoryKind::kGru; }
 
-  // A step's inputs are its observation, then any window or traces, then any context.
+  // A step's inputs are its observation, then any window or traces, any waves, and any context.
   int64_t ObservedInputs() const {
     return observation_choices > 0 ? observation_choices : observation_width;
   }
+  int64_t WaveInputs() const { return int64_t{2} * octaves * observation_width; }
   int64_t InputWidth() const;
   // The same, with the convolution's outputs in place of the image. A GRU reads these.
   int64_t EncodedWidth() const;
@@ -103,6 +110,15 @@ struct PolicyWeights {
 PolicyWeights InitialWeights(const PolicyArchitecture& architecture, double log_std, uint64_t seed,
                              double output_scale = 1);
 
+// A single policy that takes its mean action, or its likeliest choice.
+PolicyWeights WithoutNoise(PolicyWeights policy);
+
+// The octaves that suit an observation: some for a place within bounds, and else none.
+int UsualOctaves(const Space& observation);
+
+inline constexpr int kOffPolicyUnits = 128;  // The usual width of SAC's policy.
+inline constexpr double kLayerNormEpsilon = 1e-5;
+inline constexpr int kMaxOctaves = 16;
 inline constexpr int kMaxLayers = 64;
 inline constexpr int kMaxHold = 10'000;
 inline constexpr int kMaxKernel = 64;

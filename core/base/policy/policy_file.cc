@@ -62,6 +62,9 @@ Json ArchitectureToJson(const PolicyArchitecture& architecture) {
   }
   if (!architecture.branches.empty()) json["branches"] = architecture.branches;
   if (architecture.hold > 1) json["hold"] = architecture.hold;
+  if (architecture.layer_norm) json["layer_norm"] = true;
+  if (architecture.squashed) json["squashed"] = true;
+  if (architecture.octaves > 0) json["octaves"] = architecture.octaves;
   if (architecture.context_width > 0) json["context_width"] = architecture.context_width;
   if (architecture.observation_choices > 0)
     json["observation_choices"] = architecture.observation_choices;
@@ -81,6 +84,7 @@ void ReadActing(Settings settings, PolicyArchitecture& architecture) {
     }
     return;
   }
+  architecture.squashed = settings.Flag("squashed", false);
   const ActionScaling& scaling =
       architecture.scaling = {.centre = settings.Numbers("action_centre", {}),
                               .reach = settings.Numbers("action_reach", {}, Positive())};
@@ -98,6 +102,7 @@ PolicyArchitecture ReadArchitecture(Settings settings) {
       .distribution = settings.Option<Distribution>("distribution", {"gaussian", "categorical"}),
       .outputs = settings.Integer("outputs", kRequired, Between(1, kMaxWidth))};
   architecture.memory = ReadMemoryPlan(settings, MemoryKind::kNone);
+  architecture.layer_norm = settings.Flag("layer_norm", false);
   ReadActing(settings, architecture);
   architecture.context_width = settings.Integer("context_width", 0, Between(0, kMaxWidth));
   if (settings.Has("convolution")) {
@@ -115,6 +120,7 @@ PolicyArchitecture ReadArchitecture(Settings settings) {
   architecture.normalised = settings.Flag("normalised", false);
   architecture.clipped = architecture.normalised && settings.Flag("clipped", false);
   architecture.input_scale = settings.Number("input_scale", 1, Positive());
+  architecture.octaves = settings.Integer("octaves", 0, Between(0, kMaxOctaves));
   architecture.origin = settings.Numbers("origin", {});
   const absl::Status grid = architecture.memory.ValidateGrid(architecture.observation_width);
   if (architecture.memory.over_cells && !grid.ok()) settings.Reject("traces", grid.message());

@@ -10,6 +10,7 @@
 #include "core/base/env/spec.h"
 #include "core/base/random.h"
 #include "core/base/rollout/goal.h"
+#include "core/base/rollout/trajectories.h"
 
 namespace roam {
 
@@ -44,11 +45,15 @@ struct RolloutPlan {
   // LastStart() are over. The rows after that are zero.
   int episode_steps = 0;
   bool next_observations = false;  // Whether the trajectories keep them.
+  bool prior_features = false;     // Likewise.
   Noise noise = Noise::kNone;
   int noise_hold = 1;  // Steps for which uniform noise keeps each action.
 
   // The latest step from which an episode is sure to end within its trajectory.
   int LastStart() const { return horizon - episode_steps; }
+  Extras extras() const {
+    return {.next_observations = next_observations, .prior_features = prior_features};
+  }
   int groups() const { return trajectories / group_size; }
   int shards() const { return (trajectories - 1) / shard_size + 1; }
   int FirstOfShard(int shard) const { return shard * shard_size; }

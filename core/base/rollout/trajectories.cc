@@ -4,7 +4,7 @@
 
 namespace roam {
 
-Trajectories::Trajectories(const EnvSpec& spec, int count, int horizon, bool with_next)
+Trajectories::Trajectories(const EnvSpec& spec, int count, int horizon, Extras extras)
     : count(count),
       horizon(horizon),
       observation_width(spec.observation.width()),
@@ -16,11 +16,13 @@ Trajectories::Trajectories(const EnvSpec& spec, int count, int horizon, bool wit
       rewards(steps()),
       endings(steps()),
       start_features(int64_t{count} * feature_width),
-      next_observations(with_next ? observations.size() : 0) {}
+      next_observations(extras.next_observations ? observations.size() : 0),
+      prior_features(extras.prior_features ? features.size() : 0) {}
 
-int64_t Trajectories::BytesPerTrajectory(const EnvSpec& spec, int horizon, bool with_next) {
-  const int64_t floats = (with_next ? 2 : 1) * spec.observation.width() + spec.action.width() +
-                         spec.feature_width() + 1;
+int64_t Trajectories::BytesPerTrajectory(const EnvSpec& spec, int horizon, Extras extras) {
+  const int64_t floats = (extras.next_observations ? 2 : 1) * spec.observation.width() +
+                         spec.action.width() +
+                         (extras.prior_features ? 2 : 1) * spec.feature_width() + 1;
   return (floats * horizon + spec.feature_width()) * int64_t{sizeof(float)} +
          horizon * int64_t{sizeof(Ending)};
 }
@@ -33,6 +35,9 @@ void Trajectories::Place(int first, const Trajectories& shard) {
   std::ranges::copy(shard.rewards, rewards.begin() + row);
   std::ranges::copy(shard.endings, endings.begin() + row);
   std::ranges::copy(shard.start_features, Rows(start_features, feature_width, first).begin());
+  if (!prior_features.empty()) {
+    std::ranges::copy(shard.prior_features, prior_features.begin() + row * feature_width);
+  }
   if (next_observations.empty()) return;
   std::ranges::copy(shard.next_observations, next_observations.begin() + row * observation_width);
 }

@@ -10,6 +10,12 @@
 
 namespace roam {
 
+// The arrays that only some plans ask for.
+struct Extras {
+  bool next_observations = false;
+  bool prior_features = false;
+};
+
 // Trajectories of equal length. Arrays have one row per step, trajectory after trajectory.
 //
 // A trajectory whose episode ends goes on from a reset: the next row's observation starts the new
@@ -29,11 +35,12 @@ struct Trajectories {
   Floats start_features;  // Of s_0: one row per trajectory.
   // Of s_(t+1), before any reset, unless the step diverged. Empty unless the plan asks for them.
   Floats next_observations;
+  Floats prior_features;  // Of s_t, and so also of a start that follows an ending. Likewise.
 
   Trajectories() = default;
-  Trajectories(const EnvSpec& spec, int count, int horizon, bool with_next = false);
+  Trajectories(const EnvSpec& spec, int count, int horizon, Extras extras = {});
 
-  static int64_t BytesPerTrajectory(const EnvSpec& spec, int horizon, bool with_next = false);
+  static int64_t BytesPerTrajectory(const EnvSpec& spec, int horizon, Extras extras = {});
 
   int64_t steps() const { return int64_t{count} * horizon; }
 

@@ -24,7 +24,11 @@ TaskEntry ReadEntry(Settings settings, size_t index) {
                            .below = settings.Numbers("below", {})},
                   .cmps = settings.Texts("cmps", {}),
                   .iterations = settings.Integer("iterations", kUsualIterations, AtLeast(0)),
-                  .steps = settings.Integer("steps", kUsualFinetuningSteps, kSteps)};
+                  .steps = settings.Integer("steps", kUsualFinetuningSteps, kSteps),
+                  .reward = settings.Has("reward") ? settings.Text("reward", kRequired) : ""};
+  if (!entry.reward.empty() && !entry.features.empty()) {
+    settings.Reject("reward", "expected either this or a goal's features, not both");
+  }
   Goal numbered = entry.goal;
   numbered.features.resize(entry.features.size());
   if (const absl::Status valid = numbered.Validate(1); !valid.ok() && numbered != Goal()) {
@@ -63,6 +67,8 @@ FinetuneConfig ReadFinetune(Settings root, int usual_horizon) {
     config.init = settings.Text("init", kRequired);
     if (config.task.empty()) settings.Reject("init", "needs a task; see roam finetune --help");
   }
+  if (settings.Has("data")) config.data = settings.Text("data", kRequired);
+  if (config.data == "none") config.data.clear();
   // Without a task these stay out of the stored config, where they would overrule a task's own.
   const auto wanted = [&](const char* key) { return !config.task.empty() || settings.Has(key); };
   const TaskEntry* entry = config.entry();

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include <nlohmann/json.hpp>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/config/key_error.h"
@@ -62,7 +64,11 @@ RolloutConfig ReadRollout(Settings settings, bool one_group) {
   return config;
 }
 
-PolicyConfig ReadPolicyConfig(Settings settings, const AgentDefaults& usual) {
+PolicyConfig ReadPolicyConfig(Settings settings, AgentDefaults usual, bool off_policy) {
+  if (off_policy) {
+    usual.hidden_units = kOffPolicyUnits;
+    usual.memory = MemoryKind::kNone;
+  }
   PolicyConfig config;
   config.convolution = ReadConvolutionStages(settings.Section("convolution"));
   config.channels_first =
@@ -75,7 +81,10 @@ PolicyConfig ReadPolicyConfig(Settings settings, const AgentDefaults& usual) {
   config.clip_inputs = settings.Flag("clip_inputs", false);
   config.scale_actions = settings.Flag("scale_actions", false);
   config.hold = settings.Integer("hold", 1, Between(1, kMaxHold));
-  config.log_std = settings.Number("log_std", -0.5, Between(-20, 20));
+  config.layer_norm = settings.Flag("layer_norm", off_policy);
+  config.octaves = settings.Integer("octaves", 0, Between(0, kMaxOctaves));
+  config.squashed = off_policy;
+  config.log_std = settings.Number("log_std", off_policy ? 0 : -0.5, Between(-20, 20));
   config.output_scale = settings.Number("output_scale", usual.output_scale, Positive(100));
   config.skills = usual.skills;
   Settings prefit = settings.Section("prefit");
@@ -105,7 +114,10 @@ PolicyArchitecture PolicyConfig::ArchitectureFor(const EnvSpec& spec) const {
   architecture.normalised = normalise && !spec.observation.discrete();
   architecture.clipped = clip_inputs && architecture.normalised;
   if (!normalise && !spec.observation.discrete()) architecture.input_scale = input_scale;
-  if (scale_actions) architecture.scaling = ActionScaling::For(spec.action);
+  architecture.squashed = squashed && architecture.gaussian();
+  if (scale_actions || squashed) architecture.scaling = ActionScaling::For(spec.action);
+  architecture.layer_norm = layer_norm;
+  architecture.octaves = octaves;
   architecture.hold = hold;
   return architecture;
 }
@@ -121,6 +133,9 @@ absl::Status PolicyConfig::CheckFit(const EnvSpec& spec) const {
   if (normalise && input_scale != 1) {
     return KeyError("policy.input_scale", "has no effect unless policy.normalise is false");
   }
+  if (octaves > 0 && (spec.observation.discrete() || !convolution.empty())) {
+    return KeyError("policy.octaves", "expected 0 for a discrete observation or a convolution");
+  }
   if (!convolution.empty() && !spec.observation.image()) {
     return KeyError("policy.convolution.filters",
                     "expected none, since the observation is not an image");
@@ -132,6 +147,11 @@ absl::Status PolicyConfig::CheckFit(const EnvSpec& spec) const {
   }
   const absl::Status fits = architecture.convolution.Validate();
   return fits.ok() ? fits : KeyError("policy.convolution", fits.message());
+}
+
+std::string RunConfig::OwnReward() const {
+  if (!finetuning()) return Json::parse(resolved)["algorithm"].value("reward", "");
+  return finetune.entry() == nullptr ? "" : finetune.entry()->reward;
 }
 
 int LargestDivisor(int number, int most) {
@@ -161,7 +181,9 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
   config.env_folder = settings.Text("env_folder", ".");
   config.env_settings = settings.Opaque("env");
 
-  const AgentDefaults agent = agents.read_algorithm(settings.Section("algorithm"));
+  const Settings policy = settings.Section("policy");
+  const bool may_replay = config.choose_defaults && !policy.Has("memory") && !policy.Has("traces");
+  const AgentDefaults agent = agents.read_algorithm(settings.Section("algorithm"), may_replay);
   config.algorithm = ReadAlgorithm(settings.Section("algorithm"), agent);
   Settings rollout = settings.Section("rollout");
   config.rollout = ReadRollout(rollout, agent.one_group);
@@ -171,9 +193,11 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
                                            " particles cannot fit in "
                                            "memory; expected fewer than 2^31"));
   }
-  config.policy = ReadPolicyConfig(settings.Section("policy"), agent);
   config.finetune = ReadFinetune(settings, config.rollout.horizon);
-  agents.read_finetune(settings.Section("finetune"), config.choose_defaults);
+  const bool tunes_off_policy =
+      agents.read_finetune(settings.Section("finetune"), config.choose_defaults, agent.off_policy);
+  config.off_policy = config.finetuning() ? tunes_off_policy : agent.off_policy;
+  config.policy = ReadPolicyConfig(policy, agent, config.off_policy);
   if (config.finetuning()) config.epochs = config.finetune.iterations;
 
   config.constraints = ReadConstraints(settings);

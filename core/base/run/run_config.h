@@ -45,10 +45,14 @@ struct PolicyConfig {
   bool clip_inputs = false;
   bool scale_actions = false;
   int hold = 1;
+  bool layer_norm = false;
+  int octaves = 0;
   double log_std = 0;
   double output_scale = 1;
   PrefitConfig prefit;
-  int skills = 0;  // The agent's choice, which has no key here.
+  // These two are the agent's choice, and have no key here.
+  int skills = 0;
+  bool squashed = false;
 
   PolicyArchitecture ArchitectureFor(const EnvSpec& spec) const;
   // A KeyError() if these keys do not fit the environment.
@@ -116,7 +120,15 @@ struct RunConfig {
   // The keys that only other choices read, each with the choices that would.
   std::map<std::string, std::string> unread;
 
+  bool off_policy = false;  // Whether the optimiser in use learns from a replay.
+
   bool finetuning() const { return !finetune.task.empty(); }
+  double StepsInAll() const {
+    return 1.0 * epochs *
+           (finetuning() ? finetune.steps : 1.0 * rollout.trajectories * rollout.horizon);
+  }
+  // MODULE:NAME of the Python reward that this run uses, if any.
+  std::string OwnReward() const;
 };
 
 // What an agent decides of the keys that are not its own. The values here suit PPO.
@@ -132,12 +144,15 @@ struct AgentDefaults {
   // Whether its batch, policy and optimiser follow the environment, or stay as the thesis has them.
   bool adapts = true;
   int skills = 0;  // If positive, the policy reads one of this many in each trajectory.
+  bool off_policy = false;
 };
 
 // Reads the agents' own keys, of the two sections that have them.
 struct AgentKeys {
-  std::function<AgentDefaults(Settings)> read_algorithm;
-  std::function<void(Settings, bool choose_defaults)> read_finetune;
+  // With `may_replay`, nothing elsewhere in the config speaks against an off-policy optimiser.
+  std::function<AgentDefaults(Settings, bool may_replay)> read_algorithm;
+  // `after_replay` is whether pre-training is off-policy, and the result whether fine-tuning is.
+  std::function<bool(Settings, bool choose_defaults, bool after_replay)> read_finetune;
 };
 
 // Reads all keys but `format`. `source` names the file, for the default name.

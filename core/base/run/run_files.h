@@ -15,6 +15,7 @@ namespace roam {
 inline constexpr const char* kConfigFile = "config.yaml";
 inline constexpr const char* kSpecFile = "spec.json";
 inline constexpr const char* kNoiseFile = "noise.json";
+inline constexpr const char* kReplayFolder = "replay";
 inline constexpr const char* kPolicyFile = "policy.safetensors";
 
 absl::Status CheckIsRun(const std::filesystem::path& folder);

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from roam_rl.policy.errors import PolicyFileError
     from roam_rl.policy.file import load_policy
     from roam_rl.policy.policy import Policy
+    from roam_rl.reward.steps import Steps
     from roam_rl.training.commands import finetune, train
     from roam_rl.training.run import Run
 
@@ -32,6 +33,7 @@ _MODULES = {
     "RoamError": "errors",
     "Run": "training.run",
     "RunError": "errors",
+    "Steps": "reward.steps",
     "finetune": "training.commands",
     "load_dataset": "dataset",
     "load_policy": "policy.file",
@@ -51,6 +53,7 @@ __all__ = [
     "RoamError",
     "Run",
     "RunError",
+    "Steps",
     "finetune",
     "load_dataset",
     "load_policy",

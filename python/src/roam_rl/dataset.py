@@ -1,11 +1,15 @@
-"""Reads a folder that `roam collect` wrote, one episode at a time."""
+"""Reads a folder that `roam collect` wrote, or a run's replay, one episode at a time."""
 
+import bisect
+import contextlib
+import functools
+import itertools
 import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +18,9 @@ from numpy.typing import ArrayLike
 
 from roam_rl.arrays import MAX_WIDTH, Array
 
-_FORMAT = 1
+_OF_EPISODES, _OF_SEGMENTS = 1, 2
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, LookupError)
+_ARRAYS = ("observations", "actions", "features", "terminated", "cmp", "cmp_parameters")
 
 
 class DatasetError(ValueError):
@@ -54,6 +60,7 @@ class Trajectory(NamedTuple):
     terminated: bool  # Or else it was truncated.
     cmp: int  # An index into the dataset's `cmps`.
     cmp_parameters: Array
+    rewards: Array | None = None  # [t], in the replay of a run with a task.
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,10 @@ class Dataset:
     features: list[str]
     cmps: dict[str, list[str]]  # Each one's name, and those of its parameters.
     spec: dict[str, Any]
+    segments: int = 0  # The files of a replay, each of which holds several episodes.
+    _last_segment: dict[int, list[Trajectory]] = field(
+        default_factory=dict, repr=False, compare=False
+    )
 
     def __len__(self) -> int:
         return self.episodes
@@ -78,19 +89,59 @@ class Dataset:
         return (self[index] for index in range(self.episodes))
 
     def __getitem__(self, index: int) -> Trajectory:
-        path = self.folder / "episodes" / f"episode-{range(self.episodes)[index]:06}.npz"
+        index = range(self.episodes)[index]
+        if not self.segments:
+            with self._open(f"episodes/episode-{index:06}.npz") as file:
+                return self._checked({name: np.asarray(file[name]) for name in file})
+        segment = bisect.bisect(self._firsts, index) - 1
+        if segment not in self._last_segment:
+            self._last_segment.clear()
+            with self._open(f"segment-{segment:06}.npz") as file:
+                self._last_segment[segment] = list(map(self._checked, self._split(file)))
+        return self._last_segment[segment][index - self._firsts[segment]]
+
+    @functools.cached_property
+    def _firsts(self) -> list[int]:
+        """Each segment's first episode, and then their number."""
+        counts = []
+        for segment in range(self.segments):
+            with self._open(f"segment-{segment:06}.npz") as file:
+                counts.append(len(file["lengths"]))
+        if sum(counts) != self.episodes:
+            raise DatasetError(
+                f"{self.folder} has {sum(counts)} episodes; expected {self.episodes}"
+            )
+        return list(itertools.accumulate(counts, initial=0))
+
+    @contextlib.contextmanager
+    def _open(self, name: str) -> Iterator[Mapping[str, Array]]:
+        path = self.folder / name
         try:
             with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
-                return self._checked({name: np.asarray(file[name]) for name in file})
+                yield file
         except DatasetError as error:
             raise DatasetError(f"{path}: {error}") from None
         except FileNotFoundError:
             raise DatasetError(f"{path} is missing; expected {self.episodes} episodes") from None
-        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+        except _DAMAGE as error:
             raise DatasetError(f"{path}: not a whole .npz file ({error})") from None
 
+    def _split(self, file: Mapping[str, Array]) -> Iterator[dict[str, Array]]:
+        """A segment's arrays are those of its episodes, one after another."""
+        steps, cmps, terminated = file["lengths"], file["cmp"], file["terminated"]
+        sizes = {
+            "observations": steps + 1,
+            "actions": steps,
+            "features": steps + 1,
+            "cmp_parameters": [len(self.spec["cmps"][cmp]["parameters"]) for cmp in cmps],
+        } | ({"rewards": steps} if "rewards" in file else {})
+        parts = {name: np.split(file[name], np.cumsum(rows)[:-1]) for name, rows in sizes.items()}
+        for i in range(len(steps)):
+            own = {name: each[i] for name, each in parts.items()}
+            yield own | {"cmp": np.asarray(cmps[i]), "terminated": np.asarray(terminated[i])}
+
     def _checked(self, arrays: dict[str, Array]) -> Trajectory:
-        if missing := [name for name in Trajectory._fields if name not in arrays]:
+        if missing := [name for name in _ARRAYS if name not in arrays]:
             raise DatasetError(f"the array {missing[0]} is missing")
 
         def take(
@@ -120,11 +171,17 @@ class Dataset:
             cmp_parameters=take(
                 "cmp_parameters", "float64", (len(self.spec["cmps"][cmp]["parameters"]),)
             ),
+            rewards=take("rewards", "float32", (steps,)) if "rewards" in arrays else None,
         )
 
 
 def load_dataset(folder: str | os.PathLike[str]) -> Dataset:
-    """Raises FileNotFoundError if there is no dataset, and DatasetError if it cannot be used."""
+    """A run stands for its replay.
+
+    Raises FileNotFoundError if there is no dataset, and DatasetError if it cannot be used.
+    """
+    if Path(folder, "replay/dataset.json").is_file():
+        folder = Path(folder, "replay")
     path = Path(folder, "dataset.json")
     if not path.is_file():
         if Path(folder, "episodes").is_dir():
@@ -141,8 +198,8 @@ def load_dataset(folder: str | os.PathLike[str]) -> Dataset:
 
 
 def _described(folder: Path, given: dict[str, Any]) -> Dataset:
-    if given["format"] != _FORMAT:
-        raise DatasetError(f"its format is {given['format']!r:.60}; this roam_rl reads {_FORMAT}")
+    if given["format"] not in (_OF_EPISODES, _OF_SEGMENTS):
+        raise DatasetError(f"its format is {given['format']!r:.60}; this roam_rl reads 1 and 2")
     spec = given["spec"]
     return Dataset(
         folder=folder,
@@ -155,6 +212,7 @@ def _described(folder: Path, given: dict[str, Any]) -> Dataset:
         features=list(spec["features"]),
         cmps={cmp["name"]: [each["name"] for each in cmp["parameters"]] for cmp in spec["cmps"]},
         spec=spec,
+        segments=_count(given, "segments") if given["format"] == _OF_SEGMENTS else 0,
     )
 
 

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from roam_rl.policy.file import load_policy
 from roam_rl.policy.policy import Policy
 from roam_rl.policy.shapes import is_one_observation, observation_shapes
+from roam_rl.policy.torch_distribution import action_from
 from roam_rl.policy.torch_holding import held_action
 from roam_rl.policy.torch_policy import TorchPolicy
 
@@ -27,7 +28,7 @@ _TRACED_BATCH = 2  # The tracer takes a size of 1 for a constant.
 
 
 class _Step(nn.Module):
-    """It draws nothing: the caller samples the action or a held one's noise, and the member."""
+    """It draws nothing: the caller samples the action or its noise, and the member."""
 
     def __init__(self, policy: Policy, observation_shape: tuple[int, ...]) -> None:
         super().__init__()
@@ -47,14 +48,14 @@ class _Step(nn.Module):
             inputs["restart"] = torch.ones(batch, dtype=torch.bool)
         if own.members:
             inputs["member"] = torch.zeros(batch, dtype=torch.int64)
-        if own.acting.holds:
+        if own.acting.holds or own.acting.squashed:
             inputs["noise"] = torch.zeros(batch, own.outputs)
         return inputs
 
     def output_names(self) -> list[str]:
         names = ["mean", "log_std"] if self.architecture.gaussian else ["logits"]
-        if self.architecture.acting.holds:
-            names = ["action"]  # Whoever sampled from a distribution would not hold the action.
+        if self.architecture.acting.holds or self.architecture.acting.squashed:
+            names = ["action"]  # Whoever sampled from a distribution would not hold or squash it.
         return [*names, "next_state"] if self.state_width else names
 
     def forward(
@@ -73,6 +74,8 @@ class _Step(nn.Module):
             result = [] if own.acting.holds else [outputs]
             if result and (log_std := policy.action_log_std()) is not None:
                 result.append(log_std.expand_as(outputs))
+                if noise is not None:
+                    result = [action_from(own, outputs, log_std, noise)]
             results.append([*result, after] if self.state_width else result)
         chosen = results[0]
         if member is not None:

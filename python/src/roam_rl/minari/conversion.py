@@ -67,7 +67,7 @@ def _store(dataset: Dataset, dataset_id: str, path: Path) -> None:
             "dataset_id": dataset_id,
             "minari_version": minari.__version__,
             "algorithm_name": "roam",
-            "description": f"Reward-free episodes of the policy of the run {dataset.run}",
+            "description": f"Episodes of the run {dataset.run}",
             "roam": {
                 "run": dataset.run,
                 "seed": dataset.seed,
@@ -97,7 +97,7 @@ def _to_buffer(episode: Trajectory) -> Any:
     return EpisodeBuffer(
         observations=episode.observations,
         actions=episode.actions,
-        rewards=np.zeros(steps),
+        rewards=np.zeros(steps) if episode.rewards is None else episode.rewards,
         terminations=last & episode.terminated,
         truncations=last & (not episode.terminated),
         # Minari expects every info to have a row for each observation.

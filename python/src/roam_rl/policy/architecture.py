@@ -11,13 +11,14 @@ from roam_rl.policy.errors import PolicyFileError
 from roam_rl.policy.memory import Memory
 
 _KEYS = ("observation_width", "hidden", "activation", "distribution", "outputs", *memory.KEYS)
-_BOX_KEYS = ("convolution", "normalised", "clipped", "input_scale", "origin")
-_OPTIONAL_KEYS = ("observation_choices", "members", *_BOX_KEYS, *acting.KEYS)
+_BOX_KEYS = ("convolution", "normalised", "clipped", "input_scale", "origin", "octaves")
+_OPTIONAL_KEYS = ("observation_choices", "members", "layer_norm", *_BOX_KEYS, *acting.KEYS)
 _STAGE_KEYS = ("filters", "kernels", "strides", "pools")
 _MAX_MEMBERS = 100_000
 
 # The bound on each number of a normalised observation.
 NORMALISED_LIMIT = 10
+LAYER_NORM_EPSILON = 1e-5
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -49,6 +50,8 @@ class Architecture:
     input_scale: float = 1  # A factor on an observation that is not normalised.
     origin: tuple[float, ...] = ()  # Subtracted from an observation before it becomes float32.
     acting: Acting = Acting()  # noqa: RUF009 - It is frozen.
+    layer_norm: bool = False  # Whether each hidden layer is standardised before its activation.
+    octaves: int = 0  # Of the sines and cosines of the observation that are further inputs.
 
     @classmethod
     def from_json(cls, text: str) -> "Architecture":
@@ -58,9 +61,9 @@ class Architecture:
             raise PolicyFileError(f"the architecture is not valid JSON: {error}") from None
         given = fields.section(parsed, "architecture", _KEYS + _OPTIONAL_KEYS)
         width = fields.count(given, "observation_width")
-        choices, members = (
+        choices, members, octaves = (
             fields.count(given, key) if key in given else 0
-            for key in ("observation_choices", "members")
+            for key in ("observation_choices", "members", "octaves")
         )
         image, stages, planes = (
             _convolution(given["convolution"]) if "convolution" in given else ((), (), 1)
@@ -74,8 +77,10 @@ class Architecture:
             raise PolicyFileError("a mixture or a discrete observation cannot be normalised")
         if clipped and not normalised:
             raise PolicyFileError("only a normalised observation can be clipped")
-        if choices and ("input_scale" in given or "origin" in given):
-            raise PolicyFileError("a discrete observation has no input_scale or origin")
+        if choices and ("input_scale" in given or "origin" in given or octaves):
+            raise PolicyFileError(
+                "a discrete observation has no input_scale or origin, nor octaves"
+            )
         distribution = fields.choice(given, "distribution", ("gaussian", "categorical"))
         outputs = fields.count(given, "outputs")
         return cls(
@@ -95,6 +100,8 @@ class Architecture:
             input_scale=fields.factor(given, "input_scale"),
             origin=fields.numbers(given, "origin", width) if "origin" in given else (),
             acting=Acting.read(given, outputs, gaussian=distribution == "gaussian"),
+            layer_norm=fields.flag(given, "layer_norm"),
+            octaves=octaves,
         )
 
     @property
@@ -152,7 +159,7 @@ class Architecture:
                 if min(sides) < 1:
                     raise PolicyFileError(f"convolution {i} leaves nothing of the image")
             inputs = math.prod(sides) * channels
-        inputs += self.remembered_inputs
+        inputs += self.remembered_inputs + 2 * self.octaves * self.observation_width
         if units := self.memory.units:
             shapes["gru.weight_ih"] = (3 * units, inputs)
             shapes["gru.weight_hh"] = (3 * units, units)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,16 @@ from roam_rl.arrays import Array, Floats
 from roam_rl.policy.holding import Decisions
 from roam_rl.policy.shapes import as_indices
 
+# Beyond it, float32 has lost what a squashed sample was.
+SQUASHED_EDGE = 1 - 1e-6
+
+
+class Squash(NamedTuple):
+    """An action is centre + reach * tanh(sample)."""
+
+    centre: Array
+    reach: Array
+
 
 @dataclass(frozen=True)
 class Distribution:
@@ -18,6 +28,7 @@ class Distribution:
     log_std: Floats | None  # Of the same shape. None for choices.
     branches: tuple[int, ...] = ()  # If an action is several choices, the outputs of each.
     decisions: Decisions | None = None  # Those in force, if the policy holds its actions.
+    squash: Squash | None = None  # With it, `outputs` and `log_std` are from before that.
 
     @property
     def deciding(self) -> Array:
@@ -35,6 +46,8 @@ class Distribution:
         if not deterministic:
             noise = self._noise(rng or np.random.default_rng())
             outputs = outputs + (noise if self.log_std is None else np.exp(self.log_std) * noise)
+        if self.squash:
+            return (self.squash.centre + self.squash.reach * np.tanh(outputs)).astype(np.float32)
         if self.log_std is not None:
             return outputs
         chosen = [logits.argmax(axis=-1) for logits in self._split(outputs)]
@@ -52,8 +65,15 @@ class Distribution:
             indices = np.moveaxis(action, -1, 0) if self.branches else [action]
             total = sum(map(_log_share, self._split(outputs), indices))
         else:
+            log_slope = 0
+            if self.squash:
+                unit = (action.astype(np.float64) - self.squash.centre) / self.squash.reach
+                unit = unit.clip(-SQUASHED_EDGE, SQUASHED_EDGE)
+                action, log_slope = np.arctanh(unit), np.log((1 - unit**2) * self.squash.reach)
             scaled = (action - outputs) * np.exp(-log_std)
-            total = -(0.5 * scaled**2 + log_std + 0.5 * math.log(2 * math.pi)).sum(axis=-1)
+            total = -(0.5 * scaled**2 + log_std + log_slope + 0.5 * math.log(2 * math.pi)).sum(
+                axis=-1
+            )
         return np.where(self.deciding, total, 0)[()]
 
     def _noise(self, rng: np.random.Generator) -> Array:

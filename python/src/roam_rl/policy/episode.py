@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from roam_rl.arrays import Array, Floats
 from roam_rl.policy.architecture import Architecture
-from roam_rl.policy.distribution import Distribution
+from roam_rl.policy.distribution import Distribution, Squash
 from roam_rl.policy.holding import Decisions
 from roam_rl.policy.inputs import Inputs
 from roam_rl.policy.network import forward, log_std_of, takes_indices
@@ -90,7 +90,13 @@ class Episode:
         shape = (*batch, own.outputs)
         log_std = self._log_std.reshape(shape).copy() if own.gaussian else None
         outputs = self._outputs.reshape(shape).copy()
-        return Distribution(outputs, log_std, own.acting.branches, self._decisions)
+        acting = own.acting
+        squash = (
+            Squash(np.array(acting.centre or 0), np.array(acting.reach or 1))
+            if acting.squashed
+            else None
+        )
+        return Distribution(outputs, log_std, own.acting.branches, self._decisions, squash)
 
     def _decide(self, rows: Array, deciding: Array) -> None:
         own = self._architecture

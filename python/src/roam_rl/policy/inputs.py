@@ -18,7 +18,7 @@ class Inputs:
         self._past: Array = np.zeros((), np.float32)  # [n, lags or decays, width] after a step.
 
     def next(self, observations: Array, fresh: Array, deciding: Array | None = None) -> Floats:
-        """Takes a step: from [n, observation_width] to the encoded observation, then its memory.
+        """Takes a step: from [n, observation_width] to the encoded observation, memory and waves.
 
         `fresh` [n] is true where an episode begins, as all do on the first call. The memory stands
         still where `deciding` [n] is false.
@@ -28,13 +28,15 @@ class Inputs:
             observations - np.array(own.origin) if own.origin else observations, np.float32
         )
         x = self._encode(rows)
+        angles = [x * np.float32(2**octave) for octave in range(own.octaves)]
+        waves = [wave(angle) for wave in (np.sin, np.cos) for angle in angles]
         if not own.remembered_inputs:
-            return x
+            return np.hstack([x, *waves])
         recalled, past = self._recall(rows, x[:, None], fresh[:, None, None])
         self._past = (
             past if deciding is None else np.where(deciding[:, None, None], past, self._past)
         )
-        return np.concatenate([x, recalled.reshape(len(x), own.remembered_inputs)], axis=1)
+        return np.hstack([x, recalled.reshape(len(x), own.remembered_inputs), *waves])
 
     def _encode(self, rows: Floats) -> Floats:
         own, tensors = self._architecture, self._tensors

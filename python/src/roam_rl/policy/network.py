@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from roam_rl.arrays import Array, Floats
-from roam_rl.policy.architecture import Architecture, Stage
+from roam_rl.policy.architecture import LAYER_NORM_EPSILON, Architecture, Stage
 
 
 def takes_indices(architecture: Architecture) -> bool:
@@ -34,20 +34,25 @@ def forward(
 
     for i in range(len(architecture.hidden) + 1):
         weight, bias = (tensors[f"layers.{i}.{part}"] for part in ("weight", "bias"))
+        if i > 0 and architecture.layer_norm:
+            x = x - x.mean(axis=1, keepdims=True)
+            x /= np.sqrt(np.square(x).mean(axis=1, keepdims=True) + LAYER_NORM_EPSILON)
         if i > 0:
             x = np.maximum(x, 0) if architecture.activation == "relu" else np.tanh(x)
         if i == 0 and takes_indices(architecture):
             x = weight.T[x[:, 0].astype(np.int64)] + bias  # The product with a one-hot row.
         else:
             x = x @ weight.T + bias
-    if acting.reach:
+    if acting.scales_outputs:
         x = (acting.centre + x * np.array(acting.reach)).astype(np.float32)
     return x, recurrent
 
 
 def log_std_of(architecture: Architecture, tensors: Mapping[str, Floats]) -> Floats:
-    """A Gaussian's, in the environment's units as its mean is."""
-    return np.asarray(tensors["log_std"] + np.log(architecture.acting.reach or 1), np.float32)
+    """A Gaussian's, in the units of its mean."""
+    acting = architecture.acting
+    reach = acting.reach if acting.scales_outputs else 1
+    return np.asarray(tensors["log_std"] + np.log(reach), np.float32)
 
 
 def _gru(tensors: Mapping[str, Floats], x: Floats, h: Floats) -> Floats:

@@ -6,12 +6,16 @@ import torch
 from torch import Tensor, distributions
 from torch.nn import functional
 
+from roam_rl.policy.acting import Acting
 from roam_rl.policy.architecture import Architecture
+from roam_rl.policy.distribution import SQUASHED_EDGE
 
 
 def over_actions(
     architecture: Architecture, outputs: Tensor, log_std: Tensor | None
 ) -> distributions.Distribution:
+    if log_std is not None and architecture.acting.squashed:
+        return Squashed(architecture.acting, outputs, log_std)
     if log_std is not None:
         return distributions.Independent(distributions.Normal(outputs, log_std.exp()), 1)
     if not architecture.acting.branches:
@@ -32,8 +36,52 @@ def action_from(
 ) -> Tensor:
     """The action [n, action_width] that this noise stands for, with indices as floats."""
     if log_std is not None:
-        return outputs + log_std.exp() * noise
+        sample = outputs + log_std.exp() * noise
+        return _squash(architecture.acting, sample) if architecture.acting.squashed else sample
     return _by_branch(architecture, outputs + noise).argmax(-1).to(outputs.dtype)
+
+
+class Squashed(distributions.Distribution):
+    """A Gaussian through tanh and the scaling. `entropy` is that of the Gaussian, as in roam."""
+
+    has_rsample = True
+
+    def __init__(self, acting: Acting, mean: Tensor, log_std: Tensor):
+        self.acting = acting
+        self.before = distributions.Independent(distributions.Normal(mean, log_std.exp()), 1)
+        super().__init__(self.before.batch_shape, self.before.event_shape, validate_args=False)
+
+    def __repr__(self) -> str:
+        return f"Squashed({self.before})"
+
+    @property
+    def mode(self) -> Tensor:
+        """The action without noise."""
+        return _squash(self.acting, self.before.mean)
+
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        return _squash(self.acting, self.before.rsample(torch.Size(sample_shape)))
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        exact = value.double()
+        centre, reach = _scaling(self.acting, exact)
+        unit = ((exact - centre) / reach).clamp(-SQUASHED_EDGE, SQUASHED_EDGE)
+        log_slope = ((1 - unit**2) * reach).log().sum(-1)
+        total: Tensor = self.before.log_prob(unit.atanh()) - log_slope
+        return total.to(value.dtype)
+
+    def entropy(self) -> Tensor:
+        entropy: Tensor = self.before.entropy()
+        return entropy
+
+
+def _scaling(acting: Acting, like: Tensor) -> tuple[Tensor, Tensor]:
+    return like.new_tensor(acting.centre or 0), like.new_tensor(acting.reach or 1)
+
+
+def _squash(acting: Acting, sample: Tensor) -> Tensor:
+    centre, reach = _scaling(acting, sample)
+    return centre + reach * sample.tanh()
 
 
 class Held(distributions.Distribution):

@@ -8,7 +8,7 @@ from torch import Tensor, distributions, nn
 from torch.nn import functional
 
 from roam_rl.arrays import Floats
-from roam_rl.policy.architecture import Architecture
+from roam_rl.policy.architecture import LAYER_NORM_EPSILON, Architecture
 from roam_rl.policy.shapes import batch_shape, check_batch
 from roam_rl.policy.torch_distribution import action_from, draw_noise, over_actions
 from roam_rl.policy.torch_holding import (
@@ -62,11 +62,13 @@ class TorchPolicy(nn.Module):
         return over_actions(self.architecture, self(observation), self.action_log_std())
 
     def action_log_std(self) -> Tensor | None:
-        """A Gaussian's, in the environment's units."""
+        """A Gaussian's, in the units of its mean."""
         if not self.architecture.gaussian:
             return None
-        reach = self.architecture.acting.reach
-        return self.log_std + self.log_std.new_tensor(reach).log() if reach else self.log_std
+        acting = self.architecture.acting
+        if not acting.scales_outputs:
+            return self.log_std
+        return self.log_std + self.log_std.new_tensor(acting.reach).log()
 
     def step(
         self, observation: Tensor, state: Tensor | None = None, restart: Tensor | None = None
@@ -119,14 +121,21 @@ class TorchPolicy(nn.Module):
         if own.remembered_inputs:
             recalled, past = recall(own, rows, x, past, fresh)
             encoded = torch.cat([encoded, recalled], dim=1)
+        if own.octaves:
+            angles = torch.cat([x * 2**octave for octave in range(own.octaves)], dim=1)
+            encoded = torch.cat([encoded, angles.sin(), angles.cos()], dim=1)
         if own.memory.units:
             recurrent = self.gru(encoded, recurrent.masked_fill(fresh[:, None], 0))
             encoded = torch.cat([encoded, recurrent], dim=1)
 
         activation = torch.relu if own.activation == "relu" else torch.tanh
         for i, layer in enumerate(self.layers):
+            if i > 0 and own.layer_norm:
+                encoded = functional.layer_norm(
+                    encoded, [own.hidden[i - 1]], eps=LAYER_NORM_EPSILON
+                )
             encoded = layer(activation(encoded) if i > 0 else encoded)
-        if own.acting.reach:
+        if own.acting.scales_outputs:
             encoded = x.new_tensor(own.acting.centre) + x.new_tensor(own.acting.reach) * encoded
         return encoded, torch.cat([past, recurrent], dim=1)
 

@@ -48,7 +48,7 @@ class Source:
             parameters=parameters,
             takes_render_mode=takes_any or "render_mode" in parameters,
             feature_function_name=feature_function,
-            feature_function=None if feature_function is None else _find_callable(feature_function),
+            feature_function=None if feature_function is None else find_callable(feature_function),
         )
 
     def make(self, kwargs: Mapping[str, Any]) -> Env:
@@ -74,7 +74,7 @@ def _find_environment(id: str) -> tuple[Callable[..., object], Callable[..., obj
         module = _import(module_name)  # Which may register the name.
         is_path = all(part.isidentifier() for part in name.split("."))
         if is_path and (hasattr(module, name) or name not in gymnasium.registry):
-            factory = _find_callable(id)
+            factory = find_callable(id)
             return factory, factory
     for package in _REGISTRARS:
         if name not in gymnasium.registry and importlib.util.find_spec(package) is not None:
@@ -94,7 +94,7 @@ def _find_environment(id: str) -> tuple[Callable[..., object], Callable[..., obj
     return functools.partial(gymnasium.make, name, disable_env_checker=True), constructor
 
 
-def _find_callable(reference: str) -> Callable[..., object]:
+def find_callable(reference: str) -> Callable[..., object]:
     module_name, _, path = reference.partition(":")
     if not module_name or not path:
         raise UsageError(f"expected MODULE:FUNCTION, got {reference!r}")

@@ -54,6 +54,7 @@ def finetune(
     *,
     task: str | None = None,
     init: Folder | None = None,
+    data: Folder | None = None,
     steps: int | None = None,
     iterations: int | None = None,
     seed: int | None = None,
@@ -67,10 +68,12 @@ def finetune(
 
     `config` may also be a pre-trained run, which stands for its config and its policy. With any
     other, `init` names the run to start from; without one, training starts from scratch.
+    `data` is a dataset to learn from too, and with `steps=0` from it alone.
     """
     arguments = flags(
         task=task,
         init=_path(init),
+        data=_path(data),
         steps=steps,
         iterations=iterations,
         seed=seed,

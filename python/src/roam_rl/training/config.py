@@ -74,9 +74,11 @@ def _completed(config: Mapping[str, Any]) -> dict[str, Any]:
             if not callable(env["id"]):
                 config["env"]["id"] = registrations.maker_of(given) or env["id"]
             name = re.sub(r"\W+", "-", given)
+    if isinstance(env, Mapping) or config.keys() & {"tasks", "algorithm"}:
         config["env_folder"] = Path.cwd() / config.get("env_folder", "")
-    if isinstance(finetune, Mapping) and finetune.get("init"):
-        config["finetune"] = {**finetune, "init": Path.cwd() / finetune["init"]}
+    for key in ("init", "data"):
+        if isinstance(finetune, Mapping) and finetune.get(key) not in (None, "", "none"):
+            config["finetune"] = {**config["finetune"], key: Path.cwd() / finetune[key]}
     return {"name": name} | config
 
 

@@ -46,14 +46,21 @@ class Run:
         seed: int | None = None,
         weights: Mapping[str, float] | None = None,
         noise: bool = True,
+        mean_action: bool = False,
         trust: bool = False,
     ) -> dict[str, Any]:
         """Scores the policy on fresh episodes, and returns what `roam eval --json` prints.
 
         Without `noise`, it skips the comparison with noise, which takes two thirds of the time.
+        With `mean_action`, a task's return is that of the likeliest actions.
         """
         arguments = flags(
-            episodes=episodes, horizon=horizon, seed=seed, no_noise=not noise, trust=trust
+            episodes=episodes,
+            horizon=horizon,
+            seed=seed,
+            no_noise=not noise,
+            mean_action=mean_action,
+            trust=trust,
         )
         arguments += [f"--weight={name}={weight}" for name, weight in (weights or {}).items()]
         with json_lines(["eval", "--json", *arguments, str(self.path)]) as lines:

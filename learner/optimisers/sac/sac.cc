@@ -1,0 +1,271 @@
+#include "learner/optimisers/sac/sac.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/config/key_error.h"
+#include "core/base/policy/policy_file.h"
+#include "core/base/text.h"
+#include "learner/optimisers/critic_context.h"
+#include "learner/optimisers/sac/memories.h"
+#include "learner/optimisers/sac/updater.h"
+#include "learner/optimisers/seen_inputs.h"
+#include "learner/replay/reward_model.h"
+
+namespace roam {
+namespace {
+
+constexpr const char* kDataUpdatesKey = "data.updates";
+// Mini-batches are drawn several at a time, up to so many floats, to spread the cost of doing so.
+constexpr int64_t kFloatsPerDraw = 1 << 17;
+constexpr int64_t kUpdatesPerModelStep = 4;
+
+bool SuitsSac(const PolicyArchitecture& policy) {
+  return policy.memory.kind == MemoryKind::kNone && policy.context_width == 0 &&
+         (policy.squashed || !policy.gaussian());
+}
+
+// A policy that PPO has trained can gather the first steps, but SAC needs one of its own kind.
+PolicyArchitecture ActorLike(PolicyArchitecture policy, const EnvSpec& spec) {
+  if (SuitsSac(policy)) return policy;
+  policy.hidden.assign(2, kOffPolicyUnits);
+  policy.activation = Activation::kRelu;
+  policy.memory = {};
+  policy.context_width = 0;
+  policy.layer_norm = true;
+  policy.squashed = policy.gaussian();
+  policy.scaling = ActionScaling::For(spec.action);
+  policy.octaves = policy.normalised ? UsualOctaves(spec.observation) : 0;
+  return policy;
+}
+
+// Soft actor-critic, as docs/sac.md describes it.
+class Sac final : public Optimiser {
+ public:
+  Sac(SacOptions options, const Setup& setup, OptimiserContext use)
+      : options_(std::move(options)),
+        setup_(setup),
+        use_(std::move(use)),
+        context_(setup.spec, use_.cmps),
+        memories_(std::in_place, options_, setup_, use_) {}
+
+  // The replay stays, since its steps are as true for the next policy.
+  void Start(PolicyWeights policy, uint64_t seed) override {
+    policy_ = std::move(policy);
+    const PolicyArchitecture actor = ActorLike(policy_.architecture, setup_.spec);
+    updater_.emplace(
+        options_, SuitsSac(policy_.architecture) ? policy_ : InitialWeights(actor, 0, seed, 0.01),
+        context_.width(), seed, setup_.compute);
+    if (has_data() && !use_.label) model_.emplace(actor, context_.width(), seed, setup_.compute);
+  }
+
+  void Save(TensorFile& file) const override {
+    PutPolicy(policy_, "policy.", file);
+    updater_->Save(file);
+    memories_->Save(file);
+    if (model_) model_->model().Save("reward_model.", file);
+    file.metadata[kDataUpdatesKey] = absl::StrCat(data_updates_);
+  }
+
+  absl::Status Restore(const TensorFile& saved) override {
+    ROAM_ASSIGN_OR_RETURN(PolicyWeights policy, GetPolicy("policy.", saved));
+    ROAM_RETURN_IF_ERROR(policy.architecture.CheckFit(setup_.spec.observation, setup_.spec.action));
+    Start(std::move(policy), /*seed=*/0);
+    ROAM_RETURN_IF_ERROR(updater_->Restore(saved));
+    if (model_) ROAM_RETURN_IF_ERROR(model_->model().Restore("reward_model.", saved));
+    ROAM_ASSIGN_OR_RETURN(data_updates_, saved.Count(kDataUpdatesKey));
+    return memories_.emplace(options_, setup_, use_).Restore(saved);
+  }
+
+  const PolicyWeights& policy() const override { return policy_; }
+
+  absl::Status Update(const Batch& batch, Reward& reward, int /*epoch*/, UpdateReport& report,
+                      const std::stop_token& stop) override {
+    if (stop.stop_requested()) return Interrupted();
+    Stopwatch stopwatch;
+    ROAM_RETURN_IF_ERROR(memories_->Add(batch, reward, policy_.architecture.hold, stop));
+    report.phases["replay"] = stopwatch.Lap();
+    const int64_t updates = TakeUpdates(batch, report.steps);
+    double kl = 0;
+    if (updates > 0) {
+      ROAM_ASSIGN_OR_RETURN(kl, Learn(batch.plan, reward, updates, report, stop));
+    }
+    report.Set("kl", kl);
+    report.Set("accepted_steps", updates);
+    report.Set("rejected_steps", int64_t{0});
+    report.Set("replay_steps", memories_->own().steps());
+    return absl::OkStatus();
+  }
+
+ private:
+  bool has_data() const {
+    return setup_.config.finetuning() && !setup_.config.finetune.data.empty();
+  }
+
+  // None while there is nothing to learn from, so that the policy goes on exploring as it did.
+  int64_t TakeUpdates(const Batch& batch, int64_t steps) {
+    const bool taught_by_data = has_data() && use_.label && memories_->statistics().PayVaries();
+    const bool ready =
+        !batch.idle && memories_->steps_taken() >= std::max(1, options_.warmup_steps);
+    if (!ready && !taught_by_data) return 0;
+    const int64_t extra = has_data() ? std::min(CeilDiv(options_.data_updates, kDataEpochs),
+                                                options_.data_updates - data_updates_)
+                                     : 0;
+    data_updates_ += extra;
+    return extra +
+           static_cast<int64_t>(std::ceil(options_.updates_per_step * static_cast<double>(steps)));
+  }
+
+  // The actor as it is now, with the replay's statistics.
+  PolicyWeights Actor() const {
+    const Model& model = updater_->networks().actor;
+    PolicyWeights actor = InitialWeights(model.architecture(), 0, 0);
+    actor.parameters = Download<Floats>(model.parameters());
+    memories_->statistics().Apply(setup_.spec.observation, actor);
+    IgnoreInputs(use_.ignored_inputs, actor);
+    return actor;
+  }
+
+  // Returns the KL that the updates came to.
+  absl::StatusOr<double> Learn(const RolloutPlan& plan, const Reward& reward, int64_t updates,
+                               UpdateReport& report, const std::stop_token& stop) {
+    Stopwatch stopwatch;
+    Rng rng(plan.Seed(Purpose::kSampling, 0));
+    const PolicyWeights before = Actor();
+    const Sampler sampler{.policy = before,
+                          .discount = options_.discount,
+                          .describe = std::bind_front(&CriticContext::Describe, &context_)};
+    // Intrinsic rewards come at about the right size, and a task's at any.
+    const double scale = setup_.config.finetuning() ? 1 / memories_->statistics().PayScale() : 1;
+    const auto draw = [&](const ReplayTable& table, const StretchPool& pool, int64_t count,
+                          int decisions) {
+      Transitions drawn = sampler.Draw(table, pool, count, decisions, rng);
+      drawn.returns *= scale;
+      return drawn;
+    };
+    const int64_t size = options_.batch_size;
+    const int64_t of_data =
+        memories_->own().steps() == 0
+            ? size
+            : std::llround(has_data() ? options_.data_share * options_.batch_size : 0);
+    const Relabelling relabelling{.setup = setup_,
+                                  .plan = plan,
+                                  .reward = reward,
+                                  .hold = before.architecture.hold,
+                                  .discount = options_.discount};
+    StretchPool own;
+    if (memories_->own().steps() > 0) {
+      ROAM_ASSIGN_OR_RETURN(own, memories_->OwnPool(relabelling, updates * size, rng));
+    }
+    const StretchPool data =
+        has_data() ? StretchPool::OfEpisodes(*memories_->data(), [](const auto&) { return 1; })
+                   : StretchPool();
+    const int64_t at_once =
+        std::max<int64_t>(1, kFloatsPerDraw / size / (before.architecture.InputWidth() + 8));
+    double model_error = 0;
+    for (int64_t left = model_ ? CeilDiv(updates, kUpdatesPerModelStep) : 0; left > 0;
+         left -= at_once) {
+      if (stop.stop_requested()) return Interrupted();
+      ROAM_ASSIGN_OR_RETURN(
+          model_error,
+          model_->Fit(draw(memories_->own(), own, std::min(left, at_once) * size, 1), size));
+    }
+    if (model_) report.Set("reward_model_error", model_error);
+    report.phases["rewards"] = stopwatch.Lap();
+
+    NetworkInputs probe;
+    for (int64_t left = updates; left > 0; left -= at_once) {
+      if (stop.stop_requested()) return Interrupted();
+      const int64_t count = std::min(left, at_once);
+      std::vector<Transitions> sources;
+      if (of_data < size) {
+        sources.push_back(draw(memories_->own(), own, count * (size - of_data), options_.n_step));
+      }
+      if (of_data > 0) {
+        // Longer returns would be those of the explorer, which was after something else.
+        sources.push_back(draw(*memories_->data(), data, count * of_data, 1));
+        const Interval& paid = memories_->statistics().paid();
+        if (model_) {
+          ROAM_RETURN_IF_ERROR(
+              model_->Label(sources.back(), {.low = scale * paid.low, .high = scale * paid.high}));
+        }
+      }
+      ROAM_RETURN_IF_ERROR(updater_->Learn(sources, count, rng));
+      probe.rows = sources[0].inputs.slice(0, 0, size);
+    }
+    ROAM_RETURN_IF_ERROR(updater_->CheckFinite());
+    updater_->Report(report);
+    policy_ = Actor();
+    ROAM_ASSIGN_OR_RETURN(const auto old_actions, Model(before, setup_.compute).Actions(probe));
+    ROAM_ASSIGN_OR_RETURN(const auto new_actions, updater_->networks().actor.Actions(probe));
+    report.phases["updates"] = stopwatch.Lap();
+    return old_actions->Kl(*new_actions).mean().item<double>();
+  }
+
+  SacOptions options_;
+  const Setup& setup_;
+  OptimiserContext use_;
+  CriticContext context_;
+  std::optional<SacMemories> memories_;
+  std::optional<SacUpdater> updater_;
+  std::optional<RewardModel> model_;  // If only the environment knows the reward.
+  PolicyWeights policy_;              // Until the first update, the one that it started from.
+  int64_t data_updates_ = 0;          // That have been made.
+};
+
+absl::Status CheckSac(const SacOptions& options, const std::string& section, const Setup& setup,
+                      const PolicyArchitecture& policy, RamEstimate& ram) {
+  const RunConfig& config = setup.config;
+  const Space& action = setup.spec.action;
+  for (int axis = 0; action.continuous() && axis < action.width(); ++axis) {
+    if (IsBounded(action.low[axis], action.high[axis])) continue;
+    return KeyError(section + ".optimiser",
+                    absl::StrCat("sac needs bounded actions, and axis ", axis,
+                                 " is not; give it bounds, or use ppo"));
+  }
+  if (config.finetune.init.empty() && !SuitsSac(policy)) {
+    return KeyError("policy.memory", absl::StrCat("expected none, since sac learns from single "
+                                                  "steps; ",
+                                                  section, ".optimiser ppo takes any"));
+  }
+  const std::string key = section + ".sac";
+  const int horizon = config.finetuning() ? config.finetune.horizon : config.rollout.horizon;
+  const auto row_bytes = static_cast<double>(ReplayTable::BytesPerRow(setup.spec));
+  const auto bound = static_cast<double>(options.replay_bytes());
+  if (const double needed = (horizon + 1) * row_bytes; needed > bound) {
+    return KeyError(key + ".replay_mb",
+                    absl::StrCat("expected room for an episode, which takes ", ByteSize(needed)));
+  }
+  const bool has_data = config.finetuning() && !config.finetune.data.empty();
+  ram.Add(key + ".replay_mb", "the replay",
+          std::min(bound, 2 * row_bytes * config.StepsInAll()) + (has_data ? bound : 0));
+  ram.Add(key + ".batch_size", "the mini-batches",
+          8.0 * sizeof(float) * options.batch_size * static_cast<double>(policy.InputWidth()));
+  const PolicyArchitecture critic =
+      SacUpdater::CriticFor(ActorLike(policy, setup.spec), options, 0);
+  for (int i = 0; i < options.critics; ++i) {
+    ram.AddModel(key + ".hidden", "a critic", critic, options.batch_size);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+OptimiserRecipe ReadSac(Settings settings, const OptimiserDefaults& usual) {
+  const SacOptions options = SacOptions::Read(settings.Section("sac"), usual);
+  return {
+      .section = usual.section,
+      .title = "SAC",
+      .off_policy = true,
+      .data_epochs = options.data_updates > 0 ? kDataEpochs : 0,
+      .check =
+          [=](const Setup& setup, const PolicyArchitecture& policy, double /*steps*/,
+              RamEstimate& ram) { return CheckSac(options, usual.section, setup, policy, ram); },
+      .make =
+          [=](const Setup& setup, const OptimiserContext& use) {
+            return std::make_unique<Sac>(options, setup, use);
+          }};
+}
+
+}  // namespace roam

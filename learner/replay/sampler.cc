@@ -1,0 +1,96 @@
+#include "learner/replay/sampler.h"
+
+#include <algorithm>
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+
+#include "core/nn/inputs.h"
+
+namespace roam {
+namespace {
+
+Tensor EncodeActions(const PolicyArchitecture& policy, const Tensor& actions) {
+  if (policy.gaussian()) {
+    if (policy.scaling.empty()) return actions;
+    const auto tensor = [&](const std::vector<double>& values) {
+      return Borrow(values.data(), {std::ssize(values)}).to(actions.options());
+    };
+    return (actions - tensor(policy.scaling.centre)) / tensor(policy.scaling.reach);
+  }
+  std::vector<Tensor> branches;
+  for (const int choices :
+       policy.branches.empty() ? std::vector{policy.outputs} : policy.branches) {
+    branches.push_back(actions.narrow(1, std::ssize(branches), 1) ==
+                       at::arange(choices, actions.options()));
+  }
+  return at::cat(branches, 1).to(at::kFloat);
+}
+
+}  // namespace
+
+StretchPool StretchPool::OfEpisodes(
+    const ReplayTable& table, const std::function<double(const ReplayTable::Entry&)>& weight) {
+  StretchPool pool;
+  for (int64_t i = 0; i < std::ssize(table.episodes()); ++i) {
+    const ReplayTable::Entry& entry = table.episodes()[i];
+    pool.Add({.episode = i, .first = 0, .steps = entry.steps}, entry.steps * weight(entry));
+  }
+  return pool;
+}
+
+void StretchPool::Add(Stretch stretch, double weight) {
+  stretches_.push_back(stretch);
+  cumulative_.push_back(weight + (cumulative_.empty() ? 0 : cumulative_.back()));
+}
+
+const Stretch& StretchPool::Draw(Rng& rng) const {
+  const double place = rng.Uniform(0, cumulative_.back());
+  return stretches_[std::upper_bound(cumulative_.begin(), cumulative_.end() - 1, place) -
+                    cumulative_.begin()];
+}
+
+Transitions Sampler::Draw(const ReplayTable& table, const StretchPool& pool, int64_t count,
+                          int decisions, Rng& rng) const {
+  const int hold = policy.architecture.hold;
+  const int64_t most_steps = int64_t{decisions} * hold;
+  std::vector<int64_t> firsts(count);
+  std::vector<int64_t> ends(count);
+  std::vector<int64_t> paying(count * most_steps);
+  Floats weights(count * most_steps);
+  Floats discounts(count);
+  Floats contexts;
+  for (int64_t i = 0; i < count; ++i) {
+    const Stretch& stretch = pool.Draw(rng);
+    const ReplayTable::Entry& episode = table.episodes()[stretch.episode];
+    const int64_t offset = hold * rng.Below(CeilDiv(stretch.steps, hold));
+    const int64_t steps = std::min(most_steps, stretch.steps - offset);
+    firsts[i] = episode.first_row + stretch.first + offset;
+    ends[i] = firsts[i] + steps;
+    double factor = 1;
+    for (int64_t t = 0; t < most_steps; ++t) {
+      paying[i * most_steps + t] = firsts[i] + std::min(t, steps - 1);
+      if (t >= steps) continue;
+      weights[i * most_steps + t] = static_cast<float>(factor / hold);
+      if ((t + 1) % hold == 0 || t + 1 == steps) factor *= discount;
+    }
+    const bool over = episode.terminated && ends[i] == episode.first_row + episode.steps;
+    discounts[i] = over ? 0 : static_cast<float>(factor);
+    std::ranges::copy(describe(episode.draw), std::back_inserter(contexts));
+  }
+  const auto rows = [&](const Floats& values) {
+    return Borrow(values.data(), {count, std::ssize(values) / count})
+        .to(table.paid().options(), /*non_blocking=*/false, /*copy=*/true);
+  };
+  const Tensor from = table.Index(firsts);
+  const Tensor paid = table.paid().flatten().index_select(0, table.Index(paying));
+  return {.inputs = EncodeObservations(policy, table.observations().index_select(0, from)),
+          .next_inputs =
+              EncodeObservations(policy, table.observations().index_select(0, table.Index(ends))),
+          .contexts = rows(contexts),
+          .actions = EncodeActions(policy.architecture, table.actions().index_select(0, from)),
+          .returns = (paid.view({count, most_steps}) * rows(weights)).sum(1, /*keepdim=*/true),
+          .discounts = rows(discounts)};
+}
+
+}  // namespace roam

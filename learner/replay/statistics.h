@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/base/policy/architecture.h"
+#include "learner/dataset/episode.h"
+
+namespace roam {
+
+// Of all episodes that a replay has ever held. A resumed run reads them again, so none is saved.
+class ReplayStatistics {
+ public:
+  void Add(std::span<const Episode> episodes);
+
+  // Sets the policy's normaliser and the range that it clips to, if it has them.
+  void Apply(const Space& observation, PolicyWeights& policy) const;
+
+  // The largest size of what a step was paid, or 1 if that is 0.
+  double PayScale() const;
+  bool PayVaries() const { return paid_.low < paid_.high; }
+  const Interval& paid() const { return paid_; }
+
+ private:
+  struct Input {
+    double mean = 0;
+    double squares = 0;  // Of the distances from the mean.
+    Interval range = {.low = HUGE_VAL, .high = -HUGE_VAL};
+  };
+
+  std::vector<Input> inputs_;
+  double count_ = 0;
+  Interval paid_ = {.low = HUGE_VAL, .high = -HUGE_VAL};
+};
+
+}  // namespace roam
