@@ -1,5 +1,7 @@
 """One skater on a rink, in the forms in which people write simulators."""
 
+import warnings
+
 import gymnasium
 import numpy as np
 from gymnasium import spaces
@@ -58,6 +60,14 @@ class Tiring(Skater):
         self.steps += 1
         observation, reward, *_ = super().step(action)
         return observation, reward, False, self.steps == 37, {}
+
+
+class Nagging(Skater):
+    def step(self, action):
+        with warnings.catch_warnings():
+            warnings.simplefilter("always")
+            warnings.warn("this is going away", DeprecationWarning, stacklevel=1)
+        return super().step(action)
 
 
 class Filmed(Skater):

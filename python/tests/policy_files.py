@@ -44,6 +44,7 @@ ARCHITECTURES = {
     "frames": CATEGORICAL
     | {"observation_width": 2016, "convolution": CONVOLUTION | {"image": [16, 21, 6], "planes": 2}},
     "origin": GAUSSIAN | ORIGIN,
+    "squashed": GAUSSIAN | SCALED | {"squashed": True, "layer_norm": True, "octaves": 3},
 }
 GRID = {"over": "cells", "axes": [3, 0], "bins": 3, "low": [-1, -0.5], "high": [1, 2]}
 

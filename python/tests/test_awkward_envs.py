@@ -131,3 +131,7 @@ def test_the_old_gym_package_is_named(roam, tmp_path):
     errors = roam("train", tmp_path / "old.yaml", "--out", tmp_path / "run", code=2).stderr
     assert "the old package gym" in errors
     assert "GymV26CompatibilityV0" in errors
+
+
+def test_a_warning_on_every_step_is_shown_once(own):
+    assert own("Nagging").log.count("DeprecationWarning: this is going away") == 1

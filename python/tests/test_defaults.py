@@ -29,6 +29,25 @@ def test_a_larger_budget_extends_a_run_with_the_choices_that_it_made(own, roam):
     assert 20_000 - batch < steps[-1] <= 20_000
 
 
+def test_a_much_larger_budget_is_told_that_the_run_keeps_its_small_batches(own, roam):
+    run = own("Skater", steps=1000)
+    words = ["train", run.path.with_suffix(".yaml"), "--steps", 6000, "--out", run.path]
+    assert "chose for a smaller budget" in roam(*words).stderr
+
+
+def test_a_fixed_start_is_not_taken_for_a_scattered_one(roam, tmp_path):
+    said = roam("train", "FrozenLake-v1", "--steps", 4000, "--out", tmp_path).stderr
+    assert "chose rollout.trajectories" in said
+    assert "episodes start all over" not in said
+
+
+def test_a_limit_that_cannot_be_kept_or_found_is_reported(own):
+    assert "broke a constraint" in own("Skater", "constraints=[{features: [0], above: 99}]").log
+    said = own("Skater", "constraints=[{features: [info.nothing], above: 0}]", code=2)
+    assert "constraints: " in said
+    assert "extra_features" not in said
+
+
 def test_a_budget_that_holds_no_epoch_is_refused(own):
     assert "expected enough for one epoch" in own("Skater", steps=30, code=2)
 

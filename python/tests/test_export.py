@@ -116,6 +116,18 @@ def test_a_held_action_is_that_of_its_decisions_noise(tmp_path, name):
             assert_allclose(out["action"][i], noisy.sample(True), strict=True, **CLOSE)
 
 
+def test_a_squashed_action_is_that_of_its_noise(tmp_path):
+    policy = load_policy(write_policy(tmp_path, EVERY["squashed"]))
+    export(tmp_path, tmp_path / "policy.onnx")
+    observations = random_observations(policy, 1, 4)
+    noise = np.random.default_rng(0).normal(size=(1, 4, 3)).astype(np.float32)
+    (out,) = run_steps(tmp_path / "policy.onnx", observations, [None], noise=noise)
+    step = policy.start().observe(observations[0])
+    noisy = replace(step, outputs=step.outputs + np.exp(step.log_std) * noise[0])
+    assert out.keys() == {"action"}
+    assert_allclose(out["action"], noisy.sample(True), strict=True, **CLOSE)
+
+
 def test_the_command_replaces_only_its_own_models(tmp_path):
     run, model = ROOT / "tests/data/run-format-1", tmp_path / "policy.onnx"
     export(run, model)

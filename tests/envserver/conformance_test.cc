@@ -112,6 +112,7 @@ std::vector<EnvCase> Cases() {
            {"GridWorld", "extends: gridworld"},
            {"GridWorld200", "extends: gridworld-200d"},
            {"MountainCar", "extends: mountain-car"},
+           {"PointMaze", "extends: point-maze"},
            {"MiniGrid", "extends: minigrid"},
            {"RangedCrawler",
             "env: {type: mjcf, model: crawler.xml, features: [left_shin], cmps: [{}, {mass: [0.5, "

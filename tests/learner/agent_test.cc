@@ -43,7 +43,7 @@ TEST_P(MepolUpdate, ImprovesItsObjectiveWithinTheTrustRegion) {
 TEST_P(AgentConformance, ContinuesExactlyFromWhatItSavedOnAnyNumberOfThreads) {
   const PolicyWeights before = learner_.agent->policy();
   for (int epoch = 1; epoch <= 5; ++epoch) {
-    Learner restored(GetParam().yaml, GetParam().overrides, 1 + epoch % 3);
+    Learner restored(GetParam().yaml, GetParam().overrides, 1 + epoch % 3, learner_.folder);
     Must(restored.agent->Restore(learner_.agent->Save()));
     Must(learner_.Epoch(epoch));
     Must(restored.Epoch(epoch));
@@ -110,24 +110,40 @@ std::vector<AgentCase> RewardCases() {
   const std::string maxent = "algorithm={name: maxent, alpha: 1, member_epochs: 2}";
   const std::string re3 = "algorithm={name: re3, alpha: 1, replay_size: 300}";
   const std::string apt = "algorithm={name: apt, alpha: 1, replay_size: 300}";
+  const std::string by_sac = "algorithm={optimiser: sac, sac: {hidden: [16], batch_size: 200}}";
   const std::string exit = "finetune={task: exit, steps: 100}";
-  return {{"AlphaPpo", kSmallSlope, {ppo}},
-          {"AlphaTrpo", kSmallSlope, {ppo, "algorithm.optimiser=trpo", "policy.output_scale=1"}},
-          {"AlphaPpoGru", kCorridorConfig, {ppo, "policy={memory: gru, gru: 5}"}},
-          {"AlphaPpoImages", kSmallMiniGrid, {ppo}},
-          {"AlphaPpoCounts", kCorridorConfig, {ppo, "algorithm.estimator=counts"}},
-          {"AlphaPpoTensors", kSmallSlope, {ppo, tensors}},
-          {"MaxEnt", kSmallSlope, {maxent}},
-          {"MaxEntWindow", kSmallSlope, {maxent, "policy.memory=window", "algorithm.components=1"}},
-          {"MaxEntTensors", kSmallSlope, {maxent, tensors}},
-          {"Re3", kSmallSlope, {re3, "policy.memory=traces"}},
-          {"Re3Tail", kSmallSlope, {"algorithm={name: re3, alpha: 0.5}"}},
-          {"Re3Tensors", kSmallSlope, {re3, tensors}},
-          {"Apt", kSmallSlope, {apt, "policy={memory: gru, gru: 5}"}},
-          {"AptImages", kSmallMiniGrid, {apt}},
-          {"Trpo", kCorridorConfig, {exit}},
-          {"TrpoGruTensors", kCorridorConfig, {exit, "policy={memory: gru, gru: 5}", tensors}},
-          {"Ppo", kSmallSlope, {"finetune={task: gwn/goal-9, steps: 300, optimiser: ppo}"}}};
+  return {
+      {"AlphaPpo", kSmallSlope, {ppo}},
+      {"AlphaTrpo", kSmallSlope, {ppo, "algorithm.optimiser=trpo", "policy.output_scale=1"}},
+      {"AlphaPpoGru", kCorridorConfig, {ppo, "policy={memory: gru, gru: 5}"}},
+      {"AlphaPpoImages", kSmallMiniGrid, {ppo}},
+      {"AlphaPpoCounts", kCorridorConfig, {ppo, "algorithm.estimator=counts"}},
+      {"AlphaPpoTensors", kSmallSlope, {ppo, tensors}},
+      {"MaxEnt", kSmallSlope, {maxent}},
+      {"MaxEntWindow", kSmallSlope, {maxent, "policy.memory=window", "algorithm.components=1"}},
+      {"MaxEntTensors", kSmallSlope, {maxent, tensors}},
+      {"Re3", kSmallSlope, {re3, "policy.memory=traces"}},
+      {"Re3Tail", kSmallSlope, {"algorithm={name: re3, alpha: 0.5}"}},
+      {"Re3Tensors", kSmallSlope, {re3, tensors}},
+      {"Apt", kSmallSlope, {apt, "policy={memory: gru, gru: 5}"}},
+      {"AptImages", kSmallMiniGrid, {apt}},
+      {"AlphaPpoBySac", kSmallSlope, {ppo, by_sac}},
+      {"MaxEntBySac", kSmallSlope, {maxent, by_sac}},
+      {"AptBySac", kSmallSlope, {apt, by_sac, "policy={hold: 3, octaves: 2}"}},
+      {"RndBySacTensors", kSmallSlope, {"algorithm.name=rnd", by_sac, tensors}},
+      {"AlphaSacWithinLimits",
+       kSmallSlope,
+       {"algorithm={name: alpha-sac, objects: [x]}", by_sac,
+        "constraints=[{features: [y], above: 0}]"}},
+      {"AlphaSacCounts",
+       kCorridorConfig,
+       {"algorithm={name: alpha-sac, estimator: counts}", by_sac, "env.discrete=true"}},
+      {"Sac",
+       kCorridorConfig,
+       {exit, "env.dense=true", "finetune={optimiser: sac, sac: {hidden: [8], warmup_steps: 0}}"}},
+      {"Trpo", kCorridorConfig, {exit}},
+      {"TrpoGruTensors", kCorridorConfig, {exit, "policy={memory: gru, gru: 5}", tensors}},
+      {"Ppo", kSmallSlope, {"finetune={task: gwn/goal-9, steps: 300, optimiser: ppo}"}}};
 }
 
 // Whatever is in the registry, with its own defaults, on vectors and on images. Agents that train
@@ -135,6 +151,7 @@ std::vector<AgentCase> RewardCases() {
 std::vector<AgentCase> RegisteredCases() {
   std::vector<AgentCase> cases;
   for (const std::string& name : AgentNames()) {
+    if (name == "python") continue;  // It needs a server, and has its tests in python/tests.
     std::string choice = "algorithm={k: 5, name: " + name + "}";
     if (!Must(ParseConfig(kSmallSlope, {choice})).unread.contains("algorithm.member_epochs")) {
       choice.insert(choice.size() - 1, ", member_epochs: 2");

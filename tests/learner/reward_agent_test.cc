@@ -48,7 +48,8 @@ std::unique_ptr<Learner> LearnerOn(const PayRow& pay, const std::string& keys = 
   SettingsReader reader(resolved, "");
   const AgentRecipe recipe =
       ReadRewardAgent(reader.Root().Section("algorithm"),
-                      {.make = [pay](const Setup&) { return std::make_unique<RowReward>(pay); }});
+                      {.make = [pay](const Setup&) { return std::make_unique<RowReward>(pay); }},
+                      /*may_replay=*/false);
   learner->agent = recipe.make({.config = world.config,
                                 .spec = world.spec,
                                 .compute = {.pool = &world.pool},

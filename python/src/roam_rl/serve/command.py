@@ -27,6 +27,7 @@ def main() -> int:
 def _serve(chosen: options.Options) -> None:
     announce = process.reserve_stdout()
     process.allow_forks()
+    process.show_warnings_once()
     signals = StopSignals()
     # These take a while, and may print or be interrupted.
     from roam_rl.serve.server import serve

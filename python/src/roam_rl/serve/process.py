@@ -3,8 +3,10 @@
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, cast
 
 
 def reserve_stdout() -> Callable[[object], None]:
@@ -22,6 +24,20 @@ def log_to_stderr(log: logging.Logger) -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
+
+
+def show_warnings_once() -> None:
+    """Python forgets what it has shown when a filter changes, as on each step of dm_control."""
+    show, shown = warnings.showwarning, set[tuple[str, int]]()
+
+    def show_once(
+        message: Warning | str, category: type[Warning], filename: str, lineno: int, *rest: Any
+    ) -> None:
+        if (filename, lineno) not in shown:
+            shown.add((filename, lineno))
+            show(message, category, filename, lineno, *rest)
+
+    warnings.showwarning = cast(Any, show_once)
 
 
 def import_from_current_folder() -> None:

@@ -67,13 +67,12 @@ def _completed(config: Mapping[str, Any]) -> dict[str, Any]:
     config = dict(config)
     env, finetune = config.get("env"), config.get("finetune")
     name = config.get("extends", "run")
-    if isinstance(env, Mapping):
-        if "id" in env:
-            config["env"] = {"type": "gymnasium", **env}
-            given = factories.name_of(env["id"]) if callable(env["id"]) else str(env["id"])
-            if not callable(env["id"]):
-                config["env"]["id"] = registrations.maker_of(given) or env["id"]
-            name = re.sub(r"\W+", "-", given)
+    if isinstance(env, Mapping) and "id" in env:
+        config["env"] = {"type": "gymnasium", **env}
+        given = factories.name_of(env["id"]) if callable(env["id"]) else str(env["id"])
+        if not callable(env["id"]):
+            config["env"]["id"] = registrations.maker_of(given) or env["id"]
+        name = re.sub(r"\W+", "-", given)
     if isinstance(env, Mapping) or config.keys() & {"tasks", "algorithm"}:
         config["env_folder"] = Path.cwd() / config.get("env_folder", "")
     for key in ("init", "data"):
