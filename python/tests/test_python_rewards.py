@@ -28,7 +28,7 @@ def intrinsic(name):
     return settings(f"algorithm={{name: python, reward: '{name}'}}")
 
 
-@pytest.mark.parametrize("optimiser", ["optimiser: ppo", f"optimiser: sac, sac: {SMALL_SAC}"])
+@pytest.mark.parametrize("optimiser", ["schedule_epochs: 0", f"optimiser: sac, sac: {SMALL_SAC}"])
 def test_a_class_keeps_its_state_across_a_resume(roam, config, tmp_path, optimiser):
     keys = settings(f"algorithm={{name: python, reward: 'count_bonus:CountBonus', {optimiser}}}")
     for out, epochs in (("whole", 4), ("parts", 2), ("parts", 4)):

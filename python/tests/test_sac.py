@@ -83,7 +83,7 @@ def test_a_run_whose_replay_has_changed_says_so_and_stays_as_it_was(
 
 def test_a_replay_has_whole_episodes_and_a_tasks_rewards(roam, tmp_path, monkeypatch):
     keys = settings("finetune={optimiser: sac, steps: 300, sac: {hidden: [8], batch_size: 8}}")
-    roam("finetune", "CartPole-v1", "--iterations", 2, *keys, "--out", tmp_path / "run")
+    roam("finetune", "CartPole-v1", *keys, "--iterations", 2, "--out", tmp_path / "run")
     episodes = list(roam_rl.load_dataset(tmp_path / "run"))
     assert sum(len(episode.actions) for episode in episodes) == 600
     for episode in episodes:
