@@ -14,6 +14,7 @@
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/text.h"
+#include "launch/envs/config_name.h"
 #include "learner/agents/registry.h"
 
 namespace roam {
@@ -61,8 +62,7 @@ absl::StatusOr<Document> LoadWithFlags(const TrainCommand& command) {
   ROAM_ASSIGN_OR_RETURN(Document document, StartsFromRun(command)
                                                ? LoadRunAsStart(command.config, command.overrides)
                                                : LoadConfig(command.config, command.overrides));
-  if (command.task)
-    ROAM_RETURN_IF_ERROR(SetText("finetune.task", *command.task, "--task", document));
+  if (command.task) ROAM_RETURN_IF_ERROR(SetTask(*command.task, "--task", document));
   if (command.init) {
     if (command.init->empty()) return BadInput("--init: expected a run folder, got nothing");
     ROAM_RETURN_IF_ERROR(SetText("finetune.init", fs::absolute(*command.init), "--init", document));
@@ -102,10 +102,10 @@ bool HasReplay(const fs::path& run) {
   return fs::exists(run / kReplayFolder / kDatasetDescription, ignored);
 }
 
-std::string DefaultFolder(const RunConfig& config) {
+std::string DefaultFolder(const TrainCommand& command, const RunConfig& config) {
   if (!config.finetuning()) return absl::StrCat("runs/", config.name, "-", config.seed);
-  std::string task = config.finetune.task;
-  std::ranges::replace(task, '/', '-');
+  std::string task = command.task.value_or(config.finetune.task);
+  std::ranges::replace_if(task, [](char c) { return c == '/' || c == ':'; }, '-');
   const fs::path init = config.finetune.init;
   const char* other = config.finetune.data.empty() ? "scratch" : "data";
   return absl::StrCat("runs/", config.name, "-", task, "-from-",
@@ -140,9 +140,8 @@ absl::Status SettleFolders(const TrainCommand& command, const RunConfig& config,
 }
 
 absl::StatusOr<EnvSite> SiteFor(const TrainCommand& command, const RunConfig& config) {
-  ConfigSource source = StartsFromRun(command) ? ConfigSource::OfRun(command.config)
-                                               : ConfigSource::Of(command.config);
-  if (IsGymnasiumId(command.config)) source = {};  // Its namespace is no folder.
+  const ConfigSource source = StartsFromRun(command) ? ConfigSource::OfRun(command.config)
+                                                     : ConfigSource::Of(command.config);
   if (!command.listen || config.actors > 0) return EnvSite::For(config, source, command.envs);
   // A lone learner imports nothing, so it neither needs trust nor earns it for a stored config.
   ROAM_ASSIGN_OR_RETURN(EnvSite site,
@@ -168,7 +167,7 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
     ROAM_RETURN_IF_ERROR(SetText("env_folder", site.folder.path, "env_folder", document));
   ROAM_RETURN_IF_ERROR(SettleFolders(command, config, document));
   ROAM_ASSIGN_OR_RETURN(config, ReadRunConfig(document));
-  const fs::path out = command.out.empty() ? DefaultFolder(config) : command.out;
+  const fs::path out = command.out.empty() ? DefaultFolder(command, config) : command.out;
   ROAM_RETURN_IF_ERROR(CheckApart(config.finetune.init, out));
   ROAM_ASSIGN_OR_RETURN(RunFolder folder, RunFolder::Claim(out));
   return TrainRun(command, document, std::move(config), std::move(site), std::move(folder), stop);

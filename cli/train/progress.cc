@@ -77,6 +77,9 @@ void ProgressDisplay::OnEpoch(const EpochReport& report) {
                                                 metric("average_return"), metric("episodes"))
                               : absl::StrFormat("CVaR %.2f%s%s", metric("entropy_cvar"),
                                                 Coincidences(report), Entropies(report));
+  if (const std::optional<double> closing = report.update.Get("score")) {
+    absl::StrAppendFormat(&score, "  score %.4g", *closing);
+  }
   if (const std::optional<double> coverage = report.update.Get("coverage")) {
     absl::StrAppendFormat(&score, "  coverage %.3f", *coverage);
   }

@@ -16,6 +16,7 @@
 #include "core/base/system/machine.h"
 #include "core/base/text.h"
 #include "envserver/local_envs.h"
+#include "launch/envs/config_name.h"
 #include "launch/envs/trust.h"
 #include "launch/network.h"
 #include "launch/security.h"
@@ -64,6 +65,7 @@ absl::StatusOr<std::vector<std::string>> PythonArguments(const Json& env, double
 }  // namespace
 
 ConfigSource ConfigSource::Of(const std::string& file_or_preset) {
+  if (IsGymnasiumId(file_or_preset)) return {};  // Its namespace is no folder.
   const fs::path file = file_or_preset;
   std::error_code ignored;
   const auto has = [&](const char* name) { return fs::exists(file.parent_path() / name, ignored); };

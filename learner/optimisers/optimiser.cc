@@ -5,10 +5,13 @@
 #include <map>
 
 #include "learner/optimisers/ppo.h"
-#include "learner/optimisers/sac/sac.h"
 #include "learner/optimisers/trpo.h"
 
 namespace roam {
+
+// In sac/sac.cc, whose folder builds on this one.
+OptimiserRecipe ReadSac(Settings settings, const OptimiserDefaults& usual);
+
 namespace {
 
 std::map<std::string, OptimiserRecipe (*)(Settings, const OptimiserDefaults&)> Optimisers() {

@@ -82,12 +82,23 @@ Transitions Sampler::Draw(const ReplayTable& table, const StretchPool& pool, int
     return Borrow(values.data(), {count, std::ssize(values) / count})
         .to(table.paid().options(), /*non_blocking=*/false, /*copy=*/true);
   };
+  const Tensor of_cmp = rows(contexts);
+  const auto context_at = [&](const Tensor& index) {
+    if (shown.indices.empty()) return of_cmp;
+    const auto row = [&](const Floats& values) {
+      return Borrow(values.data(), {std::ssize(values)}).to(index.device());
+    };
+    const Tensor features =
+        table.features().index_select(0, index).index_select(1, table.Index(shown.indices));
+    return at::cat({of_cmp, (features - row(shown.means)) * row(shown.scales)}, 1);
+  };
   const Tensor from = table.Index(firsts);
+  const Tensor to = table.Index(ends);
   const Tensor paid = table.paid().flatten().index_select(0, table.Index(paying));
   return {.inputs = EncodeObservations(policy, table.observations().index_select(0, from)),
-          .next_inputs =
-              EncodeObservations(policy, table.observations().index_select(0, table.Index(ends))),
-          .contexts = rows(contexts),
+          .next_inputs = EncodeObservations(policy, table.observations().index_select(0, to)),
+          .contexts = context_at(from),
+          .next_contexts = context_at(to),
           .actions = EncodeActions(policy.architecture, table.actions().index_select(0, from)),
           .returns = (paid.view({count, most_steps}) * rows(weights)).sum(1, /*keepdim=*/true),
           .discounts = rows(discounts)};

@@ -28,10 +28,18 @@ class StretchPool {
 struct Transitions {
   Tensor inputs;
   Tensor next_inputs;
-  Tensor contexts;   // What a critic is told of the CMP.
+  Tensor contexts;  // What only a critic is told: of the CMP, and then any `shown` features.
+  Tensor next_contexts;
   Tensor actions;    // Within ±1, or one-hot.
   Tensor returns;    // What was paid on the way, discounted.
   Tensor discounts;  // Of the value that follows; 0 after a termination.
+};
+
+// Features that a reward depends on, and which the observation may lack, such as where a robot is.
+struct ShownFeatures {
+  std::vector<int64_t> indices;
+  Floats means;
+  Floats scales;
 };
 
 struct Sampler {
@@ -42,6 +50,7 @@ struct Sampler {
   const PolicyWeights& policy;  // Encodes the inputs and the actions.
   double discount = 0;
   std::function<std::vector<float>(const CmpDraw&)> describe;
+  ShownFeatures shown = {};
 };
 
 }  // namespace roam

@@ -14,18 +14,23 @@ void Widen(Interval& range, double value) {
 
 }  // namespace
 
+void ReplayStatistics::Column::Add(double value) {
+  const double gap = value - mean;
+  mean += gap / ++count;
+  squares += gap * (value - mean);
+  Widen(range, value);
+}
+
+double ReplayStatistics::Column::Deviation() const { return std::sqrt(squares / count); }
+
 void ReplayStatistics::Add(std::span<const Episode> episodes) {
   for (const Episode& episode : episodes) {
-    inputs_.resize(episode.observations.size() / (episode.steps + 1));
-    for (auto value = episode.observations.begin(); value != episode.observations.end();) {
-      const double share = 1 / ++count_;
-      for (Input& input : inputs_) {
-        const double gap = *value - input.mean;
-        input.mean += share * gap;
-        input.squares += gap * (*value - input.mean);
-        Widen(input.range, *value++);
-      }
-    }
+    const auto add = [&](const Floats& values, std::vector<Column>& columns) {
+      columns.resize(values.size() / (episode.steps + 1));
+      for (size_t i = 0; i < values.size(); ++i) columns[i % columns.size()].Add(values[i]);
+    };
+    add(episode.observations, inputs_);
+    add(episode.features, features_);
     for (const float value : episode.paid) Widen(paid_, value);
   }
 }
@@ -34,7 +39,7 @@ void ReplayStatistics::Apply(const Space& observation, PolicyWeights& policy) co
   const size_t width = inputs_.size();
   for (size_t i = 0; i < width && policy.architecture.normalised; ++i) {
     double mean = inputs_[i].mean;
-    double deviation = std::sqrt(inputs_[i].squares / count_);
+    double deviation = inputs_[i].Deviation();
     // Waves would slide with every change of the moments, so they take a uniform variable's.
     const Interval bounds = {.low = observation.low[i], .high = observation.high[i]};
     if (policy.architecture.octaves > 0 && IsBounded(bounds.low, bounds.high)) {
@@ -47,6 +52,18 @@ void ReplayStatistics::Apply(const Space& observation, PolicyWeights& policy) co
     policy.seen[i] = static_cast<float>(inputs_[i].range.low);
     policy.seen[width + i] = static_cast<float>(inputs_[i].range.high);
   }
+}
+
+ShownFeatures ReplayStatistics::Standardising(const std::vector<int>& features) const {
+  ShownFeatures shown;
+  for (const int feature : features) {
+    const Column& column = features_[feature];
+    shown.indices.push_back(feature);
+    shown.means.push_back(static_cast<float>(column.mean));
+    shown.scales.push_back(
+        static_cast<float>(1 / std::max(column.Deviation(), kSmallestDeviation)));
+  }
+  return shown;
 }
 
 double ReplayStatistics::PayScale() const {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/policy/architecture.h"
-#include "learner/dataset/episode.h"
+#include "learner/replay/sampler.h"
 
 namespace roam {
 
@@ -16,20 +16,26 @@ class ReplayStatistics {
   // Sets the policy's normaliser and the range that it clips to, if it has them.
   void Apply(const Space& observation, PolicyWeights& policy) const;
 
+  ShownFeatures Standardising(const std::vector<int>& features) const;
+
   // The largest size of what a step was paid, or 1 if that is 0.
   double PayScale() const;
   bool PayVaries() const { return paid_.low < paid_.high; }
   const Interval& paid() const { return paid_; }
 
  private:
-  struct Input {
+  struct Column {
+    void Add(double value);
+    double Deviation() const;
+
+    double count = 0;
     double mean = 0;
     double squares = 0;  // Of the distances from the mean.
     Interval range = {.low = HUGE_VAL, .high = -HUGE_VAL};
   };
 
-  std::vector<Input> inputs_;
-  double count_ = 0;
+  std::vector<Column> inputs_;
+  std::vector<Column> features_;
   Interval paid_ = {.low = HUGE_VAL, .high = -HUGE_VAL};
 };
 

@@ -50,6 +50,7 @@ class ReplayTable {
   Tensor Index(const std::vector<int64_t>& rows) const;
   const Tensor& observations() const { return observations_; }
   const Tensor& actions() const { return actions_; }
+  const Tensor& features() const { return features_; }
   const Tensor& paid() const { return paid_; }
 
  private:

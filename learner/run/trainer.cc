@@ -16,6 +16,7 @@
 #include "learner/agents/registry.h"
 #include "learner/run/coverage.h"
 #include "learner/run/heatmap.h"
+#include "learner/run/task_scores.h"
 
 namespace roam {
 namespace {
@@ -104,6 +105,7 @@ class Trainer {
     }
     report.peak_memory_bytes = PeakMemoryBytes();
     report.seconds = stopwatch.Seconds();
+    if (epoch_ == job_.config.epochs) ROAM_RETURN_IF_ERROR(ScoreTask(report.update));
 
     ROAM_RETURN_IF_ERROR(Commit(report.ToJsonLine(spec_)));
     WarnOfTrouble(report);
@@ -112,6 +114,19 @@ class Trainer {
         since_start_.Seconds() / (epoch_ - first_epoch_) * (job_.config.epochs - epoch_);
     Tell(&TrainingObserver::OnEpoch, report);
     return absl::OkStatus();
+  }
+
+  absl::Status ScoreTask(UpdateReport& report) const {
+    const RunConfig& config = job_.config;
+    if (!config.finetuning() || config.logging.task_episodes == 0) return absl::OkStatus();
+    ROAM_ASSIGN_OR_RETURN(const Task task, Task::Find(config.finetune, spec_, job_.reward_server));
+    const EvaluationJob job{.spec = spec_,
+                            .policy = agent_->policy(),
+                            .source = job_.source,
+                            .pool = job_.pool,
+                            .episodes = config.logging.task_episodes,
+                            .seed = static_cast<uint64_t>(config.seed)};
+    return ReportTaskScores(job, task, report, stop_);
   }
 
   absl::Status Commit(std::string_view metrics_line) {

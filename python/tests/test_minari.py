@@ -127,7 +127,7 @@ def cut(name):
     [
         (lambda folder: (folder / "dataset.json").unlink(), "is unfinished"),
         (cut("dataset.json"), "dataset.json: damaged"),
-        (rewrite_description(format=2), "its format is 2"),
+        (rewrite_description(format=3), "its format is 3"),
         (rewrite_description(episodes="6"), "episodes is '6'"),
         (rewrite_description(spec={}), "the key 'observation' is missing"),
         (rewrite_description(episodes=7), "episode-000006.npz is missing"),

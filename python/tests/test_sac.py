@@ -149,3 +149,26 @@ def test_python_acts_as_the_actors_did(roam, explorer, tmp_path):
     sound = np.abs(step.outputs) < 3  # Further out, float32 has lost the sample.
     noise = (np.arctanh(actions[sound] / 0.95) - step.outputs[sound]) / np.exp(step.log_std[sound])
     assert_allclose([noise.mean(), noise.std()], [0, 1], atol=0.07)
+
+
+def test_a_sweep_scores_held_out_cmps_and_gives_the_interquartile_mean(roam, tmp_path):
+    (tmp_path / "sweep.yaml").write_text("""
+config: Pendulum-v1
+seeds: 4
+evaluate: false
+set:
+  choose_defaults: false
+  epochs: 0
+  rollout.horizon: 20
+  logging: {heatmap_episodes: 1, task_episodes: 2}
+  env.cmps: [{name: a, kwargs: {g: 1}}, {name: b, kwargs: {g: 9}}, {name: c, weight: 0}]
+finetune: {tasks: Pendulum-v1, iterations: 1, scratch: false, set: {finetune.steps: 20}}
+""")
+    printed = roam(
+        "sweep", tmp_path / "sweep.yaml", "--out", tmp_path / "out", "--json", "--jobs", 2
+    )
+    (row,) = json.loads(printed.stdout)["finetuning"]
+    scores = sorted(row["score"]["values"])
+    assert row["iqm"]["value"] == pytest.approx(np.mean(scores[1:3]))
+    assert scores[0] <= row["iqm"]["low"] < row["iqm"]["value"] < row["iqm"]["high"] <= scores[3]
+    assert row["score_worst"]["mean"] < row["score"]["mean"] != row["held_out_score"]["mean"]

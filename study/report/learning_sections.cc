@@ -112,12 +112,14 @@ Section PretrainingSection(const DomainRuns& domain) {
         "Evaluations compare them.";
   }
   AddCurves(all, {""}, "kl", {.title = "kl", .y_label = "kl"}, section.more);
+  AddCurves(all, {""}, "coverage", {.title = "Coverage of all states so far", .y_label = "share"},
+            section.charts);
   AddEntropyCurves(domain, "entropy_mean", {.title = "Mean entropy", .y_label = kNats},
                    /*shown=*/true, section);
   AddEntropyCurves(domain, "entropy_cvar",
                    {.title = "CVaR, at each variant's α below 1", .y_label = kNats}, /*shown=*/true,
                    section);
-  for (const std::string& key : KeysBut(all, {"entropy_mean", "entropy_cvar", "kl"})) {
+  for (const std::string& key : KeysBut(all, {"entropy_mean", "entropy_cvar", "kl", "coverage"})) {
     const Chart chart{.title = key, .y_label = key};
     if (key == "entropy_var" || key == "predicted_cvar") {
       AddEntropyCurves(domain, key, chart, /*shown=*/false, section);

@@ -1,6 +1,7 @@
 #include "study/report/summary.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "study/report/evaluations.h"
 #include "study/report/grouping.h"
@@ -27,6 +28,10 @@ std::vector<SummaryTable::Column> ReturnColumns() {
           {"final_return", "final return"},
           {"mean_return", "mean over epochs"},
           {"final_success_rate", "final success"},
+          {"score", "score"},
+          {"score_worst", "worst CMP"},
+          {"held_out_score", "held out"},
+          {"held_out_score_worst", "worst held out"},
           {"epochs", ""},
           {"env_steps", ""},
           {"seconds", ""}};
@@ -36,22 +41,36 @@ Samples Returns(const RunList& runs) {
   Samples samples(ReturnColumns().size());
   for (const RunRecord* run : runs) {
     const auto returns = run->metrics.find("average_return");
-    Append({run->At("average_return", 1), Last(*run, "average_return"),
-            returns == run->metrics.end() ? kMissing : EstimateMean(returns->second).mean,
-            Last(*run, "success_rate"), static_cast<double>(run->epochs_done()),
-            Last(*run, "env_steps"), Last(*run, "elapsed")},
-           samples);
+    Append(
+        {run->At("average_return", 1), Last(*run, "average_return"),
+         returns == run->metrics.end() ? kMissing : EstimateMean(returns->second).mean,
+         Last(*run, "success_rate"), Last(*run, "score"), Last(*run, "score_worst"),
+         Last(*run, "held_out_score"), Last(*run, "held_out_score_worst"),
+         static_cast<double>(run->epochs_done()), Last(*run, "env_steps"), Last(*run, "elapsed")},
+        samples);
   }
   return samples;
 }
 
+// Each run's closing score, or its last batch's return without one.
+std::vector<double> Results(const RunList& runs) {
+  std::vector<double> results;
+  for (const RunRecord* run : runs) {
+    const double score = Last(*run, "score");
+    results.push_back(std::isnan(score) ? Last(*run, "average_return") : score);
+  }
+  return results;
+}
+
 SummaryTable::Row Pool(const Series& series, const TaskFamily& family) {
   Samples pooled(ReturnColumns().size());
+  Samples results;
   int runs = 0;
   for (const std::string& task : family.tasks) {
     const RunList finished = Finished(RunsOf(series, task));
     if (finished.empty()) continue;
     runs += static_cast<int>(finished.size());
+    results.push_back(Results(finished));
     const Samples of_task = Returns(finished);
     for (size_t i = 0; i < pooled.size(); ++i) pooled[i].push_back(EstimateMean(of_task[i]).mean);
     if (family.tasks.size() == 1) pooled = of_task;
@@ -59,7 +78,8 @@ SummaryTable::Row Pool(const Series& series, const TaskFamily& family) {
   const int count = static_cast<int>(pooled[0].size());
   return {.labels = {series.name, family.name, runs, family.tasks.size() == 1 ? "seeds" : "tasks",
                      count},
-          .samples = std::move(pooled)};
+          .samples = std::move(pooled),
+          .iqm = InterquartileMean::Of(results)};
 }
 
 void AddScores(const Series& series, const std::string& name, int horizon, const std::string& cmp,
@@ -84,7 +104,8 @@ SummaryTable PretrainingTable(const DomainRuns& domain) {
                                  {"env_steps", "steps", 0, false},
                                  {"seconds", "seconds", 0, false},
                                  {"entropy_mean", "mean entropy"},
-                                 {"entropy_cvar", "CVaR"}}};
+                                 {"entropy_cvar", "CVaR"},
+                                 {"coverage", "coverage"}}};
   const bool several_measures = domain.measures.size() > 1;
   if (several_measures) table.labels.emplace_back("measure");
   for (const std::string& measure : domain.measures) {
@@ -95,11 +116,13 @@ SummaryTable PretrainingTable(const DomainRuns& domain) {
       for (const RunRecord* run : runs) {
         Append({static_cast<double>(run->epochs_done()), Last(*run, "env_steps"),
                 Last(*run, "elapsed"), Last(*run, "entropy_mean"),
-                run->config.risk_averse() ? Last(*run, "entropy_cvar") : kMissing},
+                run->config.risk_averse() ? Last(*run, "entropy_cvar") : kMissing,
+                Last(*run, "coverage")},
                samples);
       }
-      table.rows.push_back(
-          {.labels = {series.name, static_cast<int>(runs.size())}, .samples = std::move(samples)});
+      table.rows.push_back({.labels = {series.name, static_cast<int>(runs.size())},
+                            .samples = samples,
+                            .iqm = InterquartileMean::Of({samples.back()})});
       if (several_measures) table.rows.back().labels.emplace_back(measure);
     }
   }
@@ -153,7 +176,8 @@ SummaryTable TasksTable(const DomainRuns& domain) {
         const RunList runs = Finished(RunsOf(series, task));
         if (runs.empty()) continue;
         table.rows.push_back({.labels = {series.name, task, static_cast<int>(runs.size())},
-                              .samples = Returns(runs)});
+                              .samples = Returns(runs),
+                              .iqm = InterquartileMean::Of({Results(runs)})});
       }
     }
   }

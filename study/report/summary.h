@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "study/report/figures.h"
+#include "study/report/statistics.h"
 #include "study/report/study.h"
 
 namespace roam {
@@ -23,6 +24,7 @@ struct SummaryTable {
   struct Row {
     std::vector<Label> labels;
     std::vector<std::vector<double>> samples;  // For each column, a value per seed or task.
+    InterquartileMean iqm = {};                // Of each run's result, where there is one.
   };
 
   std::string title;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/formats/json_fields.h"
 #include "core/base/text.h"
@@ -24,6 +25,9 @@ void AddRows(const DomainRuns& domain, const SummaryTable& table, Json& rows) {
                                     {"n", estimate.count},
                                     {"values", row.samples[i]}};
     }
+    if (!std::isnan(row.iqm.value)) {
+      json["iqm"] = {{"value", row.iqm.value}, {"low", row.iqm.low}, {"high", row.iqm.high}};
+    }
     rows.push_back(std::move(json));
   }
 }
@@ -48,6 +52,12 @@ TextTable ToText(const SummaryTable& table) {
       if (!column.shows_interval) estimate.margin = kMissing;
       text.rows[row + 1].push_back(FormatEstimate(estimate, column.decimals));
     }
+  }
+  if (std::ranges::all_of(table.rows, [](const auto& row) { return std::isnan(row.iqm.value); }))
+    return text;
+  text.rows[0].emplace_back("IQM");
+  for (size_t row = 0; row < table.rows.size(); ++row) {
+    text.rows[row + 1].push_back(table.rows[row].iqm.Format(/*decimals=*/3));
   }
   return text;
 }

@@ -7,6 +7,7 @@
 #include "core/base/formats/json_fields.h"
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
+#include "launch/envs/config_name.h"
 #include "launch/security.h"
 #include "learner/run/run_folder.h"
 
@@ -105,10 +106,10 @@ std::vector<std::string> Job::Arguments(const SweepOptions& options) const {
 }
 
 absl::StatusOr<Document> Job::LoadConfig() const {
-  absl::StatusOr<Document> document = Document::Load(config);
+  absl::StatusOr<Document> document = LoadNamedConfig(config);
   ROAM_RETURN_IF_ERROR(InContext(origin, document.status()));
   ROAM_RETURN_IF_ERROR(document->Set(absl::StrCat("seed=", seed), origin));
-  if (!task.empty()) ROAM_RETURN_IF_ERROR(document->Set("finetune.task=" + Dump(task), origin));
+  if (!task.empty()) ROAM_RETURN_IF_ERROR(SetTask(task, origin, *document));
   if (!init.empty()) {
     ROAM_RETURN_IF_ERROR(
         document->Set("finetune.init=" + Dump(fs::absolute(init).string()), origin));

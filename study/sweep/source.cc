@@ -9,6 +9,7 @@
 #include "core/base/status.h"
 #include "core/base/system/files.h"
 #include "core/base/text.h"
+#include "launch/envs/config_name.h"
 #include "study/sweep/shipped.h"
 
 namespace roam {
@@ -110,7 +111,8 @@ std::string SweepSource::FindConfig(const std::string& file_or_preset) const {
   // A slip in a preset's name gets its suggestion only without the folder.
   const bool is_word = file_or_preset.find_first_of("./") == std::string::npos &&
                        !fs::exists(folder / file_or_preset, ignored);
-  return is_preset || is_word ? file_or_preset : AsArgument(folder / file_or_preset);
+  const bool is_id = IsGymnasiumId(file_or_preset) && !fs::exists(folder / file_or_preset, ignored);
+  return is_preset || is_word || is_id ? file_or_preset : AsArgument(folder / file_or_preset);
 }
 
 std::string AsArgument(const fs::path& path) {

@@ -75,12 +75,12 @@ TEST(Config, RefusesAKeyThatItsChoicesNeverRead) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"extends: slope\nalgorithm: {clip: 0.1}", "test.yaml:2: algorithm.clip: has no effect"},
       {"algorithm: {name: mepol, optimiser: ppo}",
-       "read only when algorithm.name is alpha-ppo, maxent"},
+       "read only when algorithm.name is alpha-ppo, alpha-sac, maxent"},
       {"format: 1\nalgorithm: {critic: {passes: 2}}", "algorithm.critic: has no effect"},
       {"extends: slope-fast\nalgorithm: {max_steps: 2}", "algorithm.max_steps: has no effect"},
       {"algorithm: {name: alpha-ppo, kl_threshold: 1}", "when algorithm.optimiser is trpo"},
       {"algorithm: {name: maxent, learning_rate: 1}", "when algorithm.optimiser is ppo"},
-      {"algorithm: {name: maxent, replay_k: 1}", "when algorithm.name is re3 or apt"},
+      {"algorithm: {name: maxent, replay_k: 1}", "when algorithm.name is alpha-sac, re3 or apt"},
       {"algorithm: {name: apt, bandwidth: 1}", "when algorithm.name is maxent"},
       {"choose_defaults: false\nfinetune: {clip: 0.1}", "when finetune.optimiser is ppo"},
       {"algorithm: {name: maxent, target_kl: 1}", "when algorithm.optimiser is ppo"},
@@ -110,9 +110,11 @@ TEST(Config, APresetOrAFileCanBeTheStartForAnotherAlgorithm) {
 
 TEST(Config, WhatARunStoresIsReadAgainWithoutAnUnreadKey) {
   for (const std::string& name : AgentNames()) {
-    for (const char* optimiser : {"ppo", "trpo"}) {
+    for (const char* optimiser : {"ppo", "trpo", "sac"}) {
+      if (name == "alpha-sac" && optimiser != std::string("sac")) continue;
       const auto config =
-          ParseConfig(absl::StrCat("algorithm: {name: ", name, ", optimiser: ", optimiser, "}"));
+          ParseConfig(absl::StrCat("algorithm: {name: ", name, ", optimiser: ", optimiser,
+                                   name == "python" ? ", reward: a:b}" : "}"));
       if (IsBadInput(config, "algorithm.optimiser: has no effect")) continue;
       EXPECT_EQ(Json::parse(Must(ParseConfig(Must(config).resolved)).resolved),
                 Json::parse(config->resolved));

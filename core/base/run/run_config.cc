@@ -213,7 +213,8 @@ RunConfig ReadRunKeys(Settings settings, const std::string& source, const AgentK
   config.logging = {.keep_checkpoints = logging.Integer("keep_checkpoints", 3, AtLeast(1)),
                     .heatmap_every = logging.Integer("heatmap_every", 10, AtLeast(0)),
                     .heatmap_episodes = logging.Integer("heatmap_episodes", 100, Between(1, 10000)),
-                    .noise_episodes = logging.Integer("noise_episodes", 0, Between(0, 10000))};
+                    .noise_episodes = logging.Integer("noise_episodes", 0, Between(0, 10000)),
+                    .task_episodes = logging.Integer("task_episodes", 0, Between(0, 10000))};
   return config;
 }
 

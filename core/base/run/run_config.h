@@ -93,6 +93,7 @@ struct LoggingConfig {
   int heatmap_every = 0;
   int heatmap_episodes = 0;
   int noise_episodes = 0;
+  int task_episodes = 0;
 };
 
 struct RunConfig {

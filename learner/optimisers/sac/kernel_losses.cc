@@ -46,7 +46,7 @@ class KernelLosses final : public SacLosses {
     const int64_t axes = columns_.actions.count;
     std::vector<Tensor> critics;
     for (const Model& critic : networks.critics) critics.push_back(critic.parameters());
-    Act(networks, critics, rows, columns_.inputs, columns_.noise, work);
+    Act(networks, critics, rows, /*next=*/false, work);
 
     Columns& grad = work.grad_means;
     grad.Shape(axes, count);
@@ -82,7 +82,7 @@ class KernelLosses final : public SacLosses {
                                       double weight) const override {
     SacWorkspace& work = SacWorkspace::OfThisThread();
     const int64_t count = rows.size(0);
-    Act(networks, networks.targets, rows, columns_.next_inputs, columns_.next_noise, work);
+    Act(networks, networks.targets, rows, /*next=*/true, work);
     const double temperature = Temperature(networks);
     const float* row = rows.const_data_ptr<float>();
     const int64_t stride = rows.stride(0);
@@ -92,6 +92,7 @@ class KernelLosses final : public SacLosses {
                                               (work.values[i] + temperature * work.entropies[i]));
     }
     Load(rows, columns_.inputs, 0, work.critic_inputs);
+    Load(rows, columns_.contexts, columns_.inputs.count, work.critic_inputs);
     Load(rows, columns_.actions, columns_.inputs.count + columns_.contexts.count,
          work.critic_inputs);
 
@@ -139,7 +140,9 @@ class KernelLosses final : public SacLosses {
 
   // Samples an action for each row, and leaves its entropy and lowest value in the workspace.
   void Act(const SacNetworks& networks, const std::vector<Tensor>& critics, const Tensor& rows,
-           SacColumns::Range inputs, SacColumns::Range noise, SacWorkspace& work) const {
+           bool next, SacWorkspace& work) const {
+    const SacColumns::Range inputs = next ? columns_.next_inputs : columns_.inputs;
+    const SacColumns::Range noise = next ? columns_.next_noise : columns_.noise;
     const int64_t count = rows.size(0);
     const int64_t first_action = inputs.count + columns_.contexts.count;
     work.actor_inputs.Shape(inputs.count, count);
@@ -147,7 +150,7 @@ class KernelLosses final : public SacLosses {
     Columns& joined = work.critic_inputs;
     joined.Shape(first_action + noise.count, count);
     std::copy_n(work.actor_inputs[0], inputs.count * joined.stride(), joined[0]);
-    Load(rows, columns_.contexts, inputs.count, joined);
+    Load(rows, next ? columns_.next_contexts : columns_.contexts, inputs.count, joined);
     Load(rows, noise, first_action, joined);
 
     const float* actor = networks.actor.parameters().const_data_ptr<float>();

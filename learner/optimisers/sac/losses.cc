@@ -27,16 +27,15 @@ class TensorLosses final : public SacLosses {
 
   std::vector<LossGradient> OfCritics(const SacNetworks& networks, const Tensor& rows,
                                       double weight) const override {
-    const Tensor contexts = columns_.contexts.Of(rows);
-    const Soft next =
-        SoftValue(networks, networks.actor.parameters(), networks.targets,
-                  columns_.next_inputs.Of(rows), contexts, columns_.next_noise.Of(rows));
+    const Soft next = SoftValue(networks, networks.actor.parameters(), networks.targets,
+                                columns_.next_inputs.Of(rows), columns_.next_contexts.Of(rows),
+                                columns_.next_noise.Of(rows));
     const Tensor wanted = columns_.returns.Of(rows) + columns_.discounts.Of(rows) * next.value;
     std::vector<LossGradient> found;
     for (const Model& critic : networks.critics) {
       const Tensor parameters = critic.parameters().detach().requires_grad_();
-      const Tensor value = Value(networks, parameters, columns_.inputs.Of(rows), contexts,
-                                 columns_.actions.Of(rows));
+      const Tensor value = Value(networks, parameters, columns_.inputs.Of(rows),
+                                 columns_.contexts.Of(rows), columns_.actions.Of(rows));
       const Tensor loss = weight * (value - wanted).square().sum();
       found.push_back({.gradient = GradientOf(loss, parameters), .statistic = loss.detach()});
     }
@@ -109,6 +108,7 @@ SacColumns::SacColumns(const PolicyArchitecture& actor, int context_width) {
   inputs = next(actor.InputWidth());
   next_inputs = next(actor.InputWidth());
   contexts = next(context_width);
+  next_contexts = next(context_width);
   actions = next(actor.outputs);
   returns = next(1);
   discounts = next(1);

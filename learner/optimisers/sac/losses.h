@@ -18,7 +18,8 @@ struct SacColumns {
   SacColumns(const PolicyArchitecture& actor, int context_width);
 
   // As in Transitions, and then standard normal noise for the two states' actions.
-  Range inputs, next_inputs, contexts, actions, returns, discounts, noise, next_noise;
+  Range inputs, next_inputs, contexts, next_contexts, actions, returns, discounts, noise,
+      next_noise;
 };
 
 // A critic reads the inputs, the context and any continuous action. For choices it has an output

@@ -1,5 +1,3 @@
-#include "learner/optimisers/sac/sac.h"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -40,6 +38,14 @@ PolicyArchitecture ActorLike(PolicyArchitecture policy, const EnvSpec& spec) {
   return policy;
 }
 
+// A critic could not tell that going further pays, if it did not know how far the agent has got.
+// Many features are the observation itself.
+std::vector<int> FeaturesToShow(const Setup& setup) {
+  constexpr int kMostShown = 8;
+  if (setup.config.finetuning() || setup.entropy().options().features.dim() > kMostShown) return {};
+  return setup.entropy().options().features.features;
+}
+
 // Soft actor-critic, as docs/sac.md describes it.
 class Sac final : public Optimiser {
  public:
@@ -48,6 +54,7 @@ class Sac final : public Optimiser {
         setup_(setup),
         use_(std::move(use)),
         context_(setup.spec, use_.cmps),
+        shown_(FeaturesToShow(setup)),
         memories_(std::in_place, options_, setup_, use_) {}
 
   // The replay stays, since its steps are as true for the next policy.
@@ -56,8 +63,8 @@ class Sac final : public Optimiser {
     const PolicyArchitecture actor = ActorLike(policy_.architecture, setup_.spec);
     updater_.emplace(
         options_, SuitsSac(policy_.architecture) ? policy_ : InitialWeights(actor, 0, seed, 0.01),
-        context_.width(), seed, setup_.compute);
-    if (has_data() && !use_.label) model_.emplace(actor, context_.width(), seed, setup_.compute);
+        context_width(), seed, setup_.compute);
+    if (has_data() && !use_.label) model_.emplace(actor, context_width(), seed, setup_.compute);
   }
 
   void Save(TensorFile& file) const override {
@@ -99,6 +106,8 @@ class Sac final : public Optimiser {
   }
 
  private:
+  int context_width() const { return context_.width() + static_cast<int>(shown_.size()); }
+
   bool has_data() const {
     return setup_.config.finetuning() && !setup_.config.finetune.data.empty();
   }
@@ -135,7 +144,8 @@ class Sac final : public Optimiser {
     const PolicyWeights before = Actor();
     const Sampler sampler{.policy = before,
                           .discount = options_.discount,
-                          .describe = std::bind_front(&CriticContext::Describe, &context_)};
+                          .describe = std::bind_front(&CriticContext::Describe, &context_),
+                          .shown = memories_->statistics().Standardising(shown_)};
     // Intrinsic rewards come at about the right size, and a task's at any.
     const double scale = setup_.config.finetuning() ? 1 / memories_->statistics().PayScale() : 1;
     const auto draw = [&](const ReplayTable& table, const StretchPool& pool, int64_t count,
@@ -207,6 +217,7 @@ class Sac final : public Optimiser {
   const Setup& setup_;
   OptimiserContext use_;
   CriticContext context_;
+  std::vector<int> shown_;
   std::optional<SacMemories> memories_;
   std::optional<SacUpdater> updater_;
   std::optional<RewardModel> model_;  // If only the environment knows the reward.
@@ -252,6 +263,7 @@ absl::Status CheckSac(const SacOptions& options, const std::string& section, con
 
 }  // namespace
 
+// Its keys are in a subsection, since PPO's of the same names want other values.
 OptimiserRecipe ReadSac(Settings settings, const OptimiserDefaults& usual) {
   const SacOptions options = SacOptions::Read(settings.Section("sac"), usual);
   return {

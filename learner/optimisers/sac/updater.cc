@@ -61,10 +61,10 @@ absl::Status SacUpdater::Learn(const std::vector<Transitions>& sources, int64_t 
   for (const Transitions& source : sources) {
     const Tensor noise = at::empty({source.inputs.size(0), 2 * columns_.noise.count});
     for (float& value : Elements(noise)) value = static_cast<float>(rng.Normal());
-    const Tensor rows =
-        at::cat({source.inputs, source.next_inputs, source.contexts, source.actions, source.returns,
-                 source.discounts, ToDevice(noise, compute_.device)},
-                1);
+    const Tensor rows = at::cat(
+        {source.inputs, source.next_inputs, source.contexts, source.next_contexts, source.actions,
+         source.returns, source.discounts, ToDevice(noise, compute_.device)},
+        1);
     shares.push_back(rows.view({updates, -1, rows.size(1)}));
   }
   for (const Tensor& batch : (shares.size() == 1 ? shares[0] : at::cat(shares, 1)).unbind()) {

@@ -1,0 +1,1 @@
+"""Environments and rewards of the shipped benchmark sweeps. They need the extra `benchmarks`."""
