@@ -13,15 +13,17 @@ import tempfile
 import time
 
 import gymnasium
+import numpy as np
 
 WARMUP = 1000
 ROUNDS = 3
+ONE = np.float32(1)
 # The width of both hidden layers, with the batch size and the steps to time.
 SIZES = {64: (100, 6000), 256: (256, 1000)}
 
 
 def pendulum() -> gymnasium.Env[object, object]:
-    return gymnasium.wrappers.RescaleAction(gymnasium.make("Pendulum-v1"), -1, 1)
+    return gymnasium.wrappers.RescaleAction(gymnasium.make("Pendulum-v1"), -ONE, ONE)
 
 
 def roam_rate(program: str, width: int, threads: int) -> float:

@@ -138,7 +138,7 @@ def test_the_shipped_sweeps_are_built_in_and_pass_their_checks(tmp_path):
         for name in listed
     }
     assert counts["mazes"] == 7 * 2 * 5
-    assert counts["walker"] == 3 * (1 + 3 * 2)
+    assert counts["walker-tasks"] == 3 * (1 + 3 * 2)
     assert counts["figure-8.3a"] == 8 * 9 * 2
     assert counts["figure-9.3"] == 3 * 2 + 4 * 100
     assert counts["figure-9.4b"] == 10 * 2 * 2 + 3 * 8

@@ -129,12 +129,14 @@ class Dataset:
     def _split(self, file: Mapping[str, Array]) -> Iterator[dict[str, Array]]:
         """A segment's arrays are those of its episodes, one after another."""
         steps, cmps, terminated = file["lengths"], file["cmp"], file["terminated"]
-        sizes = {
+        sizes: dict[str, Any] = {
             "observations": steps + 1,
             "actions": steps,
             "features": steps + 1,
             "cmp_parameters": [len(self.spec["cmps"][cmp]["parameters"]) for cmp in cmps],
-        } | ({"rewards": steps} if "rewards" in file else {})
+        }
+        if "rewards" in file:
+            sizes["rewards"] = steps
         parts = {name: np.split(file[name], np.cumsum(rows)[:-1]) for name, rows in sizes.items()}
         for i in range(len(steps)):
             own = {name: each[i] for name, each in parts.items()}

@@ -65,7 +65,7 @@ class Distribution:
             indices = np.moveaxis(action, -1, 0) if self.branches else [action]
             total = sum(map(_log_share, self._split(outputs), indices))
         else:
-            log_slope = 0
+            log_slope: Array | float = 0
             if self.squash:
                 unit = (action.astype(np.float64) - self.squash.centre) / self.squash.reach
                 unit = unit.clip(-SQUASHED_EDGE, SQUASHED_EDGE)

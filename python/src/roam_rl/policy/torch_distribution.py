@@ -48,7 +48,9 @@ class Squashed(distributions.Distribution):
 
     def __init__(self, acting: Acting, mean: Tensor, log_std: Tensor):
         self.acting = acting
-        self.before = distributions.Independent(distributions.Normal(mean, log_std.exp()), 1)
+        self.before: distributions.Distribution = distributions.Independent(
+            distributions.Normal(mean, log_std.exp()), 1
+        )
         super().__init__(self.before.batch_shape, self.before.event_shape, validate_args=False)
 
     def __repr__(self) -> str:
@@ -71,8 +73,7 @@ class Squashed(distributions.Distribution):
         return total.to(value.dtype)
 
     def entropy(self) -> Tensor:
-        entropy: Tensor = self.before.entropy()
-        return entropy
+        return self.before.entropy()
 
 
 def _scaling(acting: Acting, like: Tensor) -> tuple[Tensor, Tensor]:

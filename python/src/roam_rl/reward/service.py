@@ -23,7 +23,8 @@ _LONGEST_MESSAGE = 2400
 
 class RewardService(reward_pb2_grpc.RewardServiceServicer):
     def __init__(self, source: Callable[..., Any]) -> None:
-        self._source = self._reward = source
+        self._source = source
+        self._reward: Any = source
         self._spec = spec_pb2.EnvSpec()
 
     def Open(  # noqa: N802

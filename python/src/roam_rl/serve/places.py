@@ -85,7 +85,8 @@ def _arm_end(model: Any) -> int:
 
 def _centre_of_light(image: Array) -> Array:
     """Its column, and its row counted from the bottom."""
-    total, centre = float(image.sum(dtype=np.float64)), []
+    total = float(image.sum(dtype=np.float64))
+    centre: list[float] = []
     for axis in reversed(image_axes(image.shape)):
         others = tuple(other for other in range(image.ndim) if other != axis)
         profile = image.sum(axis=others, dtype=np.float64)[:: -1 if centre else 1]
