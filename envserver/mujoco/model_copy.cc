@@ -17,6 +17,7 @@ consteval bool IsAsset(std::string_view field) {
 
 // Calls visit(array, bytes) on all that is not an asset.
 template <typename Visit>
+// NOLINTNEXTLINE(readability-function-size): MuJoCo's macro lists some 400 arrays.
 void ForEachOwnArray(mjModel& model, Visit visit) {
 #undef MJ_M
 #define MJ_M(size) model.size

@@ -4,6 +4,7 @@
 
 namespace roam {
 
+// NOLINTNEXTLINE(readability-function-size): it is only data.
 const std::vector<PointMazeLayout>& PointMazeLayouts() {
   // clang-format off
   static const std::vector<PointMazeLayout> kLayouts = {

@@ -57,6 +57,7 @@ void SuccessReplay::Mix(Batch& batch) {
   if (std::ranges::none_of(own, failed)) return;
 
   std::vector<const NamedTensor*> left;
+  left.reserve(episodes_.size());
   for (const NamedTensor& episode : episodes_) left.push_back(&episode);
   Rng rng(batch.plan.Seed(Purpose::kReward, 0));
   for (const Segment& episode : own) {

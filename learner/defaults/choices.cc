@@ -50,6 +50,7 @@ void Choices::Set(const std::string& key, const Json& value, const std::string& 
 
 std::vector<std::string> Choices::Lines() const {
   std::vector<std::string> lines;
+  lines.reserve(made_.size());
   for (const Made& made : made_) {
     lines.push_back(made.assignments.empty()
                         ? made.why

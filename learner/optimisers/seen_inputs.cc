@@ -16,7 +16,8 @@ Floats RangeOf(const Trajectories& batch, const std::vector<int64_t>& rows) {
   const int width = batch.observation_width;
   for (const int64_t row : rows) {
     const auto observation = Rows(batch.observations, width, row);
-    while (std::ssize(range) < 2 * width) std::ranges::copy(observation, std::back_inserter(range));
+    while (std::ssize(range) < int64_t{2} * width)
+      std::ranges::copy(observation, std::back_inserter(range));
     for (int i = 0; i < width; ++i) {
       range[i] = std::min(range[i], observation[i]);
       range[width + i] = std::max(range[width + i], observation[i]);
@@ -82,7 +83,8 @@ void AdoptMovedInputs(const Trajectories& batch, const std::vector<Segment>& seg
     const int64_t outside = std::ranges::count_if(
         rows, [&](int64_t row) { return !seen.Contains(batch.observations[row * width + i]); });
     const bool woken = seen.length() == 0 && outside > 0;
-    if (!woken && !(first && outside > std::ssize(rows) / 2)) continue;
+    const bool moved = first && outside > std::ssize(rows) / 2;
+    if (!woken && !moved) continue;
     if (woken) DisconnectInput(i, policy);
     for (const int entry : {i, width + i}) {
       policy.seen[entry] = range[entry];

@@ -82,8 +82,8 @@ Transitions Sampler::Draw(const ReplayTable& table, const StretchPool& pool, int
     return Borrow(values.data(), {count, std::ssize(values) / count})
         .to(table.paid().options(), /*non_blocking=*/false, /*copy=*/true);
   };
-  const Tensor of_cmp = rows(contexts);
-  const auto context_at = [&](const Tensor& index) {
+  Tensor of_cmp = rows(contexts);
+  const auto context_at = [&](const Tensor& index) -> Tensor {
     if (shown.indices.empty()) return of_cmp;
     const auto row = [&](const Floats& values) {
       return Borrow(values.data(), {std::ssize(values)}).to(index.device());

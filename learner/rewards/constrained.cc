@@ -5,7 +5,7 @@
 namespace roam {
 
 absl::StatusOr<Tensor> ConstrainedReward::Compute(const Batch& batch) const {
-  ROAM_ASSIGN_OR_RETURN(const Tensor rewards, inner_.Compute(batch));
+  ROAM_ASSIGN_OR_RETURN(Tensor rewards, inner_.Compute(batch));
   // A result of the wrong size is for the optimiser to report.
   if (setup_.constraints.empty() || rewards.numel() != batch.steps.steps()) return rewards;
   const Tensor own = rewards.flatten().cpu();

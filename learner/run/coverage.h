@@ -9,8 +9,7 @@ namespace roam {
 // for that.
 class Coverage {
  public:
-  // `spec` must outlive it.
-  explicit Coverage(const EnvSpec& spec);
+  explicit Coverage(const CoverageSpec& grid);
 
   // Takes in every state of the batch, and returns the share so far.
   double Add(const Trajectories& batch);
@@ -19,7 +18,7 @@ class Coverage {
   absl::Status Restore(const TensorFile& saved);
 
  private:
-  const EnvSpec& spec_;
+  CoverageSpec grid_;
   Floats visited_;  // 1 or 0 for each bin.
 };
 

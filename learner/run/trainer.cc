@@ -44,7 +44,7 @@ class Trainer {
         judged_(JudgedSpec(job.config, spec_)),
         agent_(std::move(agent)),
         stop_(std::move(stop)) {
-    if (spec_.coverage && !job.config.finetuning()) coverage_.emplace(spec_);
+    if (spec_.coverage && !job.config.finetuning()) coverage_.emplace(*spec_.coverage);
   }
 
   absl::Status Run() {

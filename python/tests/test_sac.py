@@ -94,9 +94,8 @@ def test_a_replay_has_whole_episodes_and_a_tasks_rewards(roam, tmp_path, monkeyp
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     converted = convert(tmp_path / "run", "roam/pole-v0")
     assert sum(episode.rewards.sum() for episode in converted.iterate_episodes()) == 600
-    assert json.loads(roam("entropy", tmp_path / "run/replay", "--json").stdout)[
-        "points"
-    ] == 600 + len(episodes)
+    measured = json.loads(roam("entropy", tmp_path / "run/replay", "--json").stdout)
+    assert measured["n"] == 600 + len(episodes)
 
 
 def test_a_goal_is_learned_from_the_replay_with_no_new_step(roam, explorer, tmp_path):

@@ -126,7 +126,7 @@ bool Job::IsDone() const {
       absl::StrSplit(ReadFile(folder / kFinishedFile, kMaxConfigBytes).value_or(""), ' ');
   int finished = 0;
   int64_t budget = 0;
-  if (steps && !(absl::SimpleAtoi(recorded.second, &budget) && budget >= *steps)) return false;
+  if (steps && (!absl::SimpleAtoi(recorded.second, &budget) || budget < *steps)) return false;
   std::error_code ignored;
   return absl::SimpleAtoi(recorded.first, &finished) && finished >= epochs &&
          finished == EpochsDone(folder) && fs::exists(folder / "policy.safetensors", ignored) &&

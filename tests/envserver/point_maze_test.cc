@@ -22,7 +22,10 @@ TEST(PointMaze, UniformActionsCoverWhatTheyDoInTheBenchmark) {
       {"tree", 0.53}, {"bottleneck", 0.34}, {"large", 0.37}};
   for (const auto& [maze, coverage] : expected) {
     World world("extends: point-maze", {"env.maze=" + maze});
-    EXPECT_NEAR(Coverage(world.spec).Add(UniformWalks(world, 2000)), coverage, 0.03) << maze;
+    EXPECT_NEAR(
+        Coverage(world.spec.coverage.value_or(CoverageSpec())).Add(UniformWalks(world, 2000)),
+        coverage, 0.03)
+        << maze;
   }
 }
 

@@ -15,6 +15,7 @@ namespace {
 // Vectors go by reference, since their calling convention differs between instruction sets.
 struct Avx512 {
   using Vector = __m512;
+  static constexpr int64_t kLanes = 16;
   static constexpr int kWidest = 4;
   [[gnu::target("avx512f")]] static void Fill(float value, Vector& to) {
     to = _mm512_set1_ps(value);
@@ -26,6 +27,7 @@ struct Avx512 {
 
 struct Avx2 {
   using Vector = __m256;
+  static constexpr int64_t kLanes = 8;
   static constexpr int kWidest = 2;
   [[gnu::target("avx2,fma")]] static void Fill(float value, Vector& to) {
     to = _mm256_set1_ps(value);
@@ -37,6 +39,7 @@ struct Avx2 {
 
 struct NoVectors {
   using Vector = float;
+  static constexpr int64_t kLanes = 1;
   static constexpr int kWidest = 2;
   static void Fill(float value, Vector& to) { to = value; }
   static void Add(const Vector& a, const Vector& b, Vector& sum) { sum = std::fma(a, b, sum); }
@@ -45,7 +48,7 @@ struct NoVectors {
 template <typename Set, int kRows, int kVectors>
 void MultiplyTile(const StridedProduct& p, int64_t row, int64_t column) {
   using Vector = Set::Vector;
-  constexpr int64_t kLanes = sizeof(Vector) / sizeof(float);
+  constexpr int64_t kLanes = Set::kLanes;
   Vector sums[kRows][kVectors];
 #pragma GCC unroll 24
   for (int i = 0; i < kRows * kVectors; ++i) {
@@ -78,7 +81,7 @@ void MultiplyTile(const StridedProduct& p, int64_t row, int64_t column) {
 // Takes the widest tiles that fit, and leaves the rest to narrower ones.
 template <typename Set, int kVectors = Set::kWidest>
 void MultiplyFrom(const StridedProduct p, int64_t column) {
-  constexpr int64_t kWidth = kVectors * sizeof(typename Set::Vector) / sizeof(float);
+  constexpr int64_t kWidth = kVectors * Set::kLanes;
   for (; column + kWidth <= p.columns; column += kWidth) {
     int64_t row = 0;
     for (; row + 6 <= p.rows; row += 6) MultiplyTile<Set, 6, kVectors>(p, row, column);

@@ -44,8 +44,7 @@ class KernelLosses final : public SacLosses {
     SacWorkspace& work = SacWorkspace::OfThisThread();
     const int64_t count = rows.size(0);
     const int64_t axes = columns_.actions.count;
-    std::vector<Tensor> critics;
-    for (const Model& critic : networks.critics) critics.push_back(critic.parameters());
+    const std::vector<Tensor> critics = networks.CriticParameters();
     Act(networks, critics, rows, /*next=*/false, work);
 
     Columns& grad = work.grad_means;

@@ -1,5 +1,6 @@
 #include "learner/optimisers/sac/losses.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -17,8 +18,7 @@ class TensorLosses final : public SacLosses {
   LossGradient OfActor(const SacNetworks& networks, const Tensor& rows,
                        double weight) const override {
     const Tensor parameters = networks.actor.parameters().detach().requires_grad_();
-    std::vector<Tensor> critics;
-    for (const Model& critic : networks.critics) critics.push_back(critic.parameters());
+    const std::vector<Tensor> critics = networks.CriticParameters();
     const Soft soft = SoftValue(networks, parameters, critics, columns_.inputs.Of(rows),
                                 columns_.contexts.Of(rows), columns_.noise.Of(rows));
     return {.gradient = GradientOf(-weight * soft.value.sum(), parameters),
@@ -99,6 +99,12 @@ class TensorLosses final : public SacLosses {
 };
 
 }  // namespace
+
+std::vector<Tensor> SacNetworks::CriticParameters() const {
+  std::vector<Tensor> parameters(critics.size());
+  std::ranges::transform(critics, parameters.begin(), &Model::parameters);
+  return parameters;
+}
 
 SacColumns::SacColumns(const PolicyArchitecture& actor, int context_width) {
   int64_t used = 0;

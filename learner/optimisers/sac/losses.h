@@ -25,6 +25,8 @@ struct SacColumns {
 // A critic reads the inputs, the context and any continuous action. For choices it has an output
 // each, and an action of several is worth the sum.
 struct SacNetworks {
+  std::vector<Tensor> CriticParameters() const;
+
   Model actor;
   std::vector<Model> critics;
   std::vector<Tensor> targets;  // The critics' slow copies.

@@ -55,16 +55,17 @@ class Sac final : public Optimiser {
         use_(std::move(use)),
         context_(setup.spec, use_.cmps),
         shown_(FeaturesToShow(setup)),
-        memories_(std::in_place, options_, setup_, use_) {}
+        memories_(std::make_unique<SacMemories>(options_, setup_, use_)) {}
 
   // The replay stays, since its steps are as true for the next policy.
   void Start(PolicyWeights policy, uint64_t seed) override {
     policy_ = std::move(policy);
     const PolicyArchitecture actor = ActorLike(policy_.architecture, setup_.spec);
-    updater_.emplace(
+    updater_ = std::make_unique<SacUpdater>(
         options_, SuitsSac(policy_.architecture) ? policy_ : InitialWeights(actor, 0, seed, 0.01),
         context_width(), seed, setup_.compute);
-    if (has_data() && !use_.label) model_.emplace(actor, context_width(), seed, setup_.compute);
+    if (has_data() && !use_.label)
+      model_ = std::make_unique<RewardModel>(actor, context_width(), seed, setup_.compute);
   }
 
   void Save(TensorFile& file) const override {
@@ -82,7 +83,8 @@ class Sac final : public Optimiser {
     ROAM_RETURN_IF_ERROR(updater_->Restore(saved));
     if (model_) ROAM_RETURN_IF_ERROR(model_->model().Restore("reward_model.", saved));
     ROAM_ASSIGN_OR_RETURN(data_updates_, saved.Count(kDataUpdatesKey));
-    return memories_.emplace(options_, setup_, use_).Restore(saved);
+    memories_ = std::make_unique<SacMemories>(options_, setup_, use_);
+    return memories_->Restore(saved);
   }
 
   const PolicyWeights& policy() const override { return policy_; }
@@ -218,11 +220,11 @@ class Sac final : public Optimiser {
   OptimiserContext use_;
   CriticContext context_;
   std::vector<int> shown_;
-  std::optional<SacMemories> memories_;
-  std::optional<SacUpdater> updater_;
-  std::optional<RewardModel> model_;  // If only the environment knows the reward.
-  PolicyWeights policy_;              // Until the first update, the one that it started from.
-  int64_t data_updates_ = 0;          // That have been made.
+  std::unique_ptr<SacMemories> memories_;
+  std::unique_ptr<SacUpdater> updater_;
+  std::unique_ptr<RewardModel> model_;  // If only the environment knows the reward.
+  PolicyWeights policy_;                // Until the first update, the one that it started from.
+  int64_t data_updates_ = 0;            // That have been made.
 };
 
 absl::Status CheckSac(const SacOptions& options, const std::string& section, const Setup& setup,
