@@ -90,5 +90,5 @@ def _centre_of_light(image: Array) -> Array:
     for axis in reversed(image_axes(image.shape)):
         others = tuple(other for other in range(image.ndim) if other != axis)
         profile = image.sum(axis=others, dtype=np.float64)[:: -1 if centre else 1]
-        centre.append(profile @ np.arange(len(profile)) / total if total else 0.0)
+        centre.append(float(profile @ np.arange(len(profile)) / total if total else 0.0))
     return np.array(centre)
