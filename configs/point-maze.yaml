@@ -7,7 +7,7 @@ algorithm:
   name: alpha-sac
   alpha: 1
   k: 10
-  sac: {hidden: [128, 128], updates_per_step: 0.3, discount: 0.97, warmup_steps: 0}
+  sac: {hidden: [128, 128], updates_per_step: 0.4, discount: 0.97, warmup_steps: 0}
 rollout: {trajectories: 10, horizon: 50, shard_size: 10}
 policy: {octaves: 5}
 logging: {heatmap_every: 0}

@@ -117,7 +117,7 @@ absl::Status ChooseForReplay(const EnvSpec& spec, std::optional<int64_t> budget,
     choices.Choose("policy.octaves", octaves, why);
     choices.Choose(config.finetuning() ? "finetune.sac.hidden" : "algorithm.sac.hidden", {128, 128},
                    why);
-    if (!config.finetuning()) choices.Choose("algorithm.sac.updates_per_step", 0.3, why);
+    if (!config.finetuning()) choices.Choose("algorithm.sac.updates_per_step", 0.4, why);
   }
   return config.finetuning() ? absl::OkStatus() : ChooseBatch(spec, budget, trial, choices);
 }
