@@ -79,14 +79,13 @@ Transitions Sampler::Draw(const ReplayTable& table, const StretchPool& pool, int
     std::ranges::copy(describe(episode.draw), std::back_inserter(contexts));
   }
   const auto rows = [&](const Floats& values) {
-    return Borrow(values.data(), {count, std::ssize(values) / count})
-        .to(table.paid().options(), /*non_blocking=*/false, /*copy=*/true);
+    return Upload(values, {count, std::ssize(values) / count}, table.device());
   };
   Tensor of_cmp = rows(contexts);
   const auto context_at = [&](const Tensor& index) -> Tensor {
     if (shown.indices.empty()) return of_cmp;
     const auto row = [&](const Floats& values) {
-      return Borrow(values.data(), {std::ssize(values)}).to(index.device());
+      return Upload(values, {std::ssize(values)}, table.device());
     };
     const Tensor features =
         table.features().index_select(0, index).index_select(1, table.Index(shown.indices));

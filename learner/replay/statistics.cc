@@ -36,8 +36,11 @@ void ReplayStatistics::Add(std::span<const Episode> episodes) {
 }
 
 void ReplayStatistics::Apply(const Space& observation, PolicyWeights& policy) const {
+  if (!policy.architecture.normalised) return;
   const size_t width = inputs_.size();
-  for (size_t i = 0; i < width && policy.architecture.normalised; ++i) {
+  policy.normaliser.resize(2 * width);
+  if (policy.architecture.clipped) policy.seen.resize(2 * width);
+  for (size_t i = 0; i < width; ++i) {
     double mean = inputs_[i].mean;
     double deviation = inputs_[i].Deviation();
     // Waves would slide with every change of the moments, so they take a uniform variable's.

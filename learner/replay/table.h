@@ -48,6 +48,7 @@ class ReplayTable {
 
   // The rows of each.
   Tensor Index(const std::vector<int64_t>& rows) const;
+  Device device() const { return device_; }
   const Tensor& observations() const { return observations_; }
   const Tensor& actions() const { return actions_; }
   const Tensor& features() const { return features_; }

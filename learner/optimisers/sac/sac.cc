@@ -131,8 +131,8 @@ class Sac final : public Optimiser {
   // The actor as it is now, with the replay's statistics.
   PolicyWeights Actor() const {
     const Model& model = updater_->networks().actor;
-    PolicyWeights actor = InitialWeights(model.architecture(), 0, 0);
-    actor.parameters = Download<Floats>(model.parameters());
+    PolicyWeights actor{.architecture = model.architecture(),
+                        .parameters = Download<Floats>(model.parameters())};
     memories_->statistics().Apply(setup_.spec.observation, actor);
     IgnoreInputs(use_.ignored_inputs, actor);
     return actor;
