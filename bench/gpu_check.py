@@ -1,4 +1,4 @@
-"""Checks the wheel's program on a GPU:  python3 gpu_check.py WHEEL [cuda|cpu]
+"""Checks the wheel's program on a GPU:  python3 gpu_check.py WHEEL [cuda|cpu] [--only TEXT]
 
 It needs PyTorch and NumPy, installs nothing, and writes only to a temporary folder. With `cpu`, the
 code that is made for CUDA runs on CPU tensors, which tests this script.
@@ -6,13 +6,15 @@ code that is made for CUDA runs on CPU tensors, which tests this script.
 
 import argparse
 import json
+import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import zipfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -38,6 +40,8 @@ TASK = (
     "'tasks=[{name: near, features: [x], above: [-0.4]}]' policy.hidden=[32,32] "
     "'finetune={task: near, steps: 1000, horizon: 50}'"
 )
+# Rounding grows with every update, so SAC is compared after a few.
+SAC = "sac={updates_per_step: 0.01, hidden: [32, 32]}"
 
 
 @dataclass(frozen=True)
@@ -66,10 +70,39 @@ CASES = [
     ),
     Case("re3", "mountain-car", f"{ONE_GROUP} 'algorithm={{name: re3}}'", epochs=2),
     Case("apt", "mountain-car", f"{ONE_GROUP} 'algorithm={{name: apt}}'", epochs=2),
+    Case("apt, SAC", "point-maze", f"algorithm.name=apt algorithm.optimiser=sac 'algorithm.{SAC}'"),
     Case("rnd", "mountain-car", f"{ONE_GROUP} 'algorithm={{name: rnd}}'", epochs=2),
     Case("fine-tuning, TRPO", "slope-fast", f"{TASK} finetune.optimiser=trpo"),
     Case("fine-tuning, PPO", "slope-fast", f"{TASK} finetune.optimiser=ppo"),
+    Case(
+        "fine-tuning, SAC",
+        "slope-fast",
+        f"{TASK} policy.memory=none finetune.optimiser=sac 'finetune.{SAC}'",
+    ),
+    Case("alpha-sac", "point-maze", f"'algorithm.{SAC}'"),
+    Case("alpha-sac, choices", "minigrid", f"{SMALL} algorithm.name=alpha-sac 'algorithm.{SAC}'"),
 ]
+
+
+def sac_of_size(units: int, batch: int) -> str:
+    """An epoch of 200 updates."""
+    hidden = f"[{units},{units}]"
+    return (
+        f"policy.hidden={hidden} algorithm.sac.hidden={hidden} algorithm.sac.batch_size={batch} "
+        "algorithm.sac.critics=2"
+    )
+
+
+TIMINGS = {
+    "slope": ("slope", ""),
+    "slope-fast": ("slope-fast", ""),
+    "slope-fast, GRU": ("slope-fast", "policy.memory=gru"),
+    "slope-fast, 512": ("slope-fast", "policy.hidden=[512,512]"),
+    "ant-fast": ("ant-fast", ""),
+    "minigrid-fast": ("minigrid-fast", ""),
+    "SAC, 256": ("point-maze", sac_of_size(256, 256)),
+    "SAC, 1024": ("point-maze", sac_of_size(1024, 1024)),
+}
 
 
 class CheckError(Exception):
@@ -104,9 +137,6 @@ class Roam:
             raise CheckError(f"roam {shlex.join(words)}: code {done.returncode}\n{done.stderr}")
         return self._folder / "runs" / out
 
-    def forget_runs(self) -> None:
-        shutil.rmtree(self._folder / "runs", ignore_errors=True)
-
 
 def policy_bytes(run: Path) -> bytes:
     return (run / "policy.safetensors").read_bytes()
@@ -130,7 +160,7 @@ def check(roam: Roam, case: Case, device: str) -> str:
     """Returns the case's row of the table, or raises CheckError."""
 
     def train(out: str, epochs: int, settings: str) -> Path:
-        return roam.train(out, case.preset, epochs, f"{case.settings} {settings}")
+        return roam.train(f"{case.name}/{out}", case.preset, epochs, f"{case.settings} {settings}")
 
     start = train("start", case.epochs if case.standstill else 0, f"{CPU} {case.standstill}")
     cpu, resumed = train("cpu", case.epochs, CPU), train("resumed", case.epochs, device)
@@ -153,29 +183,44 @@ def check(roam: Roam, case: Case, device: str) -> str:
         raise CheckError("two runs of one seed gave different policies")
     if policy_bytes(train("resumed", longer, device)) != policy_bytes(first):
         raise CheckError("a resumed run gave another policy")
-    seconds = [last_epoch(run)["seconds"] for run in (first, train("cpu", longer, CPU))]
-    return f"{apart:9.1e} {1000 * seconds[0]:10.0f} {1000 * seconds[1]:10.0f}"
+    return f"{apart:.1e} of an update from the CPU's"
 
 
-def time_preset(roam: Roam, preset: str, device: str, size: str) -> str:
+def time_epoch(roam: Roam, name: str, device: str, size: str) -> str:
     """The third epoch, since the first ones load kernels and fill the allocator's cache."""
+    preset, shape = TIMINGS[name]
     rows = []
     for out, settings in {"device": device, "cpu": CPU}.items():
-        epoch = last_epoch(roam.train(out, preset, 3, f"{settings} policy.prefit.steps=0 {size}"))
-        phases = (f"{name} {1000 * each:.0f}" for name, each in epoch["phase_seconds"].items())
+        run = roam.train(
+            f"{name}/{out}", preset, 3, f"{settings} policy.prefit.steps=0 {shape} {size}"
+        )
+        epoch = last_epoch(run)
+        phases = (f"{phase} {1000 * each:.0f}" for phase, each in epoch["phase_seconds"].items())
         rows.append(f"\n  {settings}: {1000 * epoch['seconds']:.0f} ms ({', '.join(phases)})")
     return "".join(rows)
+
+
+def report(name: str, job: Callable[[], str]) -> bool:
+    try:
+        passed, text = True, job()
+    except CheckError as error:
+        passed, text = False, f"FAILED: {error}"
+    print(f"{name:24} {text}\n", end="", flush=True)
+    return passed
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wheel", type=Path, help="from ./run wheel")
     parser.add_argument("device", nargs="?", choices=DEVICES, default="cuda")
+    parser.add_argument("--only", default="", help="the checks and timings with this in their name")
     arguments = parser.parse_args()
     if not zipfile.is_zipfile(arguments.wheel):
         parser.error(f"{arguments.wheel} is not a wheel")
     device = DEVICES[arguments.device]
-    size = "" if arguments.device == "cuda" else "rollout.trajectories=20 rollout.horizon=50"
+    size = ""
+    if arguments.device == "cpu":
+        size = "rollout.trajectories=20 rollout.horizon=10 rollout.group_size=10"
 
     with tempfile.TemporaryDirectory(prefix="roam-gpu-check-") as folder:
         roam = Roam(arguments.wheel, Path(folder))
@@ -184,21 +229,18 @@ def main() -> int:
         except CheckError as error:
             print(f"FAILED to start: {error}")
             return 1
-        jobs = {case.name: partial(check, roam, case, device) for case in CASES}
-        for preset in ("slope", "slope-fast"):
-            jobs[f"timing {preset}"] = partial(time_preset, roam, preset, device, size)
-
-        print(f"{'':22} {'from cpu':>9} {'device ms':>10} {'cpu ms':>10}")
-        failed = 0
-        for name, job in jobs.items():
-            roam.forget_runs()
-            try:
-                print(f"{name:22} {job()}", flush=True)
-            except CheckError as error:
-                print(f"{name:22} FAILED: {error}", flush=True)
-                failed += 1
-    print(f"{len(jobs) - failed} passed, {failed} failed")
-    return 1 if failed else 0
+        checks = {case.name: partial(check, roam, case, device) for case in CASES}
+        timings = {
+            f"timing {name}": partial(time_epoch, roam, name, device, size) for name in TIMINGS
+        }
+        passed: list[bool] = []
+        # Most of a check goes into loading CUDA, but a timing needs the machine to itself.
+        for jobs, at_once in ((checks, len(os.sched_getaffinity(0))), (timings, 1)):
+            names = [name for name in jobs if arguments.only in name]
+            with ThreadPoolExecutor(at_once) as pool:
+                passed += pool.map(report, names, map(jobs.__getitem__, names))
+    print(f"{passed.count(True)} passed, {passed.count(False)} failed")
+    return 0 if passed and all(passed) else 1
 
 
 if __name__ == "__main__":

@@ -18,19 +18,18 @@ absl::Status Run(const CollectCommand& command, const std::stop_token& stop) {
                       {.pool = &pool, .streams = OpenedRun::kManyStreams, .stop = stop}));
   const absl::StatusOr<std::vector<int>> cmps = run.spec.FindCmps(command.cmps);
   ROAM_RETURN_IF_ERROR(InContext("--cmp", cmps.status()));
-  const absl::StatusOr<DatasetProgress> summary = WriteDataset(
-      {.spec = run.spec,
-       .policy = run.policy,
-       .source = *run.source,
-       .pool = pool,
-       .folder = command.out,
-       .run_name = run.config.name,
-       .episodes = command.episodes,
-       .horizon = command.horizon.value_or(run.config.finetuning() ? run.config.finetune.horizon
-                                                                   : run.config.rollout.horizon),
-       .cmps = *cmps,
-       .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed))},
-      stop);
+  const absl::StatusOr<DatasetProgress> summary =
+      WriteDataset({.spec = run.spec,
+                    .policy = run.policy,
+                    .source = *run.source,
+                    .pool = pool,
+                    .folder = command.out,
+                    .run_name = run.config.name,
+                    .episodes = command.episodes,
+                    .horizon = command.horizon.value_or(run.config.horizon()),
+                    .cmps = *cmps,
+                    .seed = static_cast<uint64_t>(command.seed.value_or(run.config.seed))},
+                   stop);
   if (absl::IsCancelled(summary.status()))
     Log("interrupted; ", command.out, " is unfinished. To resume, run the same command again");
   ROAM_RETURN_IF_ERROR(run.access.Explain(summary.status()));

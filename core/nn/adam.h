@@ -14,8 +14,10 @@ struct Adam {
   explicit Adam(const Tensor& parameters)
       : mean(parameters.new_zeros(parameters.sizes())), square(mean.clone()) {}
 
-  // Moves `parameters` against the gradient, in place.
-  void Step(const Tensor& gradient, double learning_rate, const Tensor& parameters);
+  // Moves `parameters` against the gradient, in place. Where `skip` is a float 1 on the device,
+  // only `steps` changes, which the caller takes back once it has read that.
+  void Step(const Tensor& gradient, double learning_rate, const Tensor& parameters,
+            const Tensor& skip = {});
 
   Tensor mean;
   Tensor square;

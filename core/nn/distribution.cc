@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 namespace roam {
 namespace {
@@ -13,11 +14,8 @@ class Gaussian final : public ActionDistribution {
   Gaussian(const Tensor& mean, const Tensor& log_std, const ActionScaling& scaling)
       : mean_(mean.to(at::kDouble)), log_std_(log_std.to(at::kDouble)) {
     if (scaling.empty()) return;
-    const auto tensor = [&](const std::vector<double>& values) {
-      return Borrow(values.data(), {std::ssize(values)}).to(mean_.options(), false, /*copy=*/true);
-    };
-    const Tensor reach = tensor(scaling.reach);
-    mean_ = tensor(scaling.centre).addcmul(mean_, reach);
+    const Tensor reach = Beside(mean_, scaling.reach);
+    mean_ = Beside(mean_, scaling.centre).addcmul(mean_, reach);
     log_std_ = log_std_ + reach.log();
   }
 
@@ -74,11 +72,9 @@ class Squashed final : public ActionDistribution {
 
   Tensor LogProb(const Tensor& actions) const override {
     constexpr double kEdge = 1 - 1e-6;  // Beyond it, float32 has lost what the sample was.
-    const auto tensor = [&](const std::vector<double>& values) {
-      return Borrow(values.data(), {std::ssize(values)}).to(actions.device());
-    };
-    const Tensor unit = ((actions - tensor(centre_)) / tensor(reach_)).clamp(-kEdge, kEdge);
-    return before_.LogProb(unit.atanh()) - ((1 - unit * unit) * tensor(reach_)).log().sum(1);
+    const Tensor reach = Beside(actions, reach_);
+    const Tensor unit = ((actions - Beside(actions, centre_)) / reach).clamp(-kEdge, kEdge);
+    return before_.LogProb(unit.atanh()) - ((1 - unit * unit) * reach).log().sum(1);
   }
 
   Tensor Entropy() const override { return before_.Entropy(); }
@@ -104,9 +100,7 @@ class Squashed final : public ActionDistribution {
 // Independent choices, each among a run of the outputs.
 class Categorical final : public ActionDistribution {
  public:
-  Categorical(const Tensor& logits, const std::vector<int>& branches)
-      : sizes_(branches.begin(), branches.end()) {
-    if (sizes_.empty()) sizes_ = {logits.size(1)};
+  Categorical(const Tensor& logits, std::vector<int64_t> sizes) : sizes_(std::move(sizes)) {
     std::vector<Tensor> parts = logits.split_with_sizes(sizes_, 1);
     for (Tensor& part : parts) part = part.log_softmax(1, at::kDouble);
     log_probs_ = parts.size() == 1 ? parts[0] : at::cat(parts, 1);
@@ -115,8 +109,7 @@ class Categorical final : public ActionDistribution {
   Tensor LogProb(const Tensor& actions) const override {
     std::vector<int64_t> firsts(sizes_.size());
     std::exclusive_scan(sizes_.begin(), sizes_.end(), firsts.begin(), int64_t{0});
-    const Tensor offsets = Borrow(firsts.data(), {std::ssize(firsts)}).to(actions.device());
-    return log_probs_.gather(1, actions.to(at::kLong) + offsets).sum(1);
+    return log_probs_.gather(1, actions.to(at::kLong) + Beside(actions, firsts)).sum(1);
   }
 
   Tensor Entropy() const override { return -(log_probs_.exp() * log_probs_).sum(1); }
@@ -155,7 +148,7 @@ std::unique_ptr<ActionDistribution> ActionDistribution::Of(const PolicyArchitect
                                                            const Tensor& parameters,
                                                            const Tensor& outputs) {
   if (!architecture.gaussian())
-    return std::make_unique<Categorical>(outputs, architecture.branches);
+    return std::make_unique<Categorical>(outputs, architecture.ChoiceSizes());
   const Tensor log_std = parameters.slice(0, -architecture.outputs);
   if (architecture.squashed)
     return std::make_unique<Squashed>(outputs, log_std, architecture.scaling);

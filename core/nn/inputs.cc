@@ -93,7 +93,7 @@ Tensor EncodeObservations(const PolicyWeights& network, const Tensor& observatio
         .to(at::kFloat);
   }
   const auto halves = [&](const Floats& values) {
-    return Borrow(values.data(), {2, observations.size(1)}).to(observations.device());
+    return Beside(observations, values).view({2, -1});
   };
   Tensor x = observations;
   if (!network.seen.empty()) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/gru.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
 
@@ -56,7 +57,7 @@ struct SideBySide {
 };
 
 Tensor Take(const Tensor& rows, const std::vector<int64_t>& indices) {
-  return rows.index_select(0, Upload(indices, {std::ssize(indices)}).to(rows.device()));
+  return rows.index_select(0, Beside(rows, indices));
 }
 
 }  // namespace
@@ -113,20 +114,18 @@ Tensor Gru(const LayerWeights& weights, Recurrence recurrence, const Tensor& inp
   }
   const std::vector<Tensor> w = weights.Unpack();
   const SideBySide order(recurrence.starts);
-  std::vector<Tensor> states;
-  Tensor state = inputs.new_zeros({order.running[0], w[2].size(1)});
-  for (const Tensor& step :
-       Take(at::linear(inputs, w[0], w[1]), order.row_at_place).split_with_sizes(order.running)) {
-    state = state.narrow(0, 0, step.size(0));
-    const std::vector<Tensor> direct = step.chunk(3, 1);
-    const std::vector<Tensor> recurrent = at::linear(state, w[2], w[3]).chunk(3, 1);
-    const Tensor reset = (direct[0] + recurrent[0]).sigmoid();
-    const Tensor update = (direct[1] + recurrent[1]).sigmoid();
-    const Tensor proposal = (direct[2] + reset * recurrent[2]).tanh();
-    state = proposal + update * (state - proposal);
-    states.push_back(state);
-  }
-  return Take(at::cat(states), order.place_of_row);
+  // cuDNN wants one buffer, with both weights ahead of both biases.
+  std::vector<Tensor> packed =
+      at::cat({w[0].flatten(), w[2].flatten(), w[1], w[3]})
+          .split_with_sizes({w[0].numel(), w[2].numel(), w[1].numel(), w[3].numel()});
+  packed[0] = packed[0].view_as(w[0]);
+  packed[1] = packed[1].view_as(w[2]);
+  const Tensor states = std::get<0>(
+      at::gru(Take(inputs, order.row_at_place), Upload(order.running, {std::ssize(order.running)}),
+              inputs.new_zeros({1, order.running[0], w[2].size(1)}), packed, /*has_biases=*/true,
+              /*num_layers=*/1, /*dropout=*/0, /*train=*/weights.parameters.requires_grad(),
+              /*bidirectional=*/false));
+  return Take(states, order.place_of_row);
 }
 
 }  // namespace roam

@@ -13,7 +13,8 @@ Model::Model(const PolicyWeights& start, Compute compute)
     : network_(start.architecture, compute.kernels),
       compute_(compute),
       parameters_(Upload(start.parameters, {std::ssize(start.parameters)}, compute.device)),
-      adam_(parameters_) {}
+      adam_(parameters_),
+      piece_limit_(PieceLimit(start.architecture, compute.device)) {}
 
 Model Model::With(Tensor parameters) const {
   Model other = *this;
@@ -22,7 +23,8 @@ Model Model::With(Tensor parameters) const {
 }
 
 std::vector<RowSpan> Model::Pieces(const NetworkInputs& inputs, RowSpan rows) const {
-  return inputs.Cut(rows, CeilDiv(std::ssize(rows), RowsPerPiece(architecture(), compute_.device)));
+  return inputs.Cut(
+      rows, CeilDiv(std::ssize(rows), piece_limit_.Items(architecture().ActivationsPerStep())));
 }
 
 Piece Model::Forward(const NetworkInputs& inputs, RowSpan rows, bool differentiable) const {
@@ -41,13 +43,15 @@ Piece Model::Forward(const NetworkInputs& inputs, RowSpan rows, bool differentia
 
 absl::StatusOr<Tensor> Model::Outputs(const NetworkInputs& inputs) const {
   const RowIds rows = FirstRows(inputs.size());
-  const std::vector<RowSpan> pieces = Pieces(inputs, rows);
-  std::vector<Tensor> outputs(pieces.size());
-  ROAM_RETURN_IF_ERROR(compute_.ForEach(std::ssize(pieces), [&](int64_t i) {
-    outputs[i] = Forward(inputs, pieces[i], /*differentiable=*/false).outputs;
-    return absl::OkStatus();
-  }));
-  return at::cat(outputs);
+  return piece_limit_.Fitting([&]() -> absl::StatusOr<Tensor> {
+    const std::vector<RowSpan> pieces = Pieces(inputs, rows);
+    std::vector<Tensor> outputs(pieces.size());
+    ROAM_RETURN_IF_ERROR(compute_.ForEach(std::ssize(pieces), [&](int64_t i) {
+      outputs[i] = Forward(inputs, pieces[i], /*differentiable=*/false).outputs;
+      return absl::OkStatus();
+    }));
+    return at::cat(outputs);
+  });
 }
 
 absl::StatusOr<std::unique_ptr<ActionDistribution>> Model::Actions(
@@ -58,23 +62,27 @@ absl::StatusOr<std::unique_ptr<ActionDistribution>> Model::Actions(
 
 absl::StatusOr<LossGradient> Model::Gradient(const NetworkInputs& inputs, RowSpan rows,
                                              const Loss& loss) const {
-  const std::vector<RowSpan> pieces = Pieces(inputs, rows);
-  std::vector<Tensor> statistic(pieces.size());
-  const auto term = [&](int64_t i) {
-    const Piece piece = Forward(inputs, pieces[i]);
-    const LossValue value = loss(piece);
-    const double share = static_cast<double>(pieces[i].size()) / static_cast<double>(rows.size());
-    if (value.statistic.defined()) statistic[i] = share * value.statistic.detach();
-    return piece.Gradient(value.loss, value.loss.new_full({}, share));
-  };
-  ROAM_ASSIGN_OR_RETURN(const Tensor gradient, SumInOrder(std::ssize(pieces), term, compute_));
-  for (size_t i = 1; i < pieces.size() && statistic[0].defined(); ++i) statistic[0] += statistic[i];
-  return LossGradient{.gradient = gradient, .statistic = statistic[0]};
+  return piece_limit_.Fitting([&]() -> absl::StatusOr<LossGradient> {
+    const std::vector<RowSpan> pieces = Pieces(inputs, rows);
+    std::vector<Tensor> statistic(pieces.size());
+    const auto term = [&](int64_t i) {
+      const Piece piece = Forward(inputs, pieces[i]);
+      const LossValue value = loss(piece);
+      const double share = static_cast<double>(pieces[i].size()) / static_cast<double>(rows.size());
+      if (value.statistic.defined()) statistic[i] = share * value.statistic.detach();
+      return piece.Gradient(value.loss, value.loss.new_full({}, share));
+    };
+    ROAM_ASSIGN_OR_RETURN(const Tensor gradient, SumInOrder(std::ssize(pieces), term, compute_));
+    for (size_t i = 1; i < pieces.size() && statistic[0].defined(); ++i)
+      statistic[0] += statistic[i];
+    return LossGradient{.gradient = gradient, .statistic = statistic[0]};
+  });
 }
 
-void Model::Step(const Tensor& gradient, double learning_rate, double max_norm) {
+void Model::Step(const Tensor& gradient, double learning_rate, double max_norm,
+                 const Tensor& skip) {
   adam_.Step(max_norm > 0 ? gradient / (gradient.norm() / max_norm).clamp_min(1) : gradient,
-             learning_rate, parameters_);
+             learning_rate, parameters_, skip);
 }
 
 absl::Status Model::Fit(const NetworkInputs& inputs, int64_t count, const Loss& loss,

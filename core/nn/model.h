@@ -31,7 +31,7 @@ struct FitOptions {
 };
 
 // A network that is being trained, with its parameters and Adam's moments on the learner's device.
-// Copies share those tensors.
+// Copies share those tensors. Outputs() and Gradient() go on in smaller pieces if memory runs out.
 //
 // Threads: const calls may overlap.
 class Model {
@@ -59,7 +59,8 @@ class Model {
   absl::StatusOr<LossGradient> Gradient(const NetworkInputs& inputs, RowSpan rows,
                                         const Loss& loss) const;
   // One step of Adam. A gradient that is longer than a positive `max_norm` is first cut to that.
-  void Step(const Tensor& gradient, double learning_rate, double max_norm = 0);
+  void Step(const Tensor& gradient, double learning_rate, double max_norm = 0,
+            const Tensor& skip = {});
   // Lowers the loss on shuffled mini-batches of the first `count` rows, if it is not recurrent.
   absl::Status Fit(const NetworkInputs& inputs, int64_t count, const Loss& loss,
                    const FitOptions& options, Rng& rng, const std::stop_token& stop = {});
@@ -77,6 +78,8 @@ class Model {
   Compute compute_;
   Tensor parameters_;
   Adam adam_;
+  // Only a GPU's failures lower it, and calls do not overlap there.
+  mutable ChunkLimit piece_limit_;
 };
 
 }  // namespace roam

@@ -26,10 +26,11 @@ Tensor Piece::Gradient(const Tensor& value, const Tensor& grad_value, bool twice
                                twice)[0];
 }
 
-int64_t RowsPerPiece(const PolicyArchitecture& architecture, Device device) {
-  if (device.cuda()) return CeilDiv(kActivationsPerGpuPiece, architecture.ActivationsPerStep());
+ChunkLimit PieceLimit(const PolicyArchitecture& architecture, Device device) {
+  if (device.cuda()) return ChunkLimit(kActivationsPerGpuPiece);
   // A GRU's rows cost so much more that even a small mini-batch is worth sharing among threads.
-  return architecture.recurrent() ? kRowsPerCpuPiece / 2 : kRowsPerCpuPiece;
+  const int64_t rows = architecture.recurrent() ? kRowsPerCpuPiece / 2 : kRowsPerCpuPiece;
+  return ChunkLimit(rows * architecture.ActivationsPerStep());
 }
 
 absl::StatusOr<Tensor> SumInOrder(int64_t count, const std::function<Tensor(int64_t)>& term,

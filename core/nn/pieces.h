@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "core/nn/compute/chunk_limit.h"
 #include "core/nn/distribution.h"
 #include "core/nn/inputs.h"
 
@@ -30,7 +31,8 @@ struct Piece {
   Tensor outputs = {};
 };
 
-int64_t RowsPerPiece(const PolicyArchitecture& architecture, Device device);
+// On a piece's activations, until the device runs out of memory.
+ChunkLimit PieceLimit(const PolicyArchitecture& architecture, Device device);
 
 // term(0) + ... + term(count - 1), which are vectors that it may overwrite.
 absl::StatusOr<Tensor> SumInOrder(int64_t count, const std::function<Tensor(int64_t)>& term,

@@ -70,6 +70,9 @@ struct AgentRecipe {
   std::function<int(const RunConfig& config, int epoch)> batches_in = nullptr;
   // Comes first, and says nothing. A KeyError() if the config does not fit the environment.
   std::function<absl::Status(const Setup& setup, RamEstimate& ram)> check;
+  // As an optimiser's. By default, a gradient step takes the whole batch through the policy.
+  std::function<double(const PolicyArchitecture& policy, double steps)> step_size =
+      [](const PolicyArchitecture& policy, double steps) { return policy.MultiplyAdds() * steps; };
   // May warn of settings that are allowed but unwise.
   std::function<std::unique_ptr<Agent>(Setup setup)> make;
 };

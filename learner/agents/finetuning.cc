@@ -237,6 +237,7 @@ AgentRecipe ReadFinetuning(Settings settings, bool choose_defaults, bool after_r
   return {.defaults = {.off_policy = optimiser.off_policy},
           .batches_in = has_data ? std::function(batches_in) : nullptr,
           .check = std::bind_front(CheckFinetuning, optimiser),
+          .step_size = optimiser.step_size,
           .make = make};
 }
 

@@ -161,6 +161,7 @@ AgentRecipe ReadMaxEnt(Settings settings) {
             return (epoch - 1) % options.RoundEpochs() == 0 ? options.density_batches : 1;
           },
       .check = std::bind_front(CheckMaxEnt, options),
+      .step_size = options.optimiser.step_size,
       .make =
           [options](Setup setup) { return std::make_unique<MaxEnt>(std::move(setup), options); }};
 }

@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/base/config/key_error.h"
 #include "core/base/system/log.h"
+#include "learner/agents/device_choice.h"
 #include "learner/agents/reward_agent.h"
 
 // These declare a file's reader and name it, so that a method needs no header and only one line.
@@ -72,38 +72,28 @@ const ConfigReader& Reader() {
   return kReader;
 }
 
-absl::StatusOr<Compute> ChooseCompute(const RunConfig& config) {
-  const EngineKind engine = config.learner.engine;
-  if (engine == EngineKind::kThreads && config.device.starts_with("cuda")) {
-    return KeyError("learner.engine", "expected auto or tensors with a CUDA device, got threads");
-  }
-  const absl::StatusOr<Device> device = ChooseDevice(config.device);
-  if (!device.ok()) {
-    return KeyError("device", absl::StrCat("cannot use ", Quoted(config.device), ": ",
-                                           device.status().message()));
-  }
-  if (engine == EngineKind::kThreads) return Compute();
-  return Compute{.device = *device, .kernels = !device->cuda() && engine == EngineKind::kAuto};
+absl::Status SetMeasure(Setup& setup) {
+  if (setup.config.finetuning()) return absl::OkStatus();
+  ROAM_ASSIGN_OR_RETURN(EntropyMeasure measure,
+                        EntropyMeasure::For(setup.config, setup.spec, setup.compute.device));
+  setup.measure = std::make_shared<EntropyMeasure>(std::move(measure));
+  return setup.config.policy.CheckFit(setup.spec);
 }
 
-absl::StatusOr<Setup> CheckedSetup(const RunConfig& config, const EnvSpec& spec,
-                                   const AgentSite& site) {
-  ROAM_ASSIGN_OR_RETURN(const Compute compute, ChooseCompute(config));
+absl::StatusOr<Setup> CheckedSetup(const AgentRecipe& recipe, const RunConfig& config,
+                                   const EnvSpec& spec, const AgentSite& site) {
   Setup setup{.config = config,
               .spec = spec,
-              .compute = compute,
+              .compute = {},
               .starting = site.starting,
               .folder = site.folder,
               .reward_server = site.reward_server};
   ROAM_ASSIGN_OR_RETURN(setup.constraints, FindConstraints(config.constraints, spec));
-  if (!config.finetuning()) {
-    ROAM_ASSIGN_OR_RETURN(EntropyMeasure measure,
-                          EntropyMeasure::For(config, spec, compute.device));
-    setup.measure = std::make_shared<EntropyMeasure>(std::move(measure));
-    ROAM_RETURN_IF_ERROR(config.policy.CheckFit(spec));
-  }
+  ROAM_RETURN_IF_ERROR(SetMeasure(setup));
+  ROAM_ASSIGN_OR_RETURN(setup.compute, ChooseCompute(config, GainsFromGpu(recipe, setup)));
+  if (setup.compute.device.cuda()) ROAM_RETURN_IF_ERROR(SetMeasure(setup));
   RamEstimate ram(site.threads);
-  ROAM_RETURN_IF_ERROR(RecipeOf(config).check(setup, ram));
+  ROAM_RETURN_IF_ERROR(recipe.check(setup, ram));
   ROAM_RETURN_IF_ERROR(ram.Check(site.usable_bytes));
   return setup;
 }
@@ -137,17 +127,18 @@ AgentRecipe RecipeOf(const RunConfig& config) {
 }
 
 absl::Status CheckAgent(const RunConfig& config, const EnvSpec& spec, const AgentSite& site) {
-  return CheckedSetup(config, spec, site).status();
+  return CheckedSetup(RecipeOf(config), config, spec, site).status();
 }
 
 absl::StatusOr<std::unique_ptr<Agent>> MakeAgent(const RunConfig& config, const EnvSpec& spec,
                                                  ThreadPool& pool, AgentSite site) {
   site.threads = pool.threads();
-  ROAM_ASSIGN_OR_RETURN(Setup setup, CheckedSetup(config, spec, site));
+  const AgentRecipe recipe = RecipeOf(config);
+  ROAM_ASSIGN_OR_RETURN(Setup setup, CheckedSetup(recipe, config, spec, site));
   ComputeOnThisThreadOnly();
   setup.compute.pool = &pool;
   const std::string device = setup.compute.device.name();
-  std::unique_ptr<Agent> agent = RecipeOf(config).make(std::move(setup));
+  std::unique_ptr<Agent> agent = recipe.make(std::move(setup));
   Log("learning on ", device, config.device == "auto" ? " (device: auto)" : "", " with ",
       Counted(pool.threads(), "thread"), "; ", agent->Summary());
   return agent;

@@ -94,7 +94,7 @@ AgentRecipe ReadRewardAgent(Settings settings, const RewardRecipe& reward, bool 
                                .ignored_inputs = ignored};
     return std::make_unique<RewardAgent>(std::move(setup), reward, optimiser, use);
   };
-  return {.defaults = defaults, .check = check, .make = make};
+  return {.defaults = defaults, .check = check, .step_size = optimiser.step_size, .make = make};
 }
 
 }  // namespace roam

@@ -32,11 +32,6 @@ absl::StatusOr<std::optional<int64_t>> StepBudget(const Document& document,
   return rank("steps") > rank(epochs) ? config.steps : std::nullopt;
 }
 
-int64_t StepsPerBatch(const RunConfig& config) {
-  return config.finetuning() ? config.finetune.steps
-                             : int64_t{config.rollout.trajectories} * config.rollout.horizon;
-}
-
 int64_t WantedBatchSteps(std::optional<int64_t> budget, const RunConfig& config) {
   constexpr int64_t kUsualBatchSteps = 8000;
   constexpr int kFewestEpochs = 10;  // That a small budget is cut into.
@@ -59,7 +54,7 @@ absl::Status TooSmall(int64_t budget, const RunConfig& config, int64_t trial_ste
   return KeyError(
       "steps",
       absl::StrCat(
-          "expected enough for one epoch of ", batches * StepsPerBatch(config), " steps",
+          "expected enough for one epoch of ", batches * config.StepsPerBatch(), " steps",
           trial_steps > 0 ? absl::StrCat(", after a trial of ", trial_steps) : "", ", got ", budget,
           "; for ", config.finetuning() ? "fine-tuning" : config.algorithm.name, ", that is ",
           batches > 1 ? absl::StrCat(batches, " x ") : "",
@@ -69,7 +64,7 @@ absl::Status TooSmall(int64_t budget, const RunConfig& config, int64_t trial_ste
 int EpochsWithin(int64_t budget, const RunConfig& config, int epochs_done, int64_t steps_done) {
   constexpr int kMostEpochs = 100'000'000;
   const AgentRecipe recipe = RecipeOf(config);
-  int64_t batches = (budget - steps_done) / StepsPerBatch(config);
+  int64_t batches = (budget - steps_done) / config.StepsPerBatch();
   if (!recipe.batches_in) {
     return static_cast<int>(std::clamp<int64_t>(epochs_done + batches, epochs_done, kMostEpochs));
   }

@@ -18,8 +18,7 @@ absl::StatusOr<std::optional<int64_t>> StepBudget(const Document& document,
 // its first `epochs_done`.
 int EpochsWithin(int64_t budget, const RunConfig& config, int epochs_done, int64_t steps_done);
 
-int64_t StepsPerBatch(const RunConfig& config);
-// What that should be, if the config leaves it open.
+// What RunConfig::StepsPerBatch() should be, if the config leaves it open.
 int64_t WantedBatchSteps(std::optional<int64_t> budget, const RunConfig& config);
 
 // The error for a budget that holds no epoch.

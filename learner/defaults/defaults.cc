@@ -30,8 +30,8 @@ void ChooseLogging(const EnvSpec& spec, Choices& choices) {
   constexpr int64_t kMostHeatmaps = 10;
   constexpr int64_t kLeastComparedSteps = 10'000;
   const RunConfig& config = choices.config();
-  const int horizon = config.finetuning() ? config.finetune.horizon : config.rollout.horizon;
-  const int64_t steps = config.epochs * StepsPerBatch(config);
+  const int horizon = config.horizon();
+  const int64_t steps = config.epochs * config.StepsPerBatch();
   const int64_t each = steps / 20 / horizon / std::ssize(SpreadOfCmps(spec, 20));
   // The first shows the untrained policy, and the last comes in any case.
   const int64_t maps = std::clamp<int64_t>(each / kEnoughEpisodes, 1, kMostHeatmaps);
@@ -59,9 +59,10 @@ absl::Status ChooseKeys(const EnvSpec& spec, std::optional<int64_t> budget, Tria
 void WarnOfSmallBatches(const Document& given, int64_t budget, const RunConfig& config) {
   const char* key = config.finetuning() ? "finetune.steps" : "rollout.trajectories";
   if (!config.choose_defaults || given.Has(key)) return;
-  if (2 * StepsPerBatch(config) >= WantedBatchSteps(budget, config)) return;
+  if (2 * config.StepsPerBatch() >= WantedBatchSteps(budget, config)) return;
   Warn("this run keeps the defaults that it chose for a smaller budget, such as epochs of ",
-       StepsPerBatch(config), " steps. A new --out would choose them for this one, and learn more");
+       config.StepsPerBatch(),
+       " steps. A new --out would choose them for this one, and learn more");
 }
 
 }  // namespace

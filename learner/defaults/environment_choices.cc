@@ -178,8 +178,8 @@ absl::Status ChooseForImages(const Space& observation, Trial* trial, Choices& ch
 absl::Status ChooseHold(const EnvSpec& spec, Trial* trial, Choices& choices) {
   const RunConfig& config = choices.config();
   // Any data suits a policy that decides on every step.
-  const bool has_data = config.finetuning() && !config.finetune.data.empty();
-  if (!choices.Open("policy.hold") || trial == nullptr || has_data) return absl::OkStatus();
+  if (!choices.Open("policy.hold") || trial == nullptr || config.has_data())
+    return absl::OkStatus();
   ROAM_ASSIGN_OR_RETURN(const Constraints constraints, FindConstraints(config.constraints, spec));
   const absl::StatusOr<EntropyMeasure> measure = MeasureOf(config, spec);
   if (!measure.ok()) return absl::OkStatus();
@@ -196,8 +196,7 @@ absl::Status ChooseForEnvironment(const EnvSpec& spec, bool adapts, Trial* trial
   ChooseConstraints(spec, choices);
   ROAM_RETURN_IF_ERROR(choices.Reread());
   const RunConfig& config = choices.config();
-  const int horizon = config.finetuning() ? config.finetune.horizon : config.rollout.horizon;
-  if (trial != nullptr && !trial->Fit(horizon)) trial = nullptr;
+  if (trial != nullptr && !trial->Fit(config.horizon())) trial = nullptr;
   // A pre-trained policy brings its own way of seeing and acting.
   if (!config.finetune.init.empty()) return absl::OkStatus();
 

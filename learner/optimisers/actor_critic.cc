@@ -196,9 +196,13 @@ OptimiserRecipe ActorCriticRecipe(std::string title, ActorCriticOptions options)
           .title = std::move(title),
           .schedule_epochs = options.schedule_epochs.value_or(0),
           .check = check,
-          .make = [options = std::move(options)](const Setup& setup, const OptimiserContext& use) {
-            return std::make_unique<ActorCritic>(options, setup, use);
-          }};
+          .step_size = [parts = options.minibatches](
+                           const PolicyArchitecture& policy,
+                           double steps) { return policy.MultiplyAdds() * steps / parts; },
+          .make =
+              [options = std::move(options)](const Setup& setup, const OptimiserContext& use) {
+                return std::make_unique<ActorCritic>(options, setup, use);
+              }};
 }
 
 }  // namespace roam

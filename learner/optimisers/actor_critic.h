@@ -33,6 +33,7 @@ struct ActorCriticOptions {
   CriticOptions critic;
   // The bound that the whole update keeps to, the normaliser's change included; 0 for none.
   double kl_bound = 0;
+  int minibatches = 1;             // Of the policy's steps.
   bool holds_activations = false;  // Of all the steps at once.
   // `lr_factor` is the share of its learning rate that the schedule leaves.
   std::function<absl::StatusOr<PolicySteps>(Model& policy, const Experience& experience,

@@ -1,39 +1,86 @@
 #include "learner/optimisers/natural_gradient.h"
 
 #include <memory>
+#include <utility>
 #include <vector>
 
-namespace roam {
+#include <ATen/Context.h>
 
-absl::StatusOr<LinearMap> DampedFisher(const Model& policy, const NetworkInputs& inputs,
-                                       double damping) {
-  struct Graphs {
-    RowIds rows;
-    std::vector<Piece> pieces = {};
-    std::vector<Tensor> kl_gradients = {};
+#include "absl/cleanup/cleanup.h"
+
+namespace roam {
+namespace {
+
+// Keeps the graphs of the KL's gradient between products, for as long as the device has room.
+class Fisher {
+ public:
+  Fisher(Model policy, NetworkInputs inputs)
+      : policy_(std::move(policy)), inputs_(std::move(inputs)), rows_(FirstRows(inputs_.size())) {}
+
+  absl::StatusOr<Tensor> Times(const Tensor& direction) {
+    // cuDNN's GRU has no second derivative.
+    const bool cuda = policy_.compute().device.cuda();
+    if (cuda) at::globalContext().setUserEnabledCuDNN(false);
+    const absl::Cleanup restore = [cuda] {
+      if (cuda) at::globalContext().setUserEnabledCuDNN(true);
+    };
+    try {
+      if (has_room_) return ByHeldGraphs(direction);
+    } catch (const c10::OutOfMemoryError&) {
+      has_room_ = false;
+      held_.clear();
+    }
+    const Loss loss = [&](const Piece& piece) -> LossValue {
+      return {.loss = KlGradient(piece, std::ssize(piece.rows)).dot(direction)};
+    };
+    ROAM_ASSIGN_OR_RETURN(const LossGradient found, policy_.Gradient(inputs_, rows_, loss));
+    return found.gradient;
+  }
+
+ private:
+  struct Graph {
+    Piece piece;
+    Tensor kl_gradient;
   };
-  const auto held = std::make_shared<Graphs>(Graphs{.rows = FirstRows(inputs.size())});
-  const std::vector<RowSpan> pieces = policy.Pieces(inputs, held->rows);
-  held->pieces.resize(pieces.size());
-  held->kl_gradients.resize(pieces.size());
-  const Compute compute = policy.compute();
-  ROAM_RETURN_IF_ERROR(compute.ForEach(std::ssize(pieces), [&](int64_t i) {
-    const Piece& piece = held->pieces[i] = policy.Forward(inputs, pieces[i]);
-    const auto fixed =
-        ActionDistribution::Of(policy.architecture(), policy.parameters(), piece.outputs.detach());
-    const Tensor kl = fixed->Kl(*piece.Actions()).sum() / inputs.size();
-    held->kl_gradients[i] = piece.Gradient(kl, {}, /*twice=*/true);
-    return absl::OkStatus();
-  }));
-  return [held, compute, damping](const Tensor& vector) -> absl::StatusOr<Tensor> {
+
+  // Of the piece's part of a mean over `count` rows.
+  Tensor KlGradient(const Piece& piece, int64_t count) const {
+    const auto fixed = ActionDistribution::Of(policy_.architecture(), policy_.parameters(),
+                                              piece.outputs.detach());
+    return piece.Gradient(fixed->Kl(*piece.Actions()).sum() / count, {}, /*twice=*/true);
+  }
+
+  absl::StatusOr<Tensor> ByHeldGraphs(const Tensor& direction) {
+    if (held_.empty()) {
+      const std::vector<RowSpan> pieces = policy_.Pieces(inputs_, rows_);
+      held_.resize(pieces.size());
+      ROAM_RETURN_IF_ERROR(policy_.compute().ForEach(std::ssize(pieces), [&](int64_t i) {
+        held_[i].piece = policy_.Forward(inputs_, pieces[i]);
+        held_[i].kl_gradient = KlGradient(held_[i].piece, inputs_.size());
+        return absl::OkStatus();
+      }));
+    }
+    const auto term = [&](int64_t i) {
+      return held_[i].piece.Gradient(held_[i].kl_gradient, direction);
+    };
+    return SumInOrder(std::ssize(held_), term, policy_.compute());
+  }
+
+  Model policy_;
+  NetworkInputs inputs_;
+  RowIds rows_;
+  std::vector<Graph> held_;
+  bool has_room_ = true;
+};
+
+}  // namespace
+
+LinearMap DampedFisher(const Model& policy, const NetworkInputs& inputs, double damping) {
+  return [fisher = std::make_shared<Fisher>(policy, inputs),
+          damping](const Tensor& vector) -> absl::StatusOr<Tensor> {
     // At unit length, because a converging solver's vectors would underflow in float32.
     const Tensor length = vector.norm().clamp_min(1e-300);
-    const Tensor direction = (vector / length).to(at::kFloat);
-    const auto term = [&](int64_t i) {
-      return held->pieces[i].Gradient(held->kl_gradients[i], direction);
-    };
-    ROAM_ASSIGN_OR_RETURN(const Tensor product,
-                          SumInOrder(std::ssize(held->pieces), term, compute));
+    ROAM_ASSIGN_OR_RETURN(const Tensor product, fisher->Times((vector / length).to(at::kFloat)));
     return length * product.to(at::kDouble) + damping * vector;
   };
 }

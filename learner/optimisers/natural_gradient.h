@@ -10,9 +10,8 @@ namespace roam {
 using LinearMap = std::function<absl::StatusOr<Tensor>(const Tensor&)>;
 
 // Multiplies by F + damping I, where F is the Hessian of the mean KL from `policy` over all rows of
-// `inputs`. It holds their activations, and is valid until the policy changes.
-absl::StatusOr<LinearMap> DampedFisher(const Model& policy, const NetworkInputs& inputs,
-                                       double damping);
+// `inputs`. It holds their activations if they fit, and is valid until the policy changes.
+LinearMap DampedFisher(const Model& policy, const NetworkInputs& inputs, double damping);
 
 // Approaches the solution of A x = b from 0, for a positive definite A.
 absl::StatusOr<Tensor> ConjugateGradient(const LinearMap& a, const Tensor& b, int iterations);

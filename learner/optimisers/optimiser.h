@@ -73,6 +73,8 @@ struct OptimiserRecipe {
   std::function<absl::Status(const Setup& setup, const PolicyArchitecture& policy, double steps,
                              RamEstimate& ram)>
       check;
+  // The multiply-adds of a forward pass over the rows of one gradient step.
+  std::function<double(const PolicyArchitecture& policy, double steps)> step_size;
   // `setup` outlives the result.
   std::function<std::unique_ptr<Optimiser>(const Setup& setup, const OptimiserContext& use)> make;
 };

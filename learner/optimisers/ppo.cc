@@ -27,12 +27,23 @@ absl::StatusOr<PolicySteps> PpoSteps(const PpoOptions& options, Model& policy,
   PolicySteps steps;
   for (int pass = 0; pass < options.passes; ++pass) {
     const RowIds order = inputs.Shuffled(FirstRows(inputs.size()), rng);
+    // The device itself refuses every step from the first that is too far, so a pass never waits.
+    const Tensor refused = policy.parameters().new_zeros({});
     for (const RowSpan rows : inputs.Cut(order, options.minibatches)) {
       if (stop.stop_requested()) return Interrupted();
       ROAM_ASSIGN_OR_RETURN(const LossGradient found, policy.Gradient(inputs, rows, loss));
-      if (options.target_kl > 0 && found.statistic.item<double>() > options.target_kl) return steps;
-      policy.Step(found.gradient, options.learning_rate, options.max_grad_norm);
+      if (options.target_kl > 0)
+        refused.add_(refused.logical_or(found.statistic > options.target_kl));
+      policy.Step(found.gradient, options.learning_rate, options.max_grad_norm,
+                  /*skip=*/refused.clamp_max(1));
       ++steps.accepted;
+      // On the CPU, looking costs nothing.
+      if (policy.compute().kernels && refused.item<float>() > 0) break;
+    }
+    if (const auto count = refused.item<int64_t>(); count > 0) {
+      policy.adam().steps -= count;
+      steps.accepted -= count;
+      break;
     }
   }
   return steps;
@@ -60,6 +71,7 @@ OptimiserRecipe ReadPpo(Settings settings, const OptimiserDefaults& usual) {
   }
   critic.target_lambda = critic.gae_lambda;
   critic.fit.max_grad_norm = ppo.max_grad_norm;
+  options.minibatches = ppo.minibatches;
   options.improve = [ppo](Model& policy, const Experience& experience, double lr_factor, Rng& rng,
                           const std::stop_token& stop) {
     PpoOptions now = ppo;

@@ -18,7 +18,7 @@ absl::StatusOr<Tensor> FullStep(const TrpoOptions& options, const Model& policy,
   };
   ROAM_ASSIGN_OR_RETURN(const LossGradient found,
                         policy.Gradient(inputs, FirstRows(inputs.size()), loss));
-  ROAM_ASSIGN_OR_RETURN(const LinearMap fisher, DampedFisher(policy, inputs, options.damping));
+  const LinearMap fisher = DampedFisher(policy, inputs, options.damping);
   const LinearMap unless_stopped = [&](const Tensor& vector) -> absl::StatusOr<Tensor> {
     if (stop.stop_requested()) return Interrupted();
     return fisher(vector);

@@ -14,13 +14,12 @@ Tensor EncodeActions(const PolicyArchitecture& policy, const Tensor& actions) {
   if (policy.gaussian()) {
     if (policy.scaling.empty()) return actions;
     const auto tensor = [&](const std::vector<double>& values) {
-      return Borrow(values.data(), {std::ssize(values)}).to(actions.options());
+      return Beside(actions, values).to(at::kFloat);
     };
     return (actions - tensor(policy.scaling.centre)) / tensor(policy.scaling.reach);
   }
   std::vector<Tensor> branches;
-  for (const int choices :
-       policy.branches.empty() ? std::vector{policy.outputs} : policy.branches) {
+  for (const int64_t choices : policy.ChoiceSizes()) {
     branches.push_back(actions.narrow(1, std::ssize(branches), 1) ==
                        at::arange(choices, actions.options()));
   }
@@ -84,12 +83,10 @@ Transitions Sampler::Draw(const ReplayTable& table, const StretchPool& pool, int
   Tensor of_cmp = rows(contexts);
   const auto context_at = [&](const Tensor& index) -> Tensor {
     if (shown.indices.empty()) return of_cmp;
-    const auto row = [&](const Floats& values) {
-      return Upload(values, {std::ssize(values)}, table.device());
-    };
     const Tensor features =
         table.features().index_select(0, index).index_select(1, table.Index(shown.indices));
-    return at::cat({of_cmp, (features - row(shown.means)) * row(shown.scales)}, 1);
+    return at::cat({of_cmp, (features - Beside(index, shown.means)) * Beside(index, shown.scales)},
+                   1);
   };
   const Tensor from = table.Index(firsts);
   const Tensor to = table.Index(ends);

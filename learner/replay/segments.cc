@@ -77,14 +77,13 @@ absl::Status Segments::Append(std::span<const Episode> episodes, const EpisodeUs
   stored_ = read_;
 
   const RunConfig& config = setup_.config;
-  const Json description = {
-      {"format", files_.format},
-      {"run", config.name},
-      {"seed", config.seed},
-      {"episodes", episodes_},
-      {"segments", stored_.files},
-      {"horizon", config.finetuning() ? config.finetune.horizon : config.rollout.horizon},
-      {"spec", Json::parse(SpecToJson(setup_.spec))}};
+  const Json description = {{"format", files_.format},
+                            {"run", config.name},
+                            {"seed", config.seed},
+                            {"episodes", episodes_},
+                            {"segments", stored_.files},
+                            {"horizon", config.horizon()},
+                            {"spec", Json::parse(SpecToJson(setup_.spec))}};
   return WriteFileAtomically(files_.folder / kDatasetDescription, description.dump(1) + "\n");
 }
 

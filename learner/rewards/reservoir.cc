@@ -34,7 +34,8 @@ void Reservoir::Add(const Tensor& states, const RolloutPlan& plan) {
 }
 
 Tensor Reservoir::SampleOr(const Tensor& states, const RolloutPlan& plan) const {
-  if (seen_ > 0) return Upload(values_, {std::min(seen_, capacity_), dim_}).to(states.device());
+  if (seen_ > 0)
+    return ToDevice(Upload(values_, {std::min(seen_, capacity_), dim_}), states.device());
   Reservoir first(dim_, capacity_);
   first.Add(states, plan);
   return first.SampleOr(states, plan);

@@ -66,7 +66,7 @@ Tensor AugmentedPairs(const Tensor& states, int64_t pairs, std::optional<ImageSh
     Augment(state, image, rng, views);
     Augment(state, image, rng, views);
   }
-  return Upload(views, {2 * pairs, states.size(1)}).to(states.device());
+  return Beside(states, views).view({2 * pairs, -1});
 }
 
 Tensor ContrastiveLoss(const Tensor& codes, double temperature) {

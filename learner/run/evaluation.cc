@@ -119,7 +119,7 @@ EnvSpec JudgedSpec(const RunConfig& config, EnvSpec spec) {
     evaluation.estimator = algorithm.estimator.value_or(evaluation.estimator);
   }
   if (spec.open.horizon) {
-    evaluation.horizon = config.finetuning() ? config.finetune.horizon : config.rollout.horizon;
+    evaluation.horizon = config.horizon();
     const int64_t particles = int64_t{evaluation.group_size} * evaluation.horizon;
     evaluation.k = static_cast<int>(std::clamp<int64_t>(particles - 1, 1, evaluation.k));
   }

@@ -3,10 +3,8 @@
 
 #include "tests/support/devices.h"
 
-#include <ATen/record_function.h>
-#include <c10/core/CPUAllocator.h>
-
 #include "learner/entropy/neighbours/backends.h"
+#include "tests/support/like_a_gpu.h"
 #include "tests/support/mepol_rig.h"
 
 namespace roam {
@@ -104,57 +102,17 @@ TEST_P(PlainTensorsTest, RepeatToTheByte) {
 INSTANTIATE_TEST_SUITE_P(All, PlainTensorsTest, testing::ValuesIn(Devices()),
                          [](const auto& info) { return info.param.cuda() ? "Cuda" : "Cpu"; });
 
-// Counts the operators that would make the host wait for a GPU.
-int waits = 0;
-
-std::unique_ptr<at::ObserverContext> CountWaits(const at::RecordFunction& call) {
-  const std::string_view name = call.name();
-  // On the CPU, fused Adam reads its step count as a number. On CUDA that stays on the device.
-  if (name == "aten::_fused_adam_") --waits;
-  // On CPU tensors, cpu() shows as a conversion that names a device and keeps the type.
-  const auto inputs = call.inputs();
-  const bool to_host =
-      name == "aten::to" && inputs.size() == 8 && inputs[3].isDevice() &&
-      (inputs[1].isNone() || inputs[1].toScalarType() == inputs[0].toTensor().scalar_type());
-  if (to_host || name == "aten::item" || name == "aten::nonzero" || name == "aten::masked_select")
-    ++waits;
-  return nullptr;
-}
-
 TEST(PlainTensors, WaitForTheDeviceOnceAStep) {
   MepolRig rig(kSmallSlope, {}, /*threads=*/1);
   rig.compute.kernels = false;
   Model policy(rig.start, rig.compute);
   const auto objective = rig.Objective(policy);
-  const at::CallbackHandle handle =
-      at::addThreadLocalCallback(at::RecordFunctionCallback(CountWaits).needsInputs(true));
-  Must(Ascend(MepolRig::Calls(*objective),
-              {.learning_rate = 1e-4, .kl_threshold = 15, .max_steps = 7}, policy, {}));
-  at::removeCallback(handle);
+  const int waits = WaitsOf([&] {
+    Must(Ascend(MepolRig::Calls(*objective),
+                {.learning_rate = 1e-4, .kl_threshold = 15, .max_steps = 7}, policy, {}));
+  });
   EXPECT_EQ(waits, 7);
 }
-
-// While it lives, CPU tensors above a size fail as they would on a full GPU.
-class SmallMemory final : public c10::Allocator {
- public:
-  explicit SmallMemory(size_t largest) : largest_(largest) { c10::SetCPUAllocator(this); }
-  ~SmallMemory() override { c10::SetCPUAllocator(usual_); }
-  SmallMemory(const SmallMemory&) = delete;
-  SmallMemory& operator=(const SmallMemory&) = delete;
-
-  c10::DataPtr allocate(size_t bytes) override {
-    TORCH_CHECK_WITH(OutOfMemoryError, bytes <= largest_, "out of memory");
-    return usual_->allocate(bytes);
-  }
-  c10::DeleterFnPtr raw_deleter() const override { return usual_->raw_deleter(); }
-  void copy_data(void* to, const void* from, size_t bytes) const override {
-    default_copy_data(to, from, bytes);
-  }
-
- private:
-  c10::Allocator* usual_ = c10::GetCPUAllocator();
-  size_t largest_;
-};
 
 TEST(TiledSearch, FallsBackToSmallerChunksOrSaysThatNoneFit) {
   MepolRig rig(kSmallSlope, {"algorithm.neighbours=tiled"});

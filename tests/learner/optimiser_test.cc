@@ -8,6 +8,7 @@
 #include "learner/optimisers/ppo.h"
 #include "learner/optimisers/trpo.h"
 #include "tests/support/devices.h"
+#include "tests/support/like_a_gpu.h"
 #include "tests/support/tensors.h"
 
 namespace roam {
@@ -96,6 +97,10 @@ class PolicyStepTest : public testing::TestWithParam<NetworkCase> {
 
   Model Start() { return {policy_, {.pool = &pool_}}; }
 
+  Model Plain(Device device = {}) {
+    return {policy_, {.pool = &pool_, .device = device, .kernels = false}};
+  }
+
   // From `policy_`, by the textbook's formulas.
   double MeanKl(const Model& policy) {
     const auto parameters = Download<Floats>(policy.parameters());
@@ -151,7 +156,7 @@ TEST_P(PolicyStepTest, TheFisherProductIsTheSecondDerivativeOfTheKl) {
   constexpr double kShift = 4e-3;
   constexpr double kDamping = 0.3;
   const Model start = Start();
-  const LinearMap fisher = Must(DampedFisher(start, experience_.inputs, kDamping));
+  const LinearMap fisher = DampedFisher(start, experience_.inputs, kDamping);
   for (int trial = 0; trial < 4; ++trial) {
     const Tensor u = RandomDirection();
     const Tensor v = trial == 0 ? u : RandomDirection();
@@ -171,9 +176,8 @@ TEST_P(PolicyStepTest, PlainTensorsGiveTheSameOutputsAndFisherProduct) {
     const Model model(policy_, {.pool = &pool_, .device = device, .kernels = kernels});
     NetworkInputs inputs = experience_.inputs;
     inputs.rows = ToDevice(inputs.rows, device);
-    return std::pair(
-        Numbers(Must(model.Outputs(inputs))),
-        Numbers(Must(Must(DampedFisher(model, inputs, 0))(ToDevice(direction, device)))));
+    return std::pair(Numbers(Must(model.Outputs(inputs))),
+                     Numbers(Must(DampedFisher(model, inputs, 0)(ToDevice(direction, device)))));
   };
   const auto expected = results(Device(), true);
   for (const Device device : Devices()) {
@@ -226,6 +230,56 @@ TEST_P(PolicyStepTest, PpoStopsNearItsTargetKl) {
   Model held = Start();
   EXPECT_LT(Must(PpoSteps(ppo_, held, experience_, rng_, {})).accepted, 100);
   EXPECT_NEAR(MeanKl(held), ppo_.target_kl, 0.6 * ppo_.target_kl);
+}
+
+TEST_P(PolicyStepTest, PpoStopsAtTheSameStepOnEveryDevice) {
+  ppo_.target_kl = 0.01;
+  const auto learn = [&](Model policy) {
+    const Device device = policy.compute().device;
+    Experience there{.inputs = experience_.inputs,
+                     .actions = ToDevice(experience_.actions, device),
+                     .advantages = ToDevice(experience_.advantages, device),
+                     .old_policy = nullptr};
+    there.inputs.rows = ToDevice(there.inputs.rows, device);
+    there.old_policy = Must(policy.Actions(there.inputs));
+    Rng rng(1);
+    const int64_t accepted = Must(PpoSteps(ppo_, policy, there, rng, {})).accepted;
+    EXPECT_EQ(policy.adam().steps, accepted);
+    return std::pair(accepted, Numbers(policy.parameters()));
+  };
+  const auto expected = learn(Start());
+  ASSERT_THAT(expected.first, AllOf(testing::Gt(0), testing::Lt(100)));
+  for (const Device device : Devices()) {
+    const auto [accepted, parameters] = learn(Plain(device));
+    EXPECT_EQ(accepted, expected.first);
+    EXPECT_THAT(parameters, Pointwise(DoubleNear(1e-4), expected.second));
+  }
+}
+
+TEST_P(PolicyStepTest, NoPassOverTheBatchWaitsForTheDevice) {
+  ppo_.target_kl = 100;
+  Model policy = Plain();
+  EXPECT_EQ(WaitsOf([&] { Must(PpoSteps(ppo_, policy, experience_, rng_, {})); }), ppo_.passes);
+  const Tensor direction = RandomDirection();
+  EXPECT_EQ(WaitsOf([&] { Must(DampedFisher(policy, experience_.inputs, 0)(direction)); }), 0);
+}
+
+TEST_P(PolicyStepTest, GradientsAndFisherProductsGoOnInSmallerPieces) {
+  const Tensor direction = RandomDirection();
+  const Loss loss = [&](const Piece& piece) -> LossValue {
+    return {.loss = piece.Actions()->LogProb(piece.Of(experience_.actions)).mean()};
+  };
+  const auto results = [&] {
+    const NetworkInputs& inputs = experience_.inputs;
+    return std::pair(Numbers(Must(Plain().Gradient(inputs, FirstRows(kRows), loss)).gradient),
+                     Numbers(Must(DampedFisher(Plain(), inputs, 0)(direction))));
+  };
+  const auto expected = results();
+  const SmallMemory memory(10'000);
+  const auto [gradient, product] = results();
+  EXPECT_GE(memory.refusals(), 3);
+  EXPECT_THAT(gradient, Pointwise(DoubleNear(1e-5), expected.first));
+  EXPECT_THAT(product, Pointwise(DoubleNear(1e-5), expected.second));
 }
 
 TEST_P(PolicyStepTest, AnEntropyBonusSpreadsTheActions) {

@@ -6,6 +6,7 @@
 #include "tests/support/corridor.h"
 #include "tests/support/devices.h"
 #include "tests/support/learner.h"
+#include "tests/support/like_a_gpu.h"
 #include "tests/support/tensors.h"
 
 namespace roam {
@@ -76,6 +77,36 @@ TEST(SacLosses, TheEntropyIsThatOfThePolicyThatActorsRun) {
       (Must(networks.actor.Outputs(inputs)) + std::exp(-0.4) * columns.noise.Of(rows)).tanh();
   EXPECT_NEAR(MakeTensorLosses(columns)->OfActor(networks, rows, 1).statistic.item<double>(),
               -Must(networks.actor.Actions(inputs))->LogProb(actions).sum().item<double>(), 1e-3);
+}
+
+TEST(SacUpdater, NeverWaitsForTheDeviceAndGoesOnInSmallerPieces) {
+  ThreadPool pool(1);
+  const PolicyArchitecture actor{
+      .observation_width = 2, .hidden = {64}, .outputs = 1, .layer_norm = true, .squashed = true};
+  SacOptions options;
+  options.hidden = {64};
+  options.critics = 2;
+  options.learning_rate = options.temperature = options.target_rate = 1e-3;
+  const Tensor rows = UniformTensor({256, 7}, 0, 1);
+  const std::vector<Tensor> columns = rows.split_with_sizes({2, 2, 0, 0, 1, 1, 1}, 1);
+  const Transitions steps = {.inputs = columns[0],
+                             .next_inputs = columns[1],
+                             .contexts = columns[2],
+                             .next_contexts = columns[3],
+                             .actions = columns[4],
+                             .returns = columns[5],
+                             .discounts = columns[6]};
+  const auto learn = [&] {
+    SacUpdater updater(options, InitialWeights(actor, 0, 1), 0, 1,
+                       {.pool = &pool, .kernels = false});
+    Rng rng(1);
+    EXPECT_EQ(WaitsOf([&] { Must(updater.Learn({steps}, /*updates=*/2, rng)); }), 0);
+    return Numbers(updater.networks().actor.parameters());
+  };
+  const std::vector<double> expected = learn();
+  const SmallMemory memory(16'000);
+  EXPECT_THAT(learn(), Pointwise(DoubleNear(1e-5), expected));
+  EXPECT_GT(memory.refusals(), 0);
 }
 
 double MeanReturn(Learner& learner) {

@@ -116,6 +116,22 @@ int64_t PolicyArchitecture::ActivationsPerStep() const {
                          convolution.Activations() + of_gru + LinearInputs() + outputs);
 }
 
+double PolicyArchitecture::MultiplyAdds() const {
+  int64_t total = ParameterCount();
+  ImageShape shape = convolution.image;
+  for (const ConvolutionStage& stage : convolution.stages) {
+    const ImageShape convolved = stage.Convolved(shape);
+    total += int64_t{convolved.size()} * stage.kernel * stage.kernel * shape.channels;
+    shape = stage.Pooled(convolved);
+  }
+  return static_cast<double>(total);
+}
+
+std::vector<int64_t> PolicyArchitecture::ChoiceSizes() const {
+  if (branches.empty()) return {outputs};
+  return {branches.begin(), branches.end()};
+}
+
 std::vector<ParameterBlock> PolicyArchitecture::Layout() const {
   std::vector<ParameterBlock> blocks = convolution.Layout();
   if (recurrent()) {

@@ -70,6 +70,9 @@ struct PolicyArchitecture {
     return gaussian() ? outputs : std::max(1, static_cast<int>(branches.size()));
   }
 
+  // How many outputs each of a categorical action's choices has.
+  std::vector<int64_t> ChoiceSizes() const;
+
   bool convolutional() const { return !convolution.stages.empty(); }
   bool recurrent() const { return memory.kind == MemoryKind::kGru; }
 
@@ -85,6 +88,8 @@ struct PolicyArchitecture {
   int64_t LinearInputs() const { return EncodedWidth() + memory.units; }
   // Floats that a backward pass needs of each step.
   int64_t ActivationsPerStep() const;
+  // Of a step's forward pass, roughly.
+  double MultiplyAdds() const;
 
   // Pairs of a weight [out, in] and a bias: the convolution's, the GRU's two, and each linear
   // layer's. Then a Gaussian's log_std.

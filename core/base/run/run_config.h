@@ -124,10 +124,12 @@ struct RunConfig {
   bool off_policy = false;  // Whether the optimiser in use learns from a replay.
 
   bool finetuning() const { return !finetune.task.empty(); }
-  double StepsInAll() const {
-    return 1.0 * epochs *
-           (finetuning() ? finetune.steps : 1.0 * rollout.trajectories * rollout.horizon);
+  bool has_data() const { return finetuning() && !finetune.data.empty(); }
+  int horizon() const { return finetuning() ? finetune.horizon : rollout.horizon; }
+  int64_t StepsPerBatch() const {
+    return finetuning() ? finetune.steps : int64_t{rollout.trajectories} * rollout.horizon;
   }
+  double StepsInAll() const { return epochs * static_cast<double>(StepsPerBatch()); }
   // MODULE:NAME of the Python reward that this run uses, if any.
   std::string OwnReward() const;
 };

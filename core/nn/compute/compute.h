@@ -14,10 +14,11 @@ inline constexpr int64_t kMaxPartialSums = 64;
 
 // Where a learner's arithmetic runs.
 struct Compute {
-  // Calls task(0) ... task(count - 1): on the pool's threads for the CPU, and in order for a GPU.
+  // Calls task(0) ... task(count - 1): on the pool's threads with the CPU's kernels, and else in
+  // order, with exceptions passing through.
   absl::Status ForEach(int64_t count, const ThreadPool::Task& task) const {
     ComputeOnThisThreadOnly();
-    if (!device.cuda()) {
+    if (kernels) {
       return pool->ForEach(count, [&](int64_t index) {
         ComputeOnThisThreadOnly();
         return task(index);

@@ -48,6 +48,7 @@ absl::StatusOr<Device> ChooseDevice(const std::string& setting) {
   if (index < gpus) {
     // The environment may ask for TF32, whose errors of 1e-3 would add up along a trajectory.
     at::globalContext().setAllowTF32CuBLAS(false);
+    at::globalContext().setAllowTF32CuDNN(false);
     return Device{.cuda_index = index};
   }
   if (setting == "auto") return Device();

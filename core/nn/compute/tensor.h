@@ -30,9 +30,24 @@ std::span<T> Elements(const Tensor& tensor) {
   return {tensor.data_ptr<T>(), static_cast<size_t>(tensor.numel())};
 }
 
-// CUDA has read the tensor by the time that this returns, since its memory is not pinned.
+// A CPU tensor on `device`. It may be freed at once. A small one goes through pinned memory, so
+// that the host does not wait for the work that is queued ahead of the copy.
+inline Tensor ToDevice(const Tensor& tensor, at::Device device) {
+  constexpr size_t kLargestPinned = 1 << 24;
+  if (device.is_cpu()) return tensor;
+  return (tensor.nbytes() <= kLargestPinned ? tensor.contiguous().pin_memory() : tensor)
+      .to(device, /*non_blocking=*/true);
+}
+
 inline Tensor ToDevice(const Tensor& tensor, Device device) {
-  return device.cuda() ? tensor.to(at::Device(device.name()), /*non_blocking=*/true) : tensor;
+  return device.cuda() ? ToDevice(tensor, at::Device(device.name())) : tensor;
+}
+
+// A vector of `values`, on the device of `other`.
+template <typename Array>
+Tensor Beside(const Tensor& other, const Array& values) {
+  const Tensor borrowed = Borrow(values.data(), {std::ssize(values)});
+  return other.is_cpu() ? borrowed.clone() : ToDevice(borrowed, other.device());
 }
 
 // A copy on `device`.

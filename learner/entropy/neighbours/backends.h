@@ -22,6 +22,12 @@ inline constexpr bool kHasFaissGpu = true;
 inline constexpr bool kHasFaissGpu = false;
 #endif
 
+// Whether conda-forge's build has code for this compute capability. Without, it aborts the process.
+constexpr bool FaissGpuHasKernels(int major, int minor) {
+  return major > 7 || (major == 7 && minor >= 2) || (major == 6 && minor == 2) ||
+         (major == 5 && minor == 3);
+}
+
 // What `auto` stands for, with groups of `count` points. These are fixed rules on the shape, never
 // timings, so that runs repeat.
 NeighbourBackend ChooseBackend(int64_t count, int dim);

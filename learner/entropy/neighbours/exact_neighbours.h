@@ -5,7 +5,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "learner/entropy/neighbours/chunk_limit.h"
+#include "core/nn/compute/chunk_limit.h"
 
 namespace roam {
 

@@ -78,9 +78,7 @@ class TensorLosses final : public SacLosses {
       surprisals = 0.5 * (noise.square() + std::log(2 * std::numbers::pi)) + log_std +
                    2 * (std::numbers::ln2 - sample - at::softplus(-2 * sample));
     } else {
-      std::vector<int64_t> sizes(policy.branches.begin(), policy.branches.end());
-      if (sizes.empty()) sizes = {policy.outputs};
-      std::vector<Tensor> parts = outputs.split_with_sizes(sizes, 1);
+      std::vector<Tensor> parts = outputs.split_with_sizes(policy.ChoiceSizes(), 1);
       for (Tensor& part : parts) part = part.log_softmax(1);
       const Tensor log_probs = at::cat(parts, 1);
       actions = log_probs.exp();

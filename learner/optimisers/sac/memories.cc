@@ -87,7 +87,7 @@ absl::StatusOr<std::vector<Episode>> SacMemories::EpisodesOf(const Batch& batch,
 
 absl::Status SacMemories::Add(const Batch& batch, Reward& reward, int hold,
                               const std::stop_token& stop) {
-  if (!data_ && setup_.config.finetuning() && !setup_.config.finetune.data.empty()) {
+  if (!data_ && setup_.config.has_data()) {
     ROAM_RETURN_IF_ERROR(ReadData(reward, hold, stop));
   }
   const EpisodeUse use = [&](const std::vector<Episode>& episodes) {

@@ -110,9 +110,7 @@ class Sac final : public Optimiser {
  private:
   int context_width() const { return context_.width() + static_cast<int>(shown_.size()); }
 
-  bool has_data() const {
-    return setup_.config.finetuning() && !setup_.config.finetune.data.empty();
-  }
+  bool has_data() const { return setup_.config.has_data(); }
 
   // None while there is nothing to learn from, so that the policy goes on exploring as it did.
   int64_t TakeUpdates(const Batch& batch, int64_t steps) {
@@ -243,16 +241,14 @@ absl::Status CheckSac(const SacOptions& options, const std::string& section, con
                                                   section, ".optimiser ppo takes any"));
   }
   const std::string key = section + ".sac";
-  const int horizon = config.finetuning() ? config.finetune.horizon : config.rollout.horizon;
   const auto row_bytes = static_cast<double>(ReplayTable::BytesPerRow(setup.spec));
   const auto bound = static_cast<double>(options.replay_bytes());
-  if (const double needed = (horizon + 1) * row_bytes; needed > bound) {
+  if (const double needed = (config.horizon() + 1) * row_bytes; needed > bound) {
     return KeyError(key + ".replay_mb",
                     absl::StrCat("expected room for an episode, which takes ", ByteSize(needed)));
   }
-  const bool has_data = config.finetuning() && !config.finetune.data.empty();
   ram.Add(key + ".replay_mb", "the replay",
-          std::min(bound, 2 * row_bytes * config.StepsInAll()) + (has_data ? bound : 0));
+          std::min(bound, 2 * row_bytes * config.StepsInAll()) + (config.has_data() ? bound : 0));
   ram.Add(key + ".batch_size", "the mini-batches",
           8.0 * sizeof(float) * options.batch_size * static_cast<double>(policy.InputWidth()));
   const PolicyArchitecture critic =
@@ -276,6 +272,10 @@ OptimiserRecipe ReadSac(Settings settings, const OptimiserDefaults& usual) {
       .check =
           [=](const Setup& setup, const PolicyArchitecture& policy, double /*steps*/,
               RamEstimate& ram) { return CheckSac(options, usual.section, setup, policy, ram); },
+      .step_size =
+          [=](const PolicyArchitecture& policy, double /*steps*/) {
+            return SacUpdater::CriticFor(policy, options, 0).MultiplyAdds() * options.batch_size;
+          },
       .make =
           [=](const Setup& setup, const OptimiserContext& use) {
             return std::make_unique<Sac>(options, setup, use);

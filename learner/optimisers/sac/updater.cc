@@ -36,6 +36,9 @@ SacUpdater::SacUpdater(const SacOptions& options, const PolicyWeights& actor, in
           .actor = Model(actor, compute), .critics = {}, .targets = {}, .log_temperature = {}},
       target_entropy_(TargetEntropy()) {
   const PolicyArchitecture critic = CriticFor(actor.architecture, options, context_width);
+  activations_ = critic.ActivationsPerStep();
+  piece_limit_ = compute.device.cuda() ? PieceLimit(critic, compute.device)
+                                       : ChunkLimit(kRowsPerSacPiece * activations_);
   for (int i = 0; i < options.critics; ++i) {
     networks_.critics.emplace_back(
         InitialWeights(critic, 0, StreamSeed(seed, Purpose::kCritic, {i}), /*output_scale=*/0.1),
@@ -51,8 +54,8 @@ SacUpdater::SacUpdater(const SacOptions& options, const PolicyWeights& actor, in
 double SacUpdater::TargetEntropy() const {
   const PolicyArchitecture& actor = networks_.actor.architecture();
   if (actor.gaussian()) return options_.target_entropy * actor.outputs;
-  double most = actor.branches.empty() ? std::log(actor.outputs) : 0;
-  for (const int choices : actor.branches) most += std::log(choices);
+  double most = 0;
+  for (const int64_t choices : actor.ChoiceSizes()) most += std::log(choices);
   return options_.choice_entropy * most;
 }
 
@@ -77,24 +80,27 @@ absl::Status SacUpdater::Learn(const std::vector<Transitions>& sources, int64_t 
 // out at once.
 absl::Status SacUpdater::Update(const Tensor& batch) {
   const int64_t rows = batch.size(0);
-  const std::vector<Tensor> pieces =
-      batch.chunk(compute_.device.cuda() ? 1 : CeilDiv(rows, kRowsPerSacPiece));
-  const int64_t count = std::ssize(pieces);
   const auto for_each = [&](int64_t tasks, const ThreadPool::Task& task) {
     if (rows * networks_.targets[0].size(0) >= kWorthThreads) return compute_.ForEach(tasks, task);
     for (int64_t i = 0; i < tasks; ++i) ROAM_RETURN_IF_ERROR(task(i));
     return absl::OkStatus();
   };
   const double weight = 1 / static_cast<double>(rows);
-  std::vector<LossGradient> of_actor(count);
-  std::vector<std::vector<LossGradient>> of_critics(count);
-  ROAM_RETURN_IF_ERROR(for_each(2 * count, [&](int64_t task) {
-    if (task < count) {
-      of_critics[task] = losses_->OfCritics(networks_, pieces[task], weight);
-    } else {
-      of_actor[task - count] = losses_->OfActor(networks_, pieces[task - count], weight);
-    }
-    return absl::OkStatus();
+  std::vector<LossGradient> of_actor;
+  std::vector<std::vector<LossGradient>> of_critics;
+  ROAM_RETURN_IF_ERROR(piece_limit_.Fitting([&] {
+    const std::vector<Tensor> pieces = batch.chunk(CeilDiv(rows, piece_limit_.Items(activations_)));
+    const int64_t count = std::ssize(pieces);
+    of_actor.assign(count, {});
+    of_critics.assign(count, {});
+    return for_each(2 * count, [&](int64_t task) {
+      if (task < count) {
+        of_critics[task] = losses_->OfCritics(networks_, pieces[task], weight);
+      } else {
+        of_actor[task - count] = losses_->OfActor(networks_, pieces[task - count], weight);
+      }
+      return absl::OkStatus();
+    });
   }));
 
   last_.resize(1 + networks_.critics.size());
@@ -103,7 +109,7 @@ absl::Status SacUpdater::Update(const Tensor& batch) {
       return network == 0 ? of_actor[i] : of_critics[i][network - 1];
     };
     const LossGradient& sum = last_[network] = of_piece(0);
-    for (int64_t i = 1; i < count; ++i) {
+    for (int64_t i = 1; i < std::ssize(of_actor); ++i) {
       sum.gradient.add_(of_piece(i).gradient);
       sum.statistic.add_(of_piece(i).statistic);
     }

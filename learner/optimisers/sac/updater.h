@@ -38,6 +38,8 @@ class SacUpdater {
   SacNetworks networks_;
   std::unique_ptr<SacLosses> losses_;
   double target_entropy_;
+  int64_t activations_ = 0;  // Of a row in a critic.
+  ChunkLimit piece_limit_{0};
   std::vector<LossGradient> last_;  // The actor's, then each critic's.
 };
 

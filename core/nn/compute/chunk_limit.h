@@ -15,10 +15,13 @@ class ChunkLimit {
 
   explicit ChunkLimit(int64_t elements) : elements_(elements) {}
 
-  // Calls visit(first, count) over `total` items, each of which costs `cost` elements.
+  // Of a chunk, if each costs `cost` elements.
+  int64_t Items(int64_t cost) const { return std::max<int64_t>(1, elements_ / cost); }
+
+  // Calls visit(first, count) over `total` such items.
   template <typename Visit>
   void ForChunks(int64_t total, int64_t cost, const Visit& visit) const {
-    const int64_t size = std::max<int64_t>(1, elements_ / cost);
+    const int64_t size = Items(cost);
     for (int64_t first = 0; first < total; first += size)
       visit(first, std::min(size, total - first));
   }
