@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/load_config.h"
@@ -10,6 +11,7 @@
 #include "core/base/config/key_error.h"
 #include "core/base/config/presets.h"
 #include "core/base/formats/dataset_files.h"
+#include "core/base/formats/json_fields.h"
 #include "core/base/run/run_files.h"
 #include "core/base/status.h"
 #include "core/base/system/log.h"
@@ -112,9 +114,12 @@ std::string DefaultFolder(const TrainCommand& command, const RunConfig& config) 
                       init.empty() ? other : init.filename().string(), "-", config.seed);
 }
 
+bool LiesWithin(const fs::path& path, const fs::path& folder) {
+  return *Canonical(path).lexically_relative(Canonical(folder)).begin() != "..";
+}
+
 absl::Status CheckApart(const fs::path& init, const fs::path& out) {
-  if (init.empty() || *Canonical(out).lexically_relative(init).begin() == "..")
-    return absl::OkStatus();
+  if (init.empty() || !LiesWithin(out, init)) return absl::OkStatus();
   return BadInput("--out: ", out.string(), " would write into the pre-trained run ", init.string(),
                   "; expected a folder outside it");
 }
@@ -150,6 +155,20 @@ absl::StatusOr<EnvSite> SiteFor(const TrainCommand& command, const RunConfig& co
   return site;
 }
 
+// A reward that only the command line names is the user's own, whoever made the run. That vouches
+// for the current folder, but for none of the run's.
+void TrustTypedReward(const Document& document, const RunConfig& config, EnvSite& site) {
+  const std::string reward = config.OwnReward();
+  if (!site.untrusted_run || reward.empty()) return;
+  if (absl::StrContains(Dump(document.loaded()), Dump(Json(reward)))) return;
+  std::vector<fs::path> folders = site.module_folders;
+  if (!LiesWithin(".", *site.untrusted_run / ".")) {
+    folders.push_back(fs::current_path());
+    if (!site.needs_files && !site.folder.confined) site.folder.path = folders.back();
+  }
+  RecordTraining({.reward = reward}, folders);
+}
+
 absl::Status TrainWith(const TrainCommand& command, Document& document,
                        const std::stop_token& stop) {
   ROAM_ASSIGN_OR_RETURN(RunConfig config, ReadRunConfig(document));
@@ -158,6 +177,7 @@ absl::Status TrainWith(const TrainCommand& command, Document& document,
     return BadInput(
         "--envserver: a learner simulates nothing; give it to the actors, or add --actors N");
   }
+  TrustTypedReward(document, config, site);
   // The stored config then finds the environment's files from anywhere.
   const bool has_rewards = !config.OwnReward().empty() ||
                            std::ranges::any_of(config.finetune.tasks, [](const TaskEntry& task) {

@@ -80,3 +80,23 @@ def test_someone_elses_run_needs_trust_for_its_reward(roam, config, tmp_path, mo
     words = ["eval", tmp_path / "r", "--no-noise"]
     assert "the reward 'own_rewards:southward'" in roam(*words, code=2).stderr
     assert "south" in roam(*words, "--trust").stdout
+
+
+def test_a_reward_on_the_command_line_needs_no_trust_and_earns_the_run_none(
+    roam, tmp_path, monkeypatch
+):
+    run, work = tmp_path / "run", tmp_path / "work"
+    roam("train", "point-maze", "--epochs", 0, "--out", run)
+    (run / "own_rewards.py").write_text("raise SystemExit('the run was imported from')")
+    work.mkdir()
+    shutil.copy(TESTS / "own_rewards.py", work)
+    task = settings("tasks=[{name: south, reward: 'own_rewards:southward'}]")
+    words = ["finetune", run, "--task", "south", *task, "--data", "none", "--iterations", 0]
+
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.chdir(run)
+    assert "add --trust" in roam(*words, "--out", tmp_path / "tuned", code=2).stderr
+    monkeypatch.chdir(work)
+    roam(*words, "--out", tmp_path / "tuned")
+    monkeypatch.chdir(run)
+    assert "south" in roam("eval", tmp_path / "tuned", "--no-noise").stdout
