@@ -24,7 +24,8 @@ policy: {hidden: [8], prefit: {steps: 0}}
 logging: {heatmap_every: 0}
 """
 MAX_ENV_LABELS = 65
-OF_FINETUNING = ("learning/Average return/A", "learning/Success rate/A")
+OF_SAC = ("Critic's error", "Policy's entropy", "Temperature", "Replay")
+OF_FINETUNING = [f"learning/{title}/A" for title in ("Average return", "Success rate", *OF_SAC)]
 
 
 def replace_with_file(folder):
@@ -67,17 +68,19 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tuning(tmp_path_factory):
-    """A fine-tuning run, with a Prometheus of its own."""
+    """A run that fine-tunes by SAC, with a Prometheus of its own."""
     folder = tmp_path_factory.mktemp("tuning")
     prometheus, metrics = free_addresses(2)
     with Stack(folder, prometheus) as stack:
         start = time.time()
         stack.start_roam(
-            *("finetune", "slope-fast", "--task", "gwn/goal-9", "--iterations", "1000000"),
+            *("finetune", "point-maze", "--task", "near", "--iterations", "1000000"),
+            *("--set", "tasks=[{name: near, features: [x, y], centre: [0, 0], radius: 0.3}]"),
+            *("--set", "finetune.optimiser=sac", "--set", "finetune.sac.updates_per_step=0.05"),
             *("--set", "finetune.steps=400", "--threads", "1", "--metrics", metrics),
         )
         stack.start_prometheus({"learner": [metrics], "envserver": [], "actor": []})
-        stack.wait_for("count_over_time(roam_learner_average_return[5m]) >= 2")
+        stack.wait_for("count_over_time(roam_learner_metric{name='temperature'}[5m]) >= 2")
         yield SimpleNamespace(stack=stack, start=start, end=time.time())
 
 
