@@ -1,5 +1,5 @@
-// `./run bench [runs | robots | fleet | kernels | tabular]`: measures roam against its speed
-// targets. See docs/performance.md.
+// `./run bench [runs | robots | fleet | kernels | index | tabular]`: measures roam against its
+// speed targets. See docs/performance.md.
 
 #include <algorithm>
 #include <filesystem>
@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_join.h"
 #include "bench/fleet.h"
+#include "bench/growing_index.h"
 #include "bench/kernels.h"
 #include "bench/robots.h"
 #include "bench/tabular.h"
@@ -21,7 +22,7 @@ namespace roam {
 namespace {
 
 absl::Status Measure(const std::string& part) {
-  const std::vector<std::string> parts = {"runs", "robots", "fleet", "kernels", "tabular"};
+  const std::vector<std::string> parts = {"runs", "robots", "fleet", "kernels", "index", "tabular"};
   if (part != "all" && std::ranges::count(parts, part) == 0) {
     return BadInput("usage: ./run bench [", absl::StrJoin(parts, " | "), "]");
   }
@@ -33,6 +34,7 @@ absl::Status Measure(const std::string& part) {
   if (wanted("robots")) ROAM_RETURN_IF_ERROR(MeasureRobots(trainings, findings));
   if (wanted("fleet")) ROAM_RETURN_IF_ERROR(MeasureFleet(trainings, findings));
   if (wanted("kernels")) ROAM_RETURN_IF_ERROR(MeasureKernels(findings));
+  if (wanted("index")) ROAM_RETURN_IF_ERROR(MeasureGrowingIndex(findings));
   if (wanted("tabular")) ROAM_RETURN_IF_ERROR(MeasureTabular(trainings.roam, findings));
   std::cout << "roam " << BuildAndProcessor() << "\n\n" << findings.Table();
   return absl::OkStatus();
