@@ -28,7 +28,7 @@ def pendulum() -> gymnasium.Env[object, object]:
 
 def roam_rate(program: str, width: int, threads: int) -> float:
     batch, steps = SIZES[width]
-    sac = {"hidden": [width] * 2, "batch_size": batch, "n_step": 1}
+    sac = {"hidden": [width] * 2, "batch_size": batch, "n_step": 1, "critics": 2}
     config = {
         "choose_defaults": False,
         "threads": threads,

@@ -1,6 +1,7 @@
 #include "learner/replay/sampler.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
@@ -43,6 +44,14 @@ void StretchPool::Add(Stretch stretch, double weight) {
   cumulative_.push_back(weight + (cumulative_.empty() ? 0 : cumulative_.back()));
 }
 
+void StretchPool::Mix(const StretchPool& other, double share) {
+  const double own = (1 - share) / cumulative_.back();
+  for (double& sum : cumulative_) sum *= own;
+  std::ranges::copy(other.stretches_, std::back_inserter(stretches_));
+  for (const double sum : other.cumulative_)
+    cumulative_.push_back(1 - share + share * sum / other.cumulative_.back());
+}
+
 const Stretch& StretchPool::Draw(Rng& rng) const {
   const double place = rng.Uniform(0, cumulative_.back());
   return stretches_[std::upper_bound(cumulative_.begin(), cumulative_.end() - 1, place) -
@@ -59,6 +68,7 @@ Transitions Sampler::Draw(const ReplayTable& table, const StretchPool& pool, int
   Floats weights(count * most_steps);
   Floats discounts(count);
   Floats contexts;
+  std::vector<Stretch> sequels(count);
   for (int64_t i = 0; i < count; ++i) {
     const Stretch& stretch = pool.Draw(rng);
     const ReplayTable::Entry& episode = table.episodes()[stretch.episode];
@@ -66,6 +76,9 @@ Transitions Sampler::Draw(const ReplayTable& table, const StretchPool& pool, int
     const int64_t steps = std::min(most_steps, stretch.steps - offset);
     firsts[i] = episode.first_row + stretch.first + offset;
     ends[i] = firsts[i] + steps;
+    sequels[i] = {.episode = stretch.episode,
+                  .first = static_cast<int>(stretch.first + offset + steps),
+                  .steps = static_cast<int>(stretch.steps - offset - steps)};
     double factor = 1;
     for (int64_t t = 0; t < most_steps; ++t) {
       paying[i * most_steps + t] = firsts[i] + std::min(t, steps - 1);
@@ -97,7 +110,8 @@ Transitions Sampler::Draw(const ReplayTable& table, const StretchPool& pool, int
           .next_contexts = context_at(to),
           .actions = EncodeActions(policy.architecture, table.actions().index_select(0, from)),
           .returns = (paid.view({count, most_steps}) * rows(weights)).sum(1, /*keepdim=*/true),
-          .discounts = rows(discounts)};
+          .discounts = rows(discounts),
+          .sequels = std::move(sequels)};
 }
 
 }  // namespace roam

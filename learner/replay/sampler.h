@@ -16,6 +16,8 @@ class StretchPool {
                                 const std::function<double(const ReplayTable::Entry&)>& weight);
 
   void Add(Stretch stretch, double weight);
+  // Gives `share` of the draws to `other`. Neither may be empty.
+  void Mix(const StretchPool& other, double share);
   const Stretch& Draw(Rng& rng) const;
   const std::vector<Stretch>& stretches() const { return stretches_; }
 
@@ -30,9 +32,10 @@ struct Transitions {
   Tensor next_inputs;
   Tensor contexts;  // What only a critic is told: of the CMP, and then any `shown` features.
   Tensor next_contexts;
-  Tensor actions;    // Within ±1, or one-hot.
-  Tensor returns;    // What was paid on the way, discounted.
-  Tensor discounts;  // Of the value that follows; 0 after a termination.
+  Tensor actions;                     // Within ±1, or one-hot.
+  Tensor returns;                     // What was paid on the way, discounted.
+  Tensor discounts;                   // Of the value that follows; 0 after a termination.
+  std::vector<Stretch> sequels = {};  // What is left of each one's stretch.
 };
 
 // Features that a reward depends on, and which the observation may lack, such as where a robot is.

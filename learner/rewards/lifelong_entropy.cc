@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -7,10 +8,15 @@
 namespace roam {
 namespace {
 
+// Among many features, a state's nearest neighbours are the steps just before and after it, and its
+// reward would be its speed. A sparse sample of the visits holds none of those.
+int UsualThinning(int dim) { return static_cast<int>(std::clamp(dim * dim / 4.0, 1.0, 200.0)); }
+
 // α-SAC's reward: how sparse all visits so far are around a state, within its own CMP.
 class LifelongEntropy final : public Reward {
  public:
-  LifelongEntropy(int k, const Setup& setup) : k_(k), setup_(setup) {}
+  LifelongEntropy(int k, int thinning, const Setup& setup)
+      : k_(k), thinning_(thinning), setup_(setup) {}
 
   absl::StatusOr<Tensor> Compute(const Batch& batch) const override {
     ROAM_ASSIGN_OR_RETURN(const auto by_cmp, ByCmp(batch));
@@ -27,8 +33,14 @@ class LifelongEntropy final : public Reward {
     ROAM_ASSIGN_OR_RETURN(const auto by_cmp, ByCmp(batch));
     for (const auto& [cmp, own] : by_cmp) {
       const Points points = {.values = own.particles, .dim = dim()};
-      for (int64_t i = 0; counts() && i < points.count(); ++i) ++counts_[Cell(cmp, points[i])];
-      if (!counts()) visited_.try_emplace(cmp, dim()).first->second.Add(own.particles);
+      Rng rng(batch.plan.Seed(Purpose::kReward, cmp));
+      for (int64_t i = 0; i < points.count(); ++i) {
+        if (counts()) {
+          ++counts_[Cell(cmp, points[i])];
+        } else if (rng.Below(thinning_) == 0) {
+          visited_.try_emplace(cmp, dim()).first->second.Add(points[i]);
+        }
+      }
     }
     return absl::OkStatus();
   }
@@ -89,6 +101,7 @@ class LifelongEntropy final : public Reward {
   }
 
   int k_;
+  int thinning_;
   const Setup& setup_;
   mutable std::map<int, GrowingIndex> visited_;  // Each files its points when it is next asked.
   std::map<CellKey, int64_t> counts_;
@@ -99,12 +112,20 @@ class LifelongEntropy final : public Reward {
 // With SAC, and the weights that its replay gives the lower tail, this is α-SAC.
 RewardRecipe ReadLifelongEntropy(Settings settings) {
   const int k = settings.Integer("replay_k", 12, Between(1, 1000));
-  const auto check = [](const Setup& setup, RamEstimate& ram) {
+  const int given = settings.Integer("replay_thinning", 0, AtLeast(0));
+  const auto thinning = [given](const Setup& setup) {
+    return given > 0 ? given : UsualThinning(setup.entropy().dim());
+  };
+  const auto check = [=](const Setup& setup, RamEstimate& ram) {
     ram.Add("epochs", "all the states that it is to visit",
-            setup.config.StepsInAll() * GrowingIndex::BytesPerPoint(setup.entropy().dim()));
+            setup.config.StepsInAll() * GrowingIndex::BytesPerPoint(setup.entropy().dim()) /
+                thinning(setup));
     return absl::OkStatus();
   };
-  return {.make = [k](const Setup& setup) { return std::make_unique<LifelongEntropy>(k, setup); },
+  const auto make = [=](const Setup& setup) {
+    return std::make_unique<LifelongEntropy>(k, thinning(setup), setup);
+  };
+  return {.make = make,
           .check = check,
           .defaults = {.alpha = 0.2, .one_group = false},
           .replay = ReplayUse::kNeeded};

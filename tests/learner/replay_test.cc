@@ -6,6 +6,7 @@
 #include "learner/dataset/episode_file.h"
 #include "learner/entropy/neighbours/growing_index.h"
 #include "learner/entropy/neighbours/selection.h"
+#include "learner/replay/focus.h"
 #include "learner/replay/relabel.h"
 #include "learner/replay/tail_weights.h"
 #include "tests/support/devices.h"
@@ -85,6 +86,36 @@ TEST(Sampler, EncodesObservationsAsAnActorDoes) {
       Must(EncodeSteps(policy, world.Plan(), batch, CutAtEndings(batch), {.pool = &world.pool}));
   EXPECT_THAT(Numbers(EncodeObservations(policy, Upload(batch.observations, {batch.steps(), 2}))),
               Pointwise(DoubleNear(1e-5), Numbers(stepwise.rows)));
+}
+
+// The shares of draws that each step of an episode gets, where only the third is paid `prize`.
+std::vector<double> FocusedShares(float prize) {
+  constexpr int kDraws = 20'000;
+  Episode episode = CountingEpisode(0, 20);
+  episode.paid.assign(20, 0);
+  episode.paid[2] = prize;
+  ReplayTable table(LineSpec(), 1000, {});
+  table.Add({{episode}});
+  const PolicyWeights policy{.architecture = {.observation_width = 1, .outputs = 1},
+                             .parameters = {}};
+  const Sampler sampler{.policy = policy,
+                        .describe = [](const CmpDraw&) { return std::vector<float>(); }};
+  const StretchPool all = StretchPool::OfEpisodes(table, [](const auto&) { return 1; });
+  Rng rng(1);
+  Focus focus(/*steps=*/2);
+  focus.Consider(sampler.Draw(table, all, 1000, 1, rng));
+  std::vector<double> shares(20);
+  for (const double state :
+       Numbers(sampler.Draw(table, focus.Applied(all, 0.6), kDraws, 1, rng).inputs))
+    shares[static_cast<size_t>(state)] += 1.0 / kDraws;
+  return shares;
+}
+
+TEST(Focus, FavoursWhatFollowsAWellPaidStepAndNotThatStepsLuck) {
+  EXPECT_THAT(FocusedShares(0), Each(DoubleNear(0.05, 0.01)));
+  std::vector<double> expected(20, 0.02);
+  expected[3] = expected[4] = 0.32;
+  EXPECT_THAT(FocusedShares(1), Pointwise(DoubleNear(0.01), expected));
 }
 
 // Pays how far a step has led from the first one that it is shown of its episode.

@@ -1,4 +1,4 @@
-// The rewards of α-PPO, MaxEnt, RE3, APT and RND, and what each algorithm must achieve.
+// The rewards of α-PPO, α-SAC, MaxEnt, RE3, APT and RND, and what each algorithm must achieve.
 
 #include <cmath>
 #include <numeric>
@@ -7,6 +7,7 @@
 
 #include "learner/entropy/neighbours/selection.h"
 #include "learner/entropy/risk.h"
+#include "learner/replay/relabel.h"
 #include "learner/rewards/point_sets.h"
 #include "learner/rewards/reservoir.h"
 #include "learner/rewards/views.h"
@@ -17,6 +18,7 @@
 namespace roam {
 
 RewardRecipe ReadKnnEntropy(Settings settings);
+RewardRecipe ReadLifelongEntropy(Settings settings);
 
 namespace {
 
@@ -40,6 +42,29 @@ Floats RewardsOf(const Trajectories& steps, World& world) {
   UpdateReport report;
   const Batch batch = Must(MeasureBatch(setup, world.Plan(), steps, report));
   return Download<Floats>(0.1 * Must(KnnEntropyFor(setup)->Compute(batch)));
+}
+
+TEST(LifelongEntropy, PaysAFarPlaceAboveMereSpeedAmongManyFeatures) {
+  constexpr int kDim = 24;
+  World world("env: {type: gridworld, copies: 12}\nalgorithm: {name: alpha-sac}");
+  const roam::Setup setup = SetupOf(world);
+  const auto within = [](int steps, double low, double high) {
+    const auto states = Download<Floats>(UniformTensor({steps + 1, kDim}, low, high));
+    return Episode{.steps = steps,
+                   .observations = states,
+                   .actions = Floats(int64_t{steps} * kDim),
+                   .features = states};
+  };
+  const std::vector<Episode> episodes = {within(10'000, -1, 1), within(50, 3, 3.1)};
+  const Batch batch = BatchOf(episodes, {});
+  const auto pay_of_the_far_place = [&](const Json& keys) {
+    SettingsReader reader(keys, "");
+    const std::unique_ptr<Reward> reward = ReadLifelongEntropy(reader.Root()).make(setup);
+    Must(reward->Remember(batch));
+    return Must(reward->Compute(batch)).slice(0, -50).mean().item<double>();
+  };
+  EXPECT_GT(pay_of_the_far_place(Json::object()), 0.5);
+  EXPECT_LT(pay_of_the_far_place({{"replay_thinning", 1}}), -0.5);
 }
 
 TEST(EntropyRewards, PriceAnEndingInTheUnitsOfTheOtherSteps) {

@@ -86,7 +86,7 @@ TEST(SacUpdater, NeverWaitsForTheDeviceAndGoesOnInSmallerPieces) {
   SacOptions options;
   options.hidden = {64};
   options.critics = 2;
-  options.learning_rate = options.temperature = options.target_rate = 1e-3;
+  options.temperature = options.target_rate = 1e-3;
   const Tensor rows = UniformTensor({256, 7}, 0, 1);
   const std::vector<Tensor> columns = rows.split_with_sizes({2, 2, 0, 0, 1, 1, 1}, 1);
   const Transitions steps = {.inputs = columns[0],
@@ -100,7 +100,7 @@ TEST(SacUpdater, NeverWaitsForTheDeviceAndGoesOnInSmallerPieces) {
     SacUpdater updater(options, InitialWeights(actor, 0, 1), 0, 1,
                        {.pool = &pool, .kernels = false});
     Rng rng(1);
-    EXPECT_EQ(WaitsOf([&] { Must(updater.Learn({steps}, /*updates=*/2, rng)); }), 0);
+    EXPECT_EQ(WaitsOf([&] { Must(updater.Learn({steps}, /*updates=*/2, 1e-3, rng)); }), 0);
     return Numbers(updater.networks().actor.parameters());
   };
   const std::vector<double> expected = learn();

@@ -28,6 +28,7 @@ struct SacOptions {
   double recent_share = 0;
   double data_share = 0;
   int data_updates = 0;
+  double data_focus = 0;
 };
 
 // The iterations over which `data_updates` are spread.

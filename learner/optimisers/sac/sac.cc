@@ -9,6 +9,7 @@
 #include "learner/optimisers/sac/memories.h"
 #include "learner/optimisers/sac/updater.h"
 #include "learner/optimisers/seen_inputs.h"
+#include "learner/replay/focus.h"
 #include "learner/replay/reward_model.h"
 
 namespace roam {
@@ -18,6 +19,7 @@ constexpr const char* kDataUpdatesKey = "data.updates";
 // Mini-batches are drawn several at a time, up to so many floats, to spread the cost of doing so.
 constexpr int64_t kFloatsPerDraw = 1 << 17;
 constexpr int64_t kUpdatesPerModelStep = 4;
+constexpr int kFocusDecisions = 10;
 
 bool SuitsSac(const PolicyArchitecture& policy) {
   return policy.memory.kind == MemoryKind::kNone && policy.context_width == 0 &&
@@ -155,22 +157,18 @@ class Sac final : public Optimiser {
       return drawn;
     };
     const int64_t size = options_.batch_size;
+    const bool of_own = memories_->own().steps() > 0;
     const int64_t of_data =
-        memories_->own().steps() == 0
-            ? size
-            : std::llround(has_data() ? options_.data_share * options_.batch_size : 0);
+        of_own ? std::llround(has_data() ? options_.data_share * options_.batch_size : 0) : size;
     const Relabelling relabelling{.setup = setup_,
                                   .plan = plan,
                                   .reward = reward,
                                   .hold = before.architecture.hold,
                                   .discount = options_.discount};
     StretchPool own;
-    if (memories_->own().steps() > 0) {
+    if (of_own) {
       ROAM_ASSIGN_OR_RETURN(own, memories_->OwnPool(relabelling, updates * size, rng));
     }
-    const StretchPool data =
-        has_data() ? StretchPool::OfEpisodes(*memories_->data(), [](const auto&) { return 1; })
-                   : StretchPool();
     const int64_t at_once =
         std::max<int64_t>(1, kFloatsPerDraw / size / (before.architecture.InputWidth() + 8));
     double model_error = 0;
@@ -182,6 +180,30 @@ class Sac final : public Optimiser {
           model_->Fit(draw(memories_->own(), own, std::min(left, at_once) * size, 1), size));
     }
     if (model_) report.Set("reward_model_error", model_error);
+
+    StretchPool data;
+    const auto draw_data = [&](int64_t count) -> absl::StatusOr<Transitions> {
+      // Longer returns would be those of the explorer, which was after something else.
+      Transitions drawn = draw(*memories_->data(), data, count, 1);
+      const Interval& paid = memories_->statistics().paid();
+      if (model_) {
+        ROAM_RETURN_IF_ERROR(
+            model_->Label(drawn, {.low = scale * paid.low, .high = scale * paid.high}));
+      }
+      return drawn;
+    };
+    if (of_data > 0) {
+      data = StretchPool::OfEpisodes(*memories_->data(), [](const auto&) { return 1; });
+      Focus focus(kFocusDecisions * before.architecture.hold);
+      // Each step in focus is then drawn about twice.
+      for (int64_t left = std::llround(options_.data_focus * updates * of_data / 2); left > 0;
+           left -= at_once * size) {
+        if (stop.stop_requested()) return Interrupted();
+        ROAM_ASSIGN_OR_RETURN(const Transitions sample, draw_data(at_once * size));
+        focus.Consider(sample);
+      }
+      data = focus.Applied(std::move(data), options_.data_focus);
+    }
     report.phases["rewards"] = stopwatch.Lap();
 
     NetworkInputs probe;
@@ -193,15 +215,12 @@ class Sac final : public Optimiser {
         sources.push_back(draw(memories_->own(), own, count * (size - of_data), options_.n_step));
       }
       if (of_data > 0) {
-        // Longer returns would be those of the explorer, which was after something else.
-        sources.push_back(draw(*memories_->data(), data, count * of_data, 1));
-        const Interval& paid = memories_->statistics().paid();
-        if (model_) {
-          ROAM_RETURN_IF_ERROR(
-              model_->Label(sources.back(), {.low = scale * paid.low, .high = scale * paid.high}));
-        }
+        ROAM_ASSIGN_OR_RETURN(sources.emplace_back(), draw_data(count * of_data));
       }
-      ROAM_RETURN_IF_ERROR(updater_->Learn(sources, count, rng));
+      // No new step will mend what the last updates on data alone get wrong, so those are small.
+      const auto to_come = static_cast<double>(options_.data_updates - data_updates_ + left);
+      const double pace = of_own ? 1 : std::min(1.0, to_come / std::max(1, options_.data_updates));
+      ROAM_RETURN_IF_ERROR(updater_->Learn(sources, count, pace * options_.learning_rate, rng));
       probe.rows = sources[0].inputs.slice(0, 0, size);
     }
     ROAM_RETURN_IF_ERROR(updater_->CheckFinite());

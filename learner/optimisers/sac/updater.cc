@@ -59,7 +59,8 @@ double SacUpdater::TargetEntropy() const {
   return options_.choice_entropy * most;
 }
 
-absl::Status SacUpdater::Learn(const std::vector<Transitions>& sources, int64_t updates, Rng& rng) {
+absl::Status SacUpdater::Learn(const std::vector<Transitions>& sources, int64_t updates,
+                               double learning_rate, Rng& rng) {
   std::vector<Tensor> shares;
   for (const Transitions& source : sources) {
     const Tensor noise = at::empty({source.inputs.size(0), 2 * columns_.noise.count});
@@ -71,14 +72,14 @@ absl::Status SacUpdater::Learn(const std::vector<Transitions>& sources, int64_t 
     shares.push_back(rows.view({updates, -1, rows.size(1)}));
   }
   for (const Tensor& batch : (shares.size() == 1 ? shares[0] : at::cat(shares, 1)).unbind()) {
-    ROAM_RETURN_IF_ERROR(Update(batch));
+    ROAM_RETURN_IF_ERROR(Update(batch, learning_rate));
   }
   return absl::OkStatus();
 }
 
 // The actor learns against the critics as they were before this update, so that both can be worked
 // out at once.
-absl::Status SacUpdater::Update(const Tensor& batch) {
+absl::Status SacUpdater::Update(const Tensor& batch, double learning_rate) {
   const int64_t rows = batch.size(0);
   const auto for_each = [&](int64_t tasks, const ThreadPool::Task& task) {
     if (rows * networks_.targets[0].size(0) >= kWorthThreads) return compute_.ForEach(tasks, task);
@@ -114,13 +115,13 @@ absl::Status SacUpdater::Update(const Tensor& batch) {
       sum.statistic.add_(of_piece(i).statistic);
     }
     Model& model = network == 0 ? networks_.actor : networks_.critics[network - 1];
-    model.Step(sum.gradient, options_.learning_rate);
+    model.Step(sum.gradient, learning_rate);
     if (network > 0) {
       networks_.targets[network - 1].lerp_(model.parameters(), options_.target_rate);
     } else {
       // As with Adam, the logarithm moves by about the learning rate at most.
       networks_.log_temperature.sub_((sum.statistic - target_entropy_).clamp_(-1, 1),
-                                     options_.learning_rate);
+                                     learning_rate);
     }
     return absl::OkStatus();
   });

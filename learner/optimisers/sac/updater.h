@@ -17,7 +17,8 @@ class SacUpdater {
              uint64_t seed, Compute compute);
 
   // An update for each `batch_size` of the rows, which take in turn a share of each of `sources`.
-  absl::Status Learn(const std::vector<Transitions>& sources, int64_t updates, Rng& rng);
+  absl::Status Learn(const std::vector<Transitions>& sources, int64_t updates, double learning_rate,
+                     Rng& rng);
 
   // Of the last update.
   void Report(UpdateReport& report) const;
@@ -29,7 +30,7 @@ class SacUpdater {
   absl::Status Restore(const TensorFile& saved);
 
  private:
-  absl::Status Update(const Tensor& batch);
+  absl::Status Update(const Tensor& batch, double learning_rate);
   double TargetEntropy() const;
 
   const SacOptions& options_;
