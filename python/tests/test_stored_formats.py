@@ -53,8 +53,10 @@ def test_a_dataset_holds_mountain_cars_transitions():
         assert (len(position), episode.terminated) == (6, False)
 
 
-@pytest.mark.parametrize("name", ["gymnasium-format-1", "mjcf-format-1", "run-format-2"])
-def test_a_run_on_ones_own_environment_plays_as_it_did_and_resumes(roam, tmp_path, name):
+@pytest.mark.parametrize(
+    "name", ["gymnasium-format-1", "mjcf-format-1", "run-format-2", "replay-format-2"]
+)
+def test_a_run_plays_as_it_did_and_resumes(roam, tmp_path, name):
     run = shutil.copytree(DATA / name, tmp_path / "run")
     roam("collect", run, "--episodes", 1, "--out", tmp_path / "data")
     (played,), (stored,) = load_dataset(tmp_path / "data"), load_dataset(run / "episode")
@@ -62,6 +64,14 @@ def test_a_run_on_ones_own_environment_plays_as_it_did_and_resumes(roam, tmp_pat
         assert_allclose(getattr(played, part), getattr(stored, part), atol=1e-4)
 
     before = (run / "metrics.jsonl").read_text().splitlines()
-    roam("train", run / "config.yaml", "--epochs", 2, "--out", run)
+    roam("train", run / "config.yaml", "--epochs", len(before) + 1, "--out", run)
     after = (run / "metrics.jsonl").read_text().splitlines()
-    assert (after[:1], len(after)) == (before, 2)
+    assert after[:-1] == before
+
+
+def test_a_replay_is_a_dataset_whole():
+    episodes = list(load_dataset(DATA / "replay-format-2"))
+    assert [len(episode.actions) for episode in episodes] == [10] * 4
+    for episode in episodes:
+        moves = np.diff(episode.observations, axis=0)
+        assert (np.abs(moves) <= np.abs(episode.actions) + 0.03).all() and moves.any()
