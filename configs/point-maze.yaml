@@ -10,4 +10,7 @@ algorithm:
   sac: {hidden: [128, 128], updates_per_step: 0.4, discount: 0.97, warmup_steps: 0}
 rollout: {trajectories: 10, horizon: 50, shard_size: 10}
 policy: {octaves: 5}
+finetune:
+  steps: 1000
+  sac: {hidden: [128, 128]}
 logging: {heatmap_every: 0}

@@ -24,6 +24,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool HasReplay(const fs::path& run) {
+  std::error_code ignored;
+  return fs::exists(run / kReplayFolder / kDatasetDescription, ignored);
+}
+
 absl::Status SetText(const std::string& key, const std::string& text, const std::string& origin,
                      Document& document) {
   if (!IsUtf8(text)) return BadInput(origin, ": ", Quoted(text), " is not UTF-8");
@@ -37,8 +42,10 @@ absl::StatusOr<Document> LoadRunAsStart(const fs::path& run,
   ROAM_ASSIGN_OR_RETURN(Document document, Document::Load(run / "config.yaml"));
   if (document.root().contains(Json::json_pointer("/finetune/task"))) {
     Json config = document.root();
-    for (const char* key : {"task", "init", "data", "cmps", "iterations", "steps"})
+    for (const char* key : {"task", "init", "cmps", "iterations", "steps"})
       config["finetune"].erase(key);
+    // A run that has only learned from data hands that on.
+    if (HasReplay(run)) config["finetune"].erase("data");
     document = Document::Of(std::move(config), document.source());
   }
   // They were chosen for the length of that run.
@@ -99,11 +106,6 @@ fs::path Canonical(const fs::path& path) {
   return whole;
 }
 
-bool HasReplay(const fs::path& run) {
-  std::error_code ignored;
-  return fs::exists(run / kReplayFolder / kDatasetDescription, ignored);
-}
-
 std::string DefaultFolder(const TrainCommand& command, const RunConfig& config) {
   if (!config.finetuning()) return absl::StrCat("runs/", config.name, "-", config.seed);
   std::string task = command.task.value_or(config.finetune.task);
@@ -136,6 +138,9 @@ absl::Status SettleFolders(const TrainCommand& command, const RunConfig& config,
     if (config.off_policy && !document.Has("finetune.data")) {
       if (!HasReplay(init)) return SetText("finetune.data", "none", "--data", document);
       data = init;
+    } else if (!config.off_policy && HasReplay(init) && !document.Assigned("finetune.optimiser")) {
+      Log("not using the replay of ", init.string(), ", since the config names an on-policy ",
+          "optimiser; --data with that folder would, by SAC");
     }
   }
   if (data.empty()) return absl::OkStatus();

@@ -17,6 +17,9 @@ constexpr const char* kUnrewardedKey = "unrewarded";
 constexpr const char* kUnrewarded =
     "fine-tuning has never seen a reward, other than the same on every step, so it has had nothing "
     "to learn from. Check the task, or start from a policy that explores further";
+constexpr const char* kUnrewardedWithData =
+    "the policy has not yet earned a reward, other than the same on every step. Give it more "
+    "finetune.sac.data_updates, or data that comes nearer to the task";
 constexpr int kPatientEpochs = 5;
 
 absl::StatusOr<PolicyWeights> PretrainedPolicy(const std::string& folder, const EnvSpec& spec) {
@@ -105,13 +108,17 @@ class Finetuning final : public RewardAgent {
   }
 
   std::string Caveat() const override {
-    return rewarded_ || config().iterations == 0 ? "" : kUnrewarded;
+    return rewarded_ || config().iterations == 0 ? "" : Unrewarded();
   }
 
   std::vector<int> Cmps() const override { return task_.cmps; }
 
  private:
   const FinetuneConfig& config() const { return setup().config.finetune; }
+
+  const char* Unrewarded() const {
+    return !config().data.empty() && config().knows_reward() ? kUnrewardedWithData : kUnrewarded;
+  }
 
   absl::StatusOr<PolicyWeights> FirstPolicy(const std::stop_token& /*stop*/) override {
     const RunConfig& run = setup().config;
@@ -136,7 +143,7 @@ class Finetuning final : public RewardAgent {
         episodes, [&](const Segment& one) { return IsUnrewarded(batch.steps, one); });
     rewarded_ = rewarded_ || rewarded;
     if (!rewarded_ && plan.epoch >= kPatientEpochs && !batch.only_shown) {
-      report.warnings["unrewarded"] = kUnrewarded;
+      report.warnings["unrewarded"] = Unrewarded();
     }
     report.steps = batch.only_shown ? 0 : score.steps;
     report.Set("average_return", score.average_return());

@@ -50,7 +50,7 @@ int64_t WantedBatchSteps(std::optional<int64_t> budget, const RunConfig& config)
 
 absl::Status TooSmall(int64_t budget, const RunConfig& config, int64_t trial_steps) {
   const AgentRecipe recipe = RecipeOf(config);
-  const int batches = recipe.batches_in ? recipe.batches_in(config, 1) : 1;
+  const int batches = recipe.batches_in ? std::max(1, recipe.batches_in(config, 1)) : 1;
   return KeyError(
       "steps",
       absl::StrCat(

@@ -90,7 +90,9 @@ absl::StatusOr<SettledConfig> ChooseDefaults(Document document, const DefaultsJo
     const Checkpoint* last = job.folder.Newest();
     const int epochs = last != nullptr ? EpochsWithin(*budget, config, last->epoch, last->env_steps)
                                        : EpochsWithin(*budget, config, 0, trial_steps);
-    if (epochs == 0 && *budget > 0 && trial) return TooSmall(*budget, config, trial_steps);
+    const auto batches_in = RecipeOf(config).batches_in;
+    const bool no_step = epochs == 0 || (!last && batches_in && batches_in(config, epochs) == 0);
+    if (no_step && *budget > 0 && trial) return TooSmall(*budget, config, trial_steps);
     if (last != nullptr && trial) WarnOfSmallBatches(given, *budget, config);
     choices.Set(EpochsKey(config), epochs, absl::StrCat("a budget of ", Counted(*budget, "step")));
   }

@@ -115,9 +115,12 @@ absl::Status ChooseForReplay(const EnvSpec& spec, std::optional<int64_t> budget,
   if (const int octaves = UsualOctaves(spec.observation); octaves > 0 && config.policy.normalise) {
     const std::string why = "a few bounded inputs are a place, in which details matter";
     choices.Choose("policy.octaves", octaves, why);
-    choices.Choose(config.finetuning() ? "finetune.sac.hidden" : "algorithm.sac.hidden", {128, 128},
-                   why);
-    if (!config.finetuning()) choices.Choose("algorithm.sac.updates_per_step", 0.4, why);
+    // A task goes by the config of the run that it starts from.
+    choices.Choose("finetune.sac.hidden", {128, 128}, config.finetuning() ? why : "");
+    if (!config.finetuning()) {
+      choices.Choose("algorithm.sac.hidden", {128, 128}, why);
+      choices.Choose("algorithm.sac.updates_per_step", 0.4, why);
+    }
   }
   return config.finetuning() ? absl::OkStatus() : ChooseBatch(spec, budget, trial, choices);
 }

@@ -8,6 +8,7 @@
 #include "core/base/config/key_error.h"
 #include "core/base/env/spec_json.h"
 #include "core/base/formats/json_fields.h"
+#include "core/base/formats/table.h"
 #include "core/base/text.h"
 
 namespace roam {
@@ -35,6 +36,7 @@ absl::StatusOr<PriorData> PriorData::Open(const Setup& setup, const std::vector<
   const absl::StatusOr<DatasetFiles> files = DatasetFiles::Find(folder, description);
   ROAM_RETURN_IF_ERROR(BlameData(files.status()));
   data.files_ = *files;
+  data.ends_at_goal_ = Field(description, "ends_at_goal") == true;
   const absl::StatusOr<EnvSpec> stored = SpecFromJson(Dump(Field(description, "spec")));
   if (!stored.ok()) return unfit(": ", stored.status().message());
 
@@ -68,6 +70,22 @@ absl::StatusOr<PriorData> PriorData::Open(const Setup& setup, const std::vector<
   return data;
 }
 
+absl::Status PriorData::CheckIsSame(const std::string& folder, const TensorFile& checkpoint) {
+  ROAM_ASSIGN_OR_RETURN(const FileMark began, FileMark::Restore(kMarkName, checkpoint));
+  Json description;
+  const absl::StatusOr<DatasetFiles> files = DatasetFiles::Find(folder, description);
+  ROAM_RETURN_IF_ERROR(BlameData(files.status()));
+  FileMark now;
+  while (now.files < std::min<int64_t>(began.files, files->count)) {
+    const absl::StatusOr<std::string> bytes = ReadDataFile((*files)[now.files]);
+    ROAM_RETURN_IF_ERROR(BlameData(bytes.status()));
+    now.Add(*bytes);
+  }
+  if (now == began) return absl::OkStatus();
+  return BlameData(
+      BadInput(folder, " is not the data that this run began with; use --out to start another"));
+}
+
 absl::Status PriorData::Translate(Episode& episode, int hold) const {
   const int width = spec_.action.width();
   for (int t = 0; t < episode.steps; ++t) {
@@ -85,6 +103,9 @@ absl::Status PriorData::Translate(Episode& episode, int hold) const {
   }
   episode.features = std::move(features);
   episode.draw.cmp = cmps_[episode.draw.cmp];
+  // The environment itself would have gone on from that task's goal.
+  if (ends_at_goal_ && !episode.rewards.empty() && episode.rewards.back() > 0)
+    episode.terminated = false;
   episode.rewards = episode.paid = {};  // They may be another task's.
   return absl::OkStatus();
 }
@@ -111,9 +132,6 @@ absl::StatusOr<FileMark> PriorData::Read(FileMark mark, int hold, const EpisodeU
       ReadFiles(files_, theirs_, mark.files > 0 ? mark.files : files_.count, read, take, stop)));
   if (!any)
     return BlameData(BadInput(files_.folder.string(), " has no episode in this task's CMPs"));
-  if (mark.files > 0 && read != mark) {
-    return BlameData(BadInput(files_.folder.string(), " is not the data that this run began with"));
-  }
   if (!waiting.empty()) ROAM_RETURN_IF_ERROR(use(std::move(waiting)));
   return read;
 }

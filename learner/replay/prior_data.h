@@ -10,9 +10,14 @@ namespace roam {
 // Another run's dataset, as a fine-tuning run reads it.
 class PriorData {
  public:
+  static constexpr const char* kMarkName = "data";  // In a checkpoint.
+
   // Only its episodes in `cmps` will count. A KeyError() if it is no dataset, or is of an
   // environment that `setup`'s cannot learn from.
   static absl::StatusOr<PriorData> Open(const Setup& setup, const std::vector<int>& cmps);
+
+  // A KeyError() unless `folder` begins with the files that the checkpoint's run has read.
+  static absl::Status CheckIsSame(const std::string& folder, const TensorFile& checkpoint);
 
   // Hands `use` those episodes in this environment's terms, a few at a time. `mark` is what an
   // earlier call gave, or empty to take all that there is now.
@@ -25,6 +30,7 @@ class PriorData {
 
   const EnvSpec& spec_;
   DatasetFiles files_;
+  bool ends_at_goal_ = false;
   EnvSpec theirs_;
   std::vector<int> features_;  // For each of ours, theirs.
   std::vector<int> cmps_;      // For each of theirs, ours, or -1.

@@ -12,6 +12,14 @@
 #include "learner/dataset/episode_file.h"
 
 namespace roam {
+namespace {
+
+// Of an environment's tasks, only `reward` is anything else.
+bool IsGoal(const FinetuneConfig& task) {
+  return task.knows_reward() ? task.entry()->reward.empty() : task.task != "reward";
+}
+
+}  // namespace
 
 void FileMark::Add(std::string_view file) {
   ++files;
@@ -83,6 +91,7 @@ absl::Status Segments::Append(std::span<const Episode> episodes, const EpisodeUs
                             {"episodes", episodes_},
                             {"segments", stored_.files},
                             {"horizon", config.horizon()},
+                            {"ends_at_goal", config.finetuning() && IsGoal(config.finetune)},
                             {"spec", Json::parse(SpecToJson(setup_.spec))}};
   return WriteFileAtomically(files_.folder / kDatasetDescription, description.dump(1) + "\n");
 }

@@ -14,6 +14,7 @@
 #include "core/base/system/stopwatch.h"
 #include "core/base/text.h"
 #include "learner/agents/registry.h"
+#include "learner/replay/prior_data.h"
 #include "learner/run/coverage.h"
 #include "learner/run/heatmap.h"
 #include "learner/run/task_scores.h"
@@ -75,6 +76,11 @@ class Trainer {
   absl::Status StartOrResume() {
     // First, so that a start that cannot be made leaves no folder.
     if (!job_.folder.EpochsDone()) ROAM_RETURN_IF_ERROR(agent_->Initialise(stop_));
+    // Before the stored config comes to name other data.
+    if (const Checkpoint* last = job_.folder.Newest(); last != nullptr && job_.config.has_data()) {
+      ROAM_RETURN_IF_ERROR(job_.folder.CheckSameRun(job_.config, spec_));
+      ROAM_RETURN_IF_ERROR(PriorData::CheckIsSame(job_.config.finetune.data, last->algorithm));
+    }
     ROAM_ASSIGN_OR_RETURN(const std::optional<Checkpoint> checkpoint,
                           job_.folder.Begin(job_.config, spec_));
     if (!checkpoint) return Commit("");

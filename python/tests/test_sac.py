@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+import yaml
 from env_client import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 from small_runs import metrics, settings
@@ -12,15 +13,15 @@ from small_runs import metrics, settings
 import roam_rl
 from roam_rl.minari import convert
 
-MAZE = [
+PLACE = [
     "point-maze",
     *settings(
         "env.maze=a",
-        "algorithm.sac={hidden: [64, 64], batch_size: 128}",
         "policy.hidden=[64, 64]",
         "tasks=[{name: end, features: [x, y], centre: [4, 0], radius: 0.5}]",
     ),
 ]
+MAZE = [*PLACE, *settings("algorithm.sac.hidden=[64, 64]", "algorithm.sac.batch_size=128")]
 SMALL = settings("finetune.sac={hidden: [64, 64], batch_size: 128, data_updates: 4000}")
 
 
@@ -99,15 +100,17 @@ def test_a_replay_has_whole_episodes_and_a_tasks_rewards(roam, tmp_path, monkeyp
 
 
 def test_a_goal_is_learned_from_the_replay_with_no_new_step(roam, explorer, tmp_path):
-    assert success(roam, _tuned(roam, explorer, tmp_path / "before", "--data", "none")) < 0.6
+    # Both start untrained, since the explorer itself may well head for that end.
+    assert success(roam, _tuned(roam, "none", tmp_path / "before")) < 0.6
     tuned = _tuned(roam, explorer, tmp_path / "after")
     assert {epoch["env_steps"] for epoch in metrics(tuned)} == {0}
     assert not (tuned / "replay").exists()
     assert success(roam, tuned) > 0.95
 
 
-def _tuned(roam, start, out, *flags):
-    roam("finetune", start, "--task", "end", "--steps", 0, *SMALL, *flags, "--out", out)
+def _tuned(roam, data, out):
+    words = ["--task", "end", "--set=finetune.optimiser=sac", "--steps", 0, "--data", data]
+    roam("finetune", *PLACE, *SMALL, *words, "--out", out)
     return out
 
 
@@ -171,3 +174,56 @@ finetune: {tasks: Pendulum-v1, iterations: 1, scratch: false, set: {finetune.ste
     assert row["iqm"]["value"] == pytest.approx(np.mean(scores[1:3]))
     assert scores[0] <= row["iqm"]["low"] < row["iqm"]["value"] < row["iqm"]["high"] <= scores[3]
     assert row["score_worst"]["mean"] < row["score"]["mean"] != row["held_out_score"]["mean"]
+
+
+TINY = settings(
+    "finetune.steps=200",
+    "finetune.sac={hidden: [16], batch_size: 32, data_updates: 100, updates_per_step: 0.05}",
+)
+
+
+def test_the_goal_of_one_task_ends_no_episode_of_the_next(roam, explorer, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "spy.py").write_text(
+        "def reward(steps):\n"
+        "    assert not steps.terminated.any()\n"
+        "    return steps.next_observations[:, 0]\n"
+    )
+    keys = settings("tasks=[{name: near, features: [x], above: [0.2]}]")
+    words = ["--task", "near", "--data", "none", "--iterations", 1, "--out", "first"]
+    roam("finetune", explorer, *TINY, *keys, *words)
+    assert any(episode.terminated for episode in roam_rl.load_dataset("first"))
+    keys = settings("tasks=[{name: spy, reward: 'spy:reward'}]")
+    said = roam("finetune", "first", *TINY, *keys, "--task", "spy", "--steps", 0).stderr
+    assert "read 200 steps of data" in said
+
+
+def test_data_within_constraints_resumes_to_the_byte(roam, explorer, tmp_path):
+    keys = [*TINY, *settings("constraints=[{features: [y], above: [-1]}]")]
+    for out, iterations in (("whole", 12), ("parts", 5), ("parts", 12)):
+        words = ["--task", "end", "--iterations", iterations, "--out", tmp_path / out]
+        roam("finetune", explorer, *keys, *words)
+    assert files_of(tmp_path / "parts") == files_of(tmp_path / "whole")
+
+
+def test_a_run_keeps_to_its_data_and_hands_it_on(roam, explorer, tmp_path):
+    words = [*TINY, "--task", "end", "--steps", 0, "--out"]
+    roam("finetune", explorer, *words, run := tmp_path / "run")
+    config = (run / "config.yaml").read_text()
+    roam("train", *MAZE, "--epochs", 1, "--out", tmp_path / "other")
+    said = roam("finetune", explorer, *words, run, "--data", tmp_path / "other", code=2).stderr
+    assert "is not the data that this run began with" in said
+    assert (run / "config.yaml").read_text() == config
+    assert f"the data of {explorer}" in roam("finetune", run, *words, tmp_path / "next").stderr
+
+
+def test_a_budget_that_teaches_nothing_says_so(roam, explorer, tmp_path):
+    words = ["finetune", explorer, *TINY, "--task", "end", "--out", tmp_path / "run", "--steps"]
+    assert "enough for one epoch of 200 steps" in roam(*words, 100, code=2).stderr
+    assert "ends untrained" in roam(*words, 400, "--data", "none").stderr
+
+
+def test_a_task_gets_the_same_critics_from_a_run_as_from_scratch(roam, tmp_path):
+    roam("train", "Pendulum-v1", "--set=algorithm.name=alpha-sac", "--epochs=0", "--out", tmp_path)
+    config = yaml.safe_load((tmp_path / "config.yaml").read_text())
+    assert config["finetune"]["sac"]["hidden"] == config["algorithm"]["sac"]["hidden"] == [128, 128]

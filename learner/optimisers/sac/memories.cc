@@ -7,7 +7,9 @@
 #include "core/base/system/log.h"
 #include "core/base/text.h"
 #include "learner/replay/prior_data.h"
+#include "learner/rewards/constrained.h"
 #include "learner/rewards/payment.h"
+#include "learner/rewards/task_reward.h"
 
 namespace roam {
 namespace {
@@ -27,10 +29,13 @@ SacMemories::SacMemories(const SacOptions& options, const Setup& setup, const Op
       own_(setup.spec, options.replay_bytes(), setup.compute.device),
       tail_weights_(setup) {}
 
-absl::Status SacMemories::ReadData(const Reward& reward, int hold, const std::stop_token& stop) {
+absl::Status SacMemories::ReadData(int hold, const std::stop_token& stop) {
   ROAM_ASSIGN_OR_RETURN(const PriorData prior, PriorData::Open(setup_, use_.cmps));
   ReplayTable& table = data_.emplace(setup_.spec, options_.replay_bytes(), setup_.compute.device);
   const int64_t most_steps = options_.replay_bytes() / ReplayTable::BytesPerRow(setup_.spec) - 1;
+  // A resumed run pays the data again, so its violations keep the price that runs start with.
+  TaskReward unconstrained;
+  const ConstrainedReward reward(setup_, unconstrained);
   int64_t steps = 0;
   const auto use = [&](std::vector<Episode> episodes) -> absl::Status {
     if (use_.label) {
@@ -88,7 +93,7 @@ absl::StatusOr<std::vector<Episode>> SacMemories::EpisodesOf(const Batch& batch,
 absl::Status SacMemories::Add(const Batch& batch, Reward& reward, int hold,
                               const std::stop_token& stop) {
   if (!data_ && setup_.config.has_data()) {
-    ROAM_RETURN_IF_ERROR(ReadData(reward, hold, stop));
+    ROAM_RETURN_IF_ERROR(ReadData(hold, stop));
   }
   const EpisodeUse use = [&](const std::vector<Episode>& episodes) {
     // A resumed run knows a segment by its number alone, and must draw the same for it.
@@ -128,13 +133,13 @@ absl::StatusOr<StretchPool> SacMemories::OwnPool(const Relabelling& relabelling,
 
 void SacMemories::Save(TensorFile& file) const {
   segments_.Save(file);
-  data_mark_.Save("data", file);
+  data_mark_.Save(PriorData::kMarkName, file);
   tail_weights_.Save(file);
 }
 
 absl::Status SacMemories::Restore(const TensorFile& saved) {
   ROAM_RETURN_IF_ERROR(segments_.Restore(saved));
-  ROAM_ASSIGN_OR_RETURN(data_mark_, FileMark::Restore("data", saved));
+  ROAM_ASSIGN_OR_RETURN(data_mark_, FileMark::Restore(PriorData::kMarkName, saved));
   return tail_weights_.Restore(saved);
 }
 

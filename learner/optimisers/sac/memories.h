@@ -32,7 +32,7 @@ class SacMemories {
   absl::Status Restore(const TensorFile& saved);
 
  private:
-  absl::Status ReadData(const Reward& reward, int hold, const std::stop_token& stop);
+  absl::Status ReadData(int hold, const std::stop_token& stop);
   absl::StatusOr<std::vector<Episode>> EpisodesOf(const Batch& batch, const Reward& reward,
                                                   int hold) const;
 

@@ -102,6 +102,12 @@ class Sac final : public Optimiser {
     if (updates > 0) {
       ROAM_ASSIGN_OR_RETURN(kl, Learn(batch.plan, reward, updates, report, stop));
     }
+    if (batch.plan.epoch == setup_.config.epochs && data_updates_ == 0 &&
+        memories_->steps_taken() < options_.warmup_steps) {
+      report.warnings["warm-up"] =
+          absl::StrCat("the run ends untrained, within SAC's ", options_.warmup_steps,
+                       " warmup_steps; give it more steps");
+    }
     report.Set("kl", kl);
     report.Set("accepted_steps", updates);
     report.Set("rejected_steps", int64_t{0});
