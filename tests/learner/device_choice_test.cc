@@ -31,8 +31,10 @@ TEST(AutoDevice, LeavesSmallStepsToTheCpu) {
 }
 
 TEST(AutoDevice, CountsASearchThatNoTreeCanHelp) {
-  const std::vector<std::string> small_steps = {"algorithm.minibatches=1000",
-                                                "rollout.horizon=1000"};
+  std::vector<std::string> small_steps = {"algorithm.minibatches=1000", "rollout.horizon=1000",
+                                          "rollout.trajectories=20"};
+  EXPECT_FALSE(PresetGains("gridworld-200d-fast", small_steps));
+  small_steps.emplace_back("rollout.group_size=20");
   EXPECT_TRUE(PresetGains("gridworld-200d-fast", small_steps));
   EXPECT_FALSE(PresetGains("gridworld-fast", small_steps));
 }
