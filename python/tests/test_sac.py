@@ -106,6 +106,10 @@ def test_a_goal_is_learned_from_the_replay_with_no_new_step(roam, explorer, tmp_
     assert {epoch["env_steps"] for epoch in metrics(tuned)} == {0}
     assert not (tuned / "replay").exists()
     assert success(roam, tuned) > 0.95
+    # The entropy stays far above its low target, so the temperature falls by each update's rate,
+    # which goes from 1e-3 to 0.
+    fall = np.log(0.02 / metrics(tuned)[-1]["temperature"])
+    assert fall == pytest.approx(4000 * 1e-3 / 2, rel=0.03)
 
 
 def _tuned(roam, data, out):

@@ -100,7 +100,9 @@ TEST(SacUpdater, NeverWaitsForTheDeviceAndGoesOnInSmallerPieces) {
     SacUpdater updater(options, InitialWeights(actor, 0, 1), 0, 1,
                        {.pool = &pool, .kernels = false});
     Rng rng(1);
-    EXPECT_EQ(WaitsOf([&] { Must(updater.Learn({steps}, /*updates=*/2, 1e-3, rng)); }), 0);
+    EXPECT_EQ(
+        WaitsOf([&] { Must(updater.Learn({steps}, /*updates=*/2, {.learning_rate = 1e-3}, rng)); }),
+        0);
     return Numbers(updater.networks().actor.parameters());
   };
   const std::vector<double> expected = learn();

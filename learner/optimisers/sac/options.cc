@@ -25,6 +25,7 @@ SacOptions SacOptions::Read(Settings settings, const OptimiserDefaults& usual) {
   options.data_share = settings.Number("data_share", 0.5, Between(0, 1));
   options.data_updates = settings.Integer("data_updates", 80'000, AtLeast(0));
   options.data_focus = settings.Number("data_focus", 0.5, Between(0, 1));
+  options.data_entropy = settings.Number("data_entropy", -2.5, Between(-20, 0.6));
   return options;
 }
 

@@ -29,6 +29,7 @@ struct SacOptions {
   double data_share = 0;
   int data_updates = 0;
   double data_focus = 0;
+  double data_entropy = 0;
 };
 
 // The iterations over which `data_updates` are spread.

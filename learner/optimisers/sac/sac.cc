@@ -134,6 +134,18 @@ class Sac final : public Optimiser {
            static_cast<int64_t>(std::ceil(options_.updates_per_step * static_cast<double>(steps)));
   }
 
+  // With `left` of the epoch's updates to come. On data alone, noise explores nothing and makes the
+  // policy timid, and no new step will mend what the last updates get wrong.
+  SacUpdater::Pace PaceWith(int64_t left) const {
+    if (memories_->own().steps() > 0) {
+      return {.learning_rate = options_.learning_rate, .target_entropy = options_.target_entropy};
+    }
+    const double to_come = static_cast<double>(options_.data_updates - data_updates_ + left) /
+                           std::max(1, options_.data_updates);
+    return {.learning_rate = std::min(1.0, to_come) * options_.learning_rate,
+            .target_entropy = options_.data_entropy};
+  }
+
   // The actor as it is now, with the replay's statistics.
   PolicyWeights Actor() const {
     const Model& model = updater_->networks().actor;
@@ -223,10 +235,7 @@ class Sac final : public Optimiser {
       if (of_data > 0) {
         ROAM_ASSIGN_OR_RETURN(sources.emplace_back(), draw_data(count * of_data));
       }
-      // No new step will mend what the last updates on data alone get wrong, so those are small.
-      const auto to_come = static_cast<double>(options_.data_updates - data_updates_ + left);
-      const double pace = of_own ? 1 : std::min(1.0, to_come / std::max(1, options_.data_updates));
-      ROAM_RETURN_IF_ERROR(updater_->Learn(sources, count, pace * options_.learning_rate, rng));
+      ROAM_RETURN_IF_ERROR(updater_->Learn(sources, count, PaceWith(left), rng));
       probe.rows = sources[0].inputs.slice(0, 0, size);
     }
     ROAM_RETURN_IF_ERROR(updater_->CheckFinite());

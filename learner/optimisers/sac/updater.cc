@@ -33,8 +33,7 @@ SacUpdater::SacUpdater(const SacOptions& options, const PolicyWeights& actor, in
       compute_(compute),
       columns_(actor.architecture, context_width),
       networks_{
-          .actor = Model(actor, compute), .critics = {}, .targets = {}, .log_temperature = {}},
-      target_entropy_(TargetEntropy()) {
+          .actor = Model(actor, compute), .critics = {}, .targets = {}, .log_temperature = {}} {
   const PolicyArchitecture critic = CriticFor(actor.architecture, options, context_width);
   activations_ = critic.ActivationsPerStep();
   piece_limit_ = compute.device.cuda() ? PieceLimit(critic, compute.device)
@@ -51,16 +50,16 @@ SacUpdater::SacUpdater(const SacOptions& options, const PolicyWeights& actor, in
   if (losses_ == nullptr) losses_ = MakeTensorLosses(columns_);
 }
 
-double SacUpdater::TargetEntropy() const {
+double SacUpdater::TargetEntropy(const Pace& pace) const {
   const PolicyArchitecture& actor = networks_.actor.architecture();
-  if (actor.gaussian()) return options_.target_entropy * actor.outputs;
+  if (actor.gaussian()) return pace.target_entropy * actor.outputs;
   double most = 0;
   for (const int64_t choices : actor.ChoiceSizes()) most += std::log(choices);
   return options_.choice_entropy * most;
 }
 
 absl::Status SacUpdater::Learn(const std::vector<Transitions>& sources, int64_t updates,
-                               double learning_rate, Rng& rng) {
+                               const Pace& pace, Rng& rng) {
   std::vector<Tensor> shares;
   for (const Transitions& source : sources) {
     const Tensor noise = at::empty({source.inputs.size(0), 2 * columns_.noise.count});
@@ -72,14 +71,14 @@ absl::Status SacUpdater::Learn(const std::vector<Transitions>& sources, int64_t 
     shares.push_back(rows.view({updates, -1, rows.size(1)}));
   }
   for (const Tensor& batch : (shares.size() == 1 ? shares[0] : at::cat(shares, 1)).unbind()) {
-    ROAM_RETURN_IF_ERROR(Update(batch, learning_rate));
+    ROAM_RETURN_IF_ERROR(Update(batch, pace));
   }
   return absl::OkStatus();
 }
 
 // The actor learns against the critics as they were before this update, so that both can be worked
 // out at once.
-absl::Status SacUpdater::Update(const Tensor& batch, double learning_rate) {
+absl::Status SacUpdater::Update(const Tensor& batch, const Pace& pace) {
   const int64_t rows = batch.size(0);
   const auto for_each = [&](int64_t tasks, const ThreadPool::Task& task) {
     if (rows * networks_.targets[0].size(0) >= kWorthThreads) return compute_.ForEach(tasks, task);
@@ -115,13 +114,13 @@ absl::Status SacUpdater::Update(const Tensor& batch, double learning_rate) {
       sum.statistic.add_(of_piece(i).statistic);
     }
     Model& model = network == 0 ? networks_.actor : networks_.critics[network - 1];
-    model.Step(sum.gradient, learning_rate);
+    model.Step(sum.gradient, pace.learning_rate);
     if (network > 0) {
       networks_.targets[network - 1].lerp_(model.parameters(), options_.target_rate);
     } else {
       // As with Adam, the logarithm moves by about the learning rate at most.
-      networks_.log_temperature.sub_((sum.statistic - target_entropy_).clamp_(-1, 1),
-                                     learning_rate);
+      networks_.log_temperature.sub_((sum.statistic - TargetEntropy(pace)).clamp_(-1, 1),
+                                     pace.learning_rate);
     }
     return absl::OkStatus();
   });
