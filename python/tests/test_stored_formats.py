@@ -74,4 +74,5 @@ def test_a_replay_is_a_dataset_whole():
     assert [len(episode.actions) for episode in episodes] == [10] * 4
     for episode in episodes:
         moves = np.diff(episode.observations, axis=0)
-        assert (np.abs(moves) <= np.abs(episode.actions) + 0.03).all() and moves.any()
+        assert (np.abs(moves) <= np.abs(episode.actions) + 0.03).all()
+        assert moves.any()

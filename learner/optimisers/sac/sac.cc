@@ -48,6 +48,20 @@ std::vector<int> FeaturesToShow(const Setup& setup) {
   return setup.entropy().options().features.features;
 }
 
+// What the mini-batches of one epoch are drawn with.
+struct Drawing {
+  Transitions Draw(const ReplayTable& table, const StretchPool& pool, int64_t count,
+                   int decisions) {
+    Transitions drawn = sampler.Draw(table, pool, count, decisions, rng);
+    drawn.returns *= scale;
+    return drawn;
+  }
+
+  Sampler sampler;
+  double scale = 1;  // Of rewards.
+  Rng rng;
+};
+
 // Soft actor-critic, as docs/sac.md describes it.
 class Sac final : public Optimiser {
  public:
@@ -156,24 +170,44 @@ class Sac final : public Optimiser {
     return actor;
   }
 
+  // Single decisions, since longer returns would be the explorer's, which was after something else.
+  absl::StatusOr<Transitions> DrawData(Drawing& drawing, const StretchPool& pool,
+                                       int64_t count) const {
+    Transitions drawn = drawing.Draw(*memories_->data(), pool, count, 1);
+    if (!model_) return drawn;
+    const Interval& paid = memories_->statistics().paid();
+    ROAM_RETURN_IF_ERROR(
+        model_->Label(drawn, {.low = drawing.scale * paid.low, .high = drawing.scale * paid.high}));
+    return drawn;
+  }
+
+  // For `draws` decisions, among which each step in focus comes about twice.
+  absl::StatusOr<StretchPool> DataPool(Drawing& drawing, int64_t draws, int64_t at_once,
+                                       const std::stop_token& stop) const {
+    StretchPool all = StretchPool::OfEpisodes(*memories_->data(), [](const auto&) { return 1; });
+    Focus focus(kFocusDecisions * drawing.sampler.policy.architecture.hold);
+    for (int64_t left = std::llround(options_.data_focus * static_cast<double>(draws) / 2);
+         left > 0; left -= at_once) {
+      if (stop.stop_requested()) return Interrupted();
+      ROAM_ASSIGN_OR_RETURN(const Transitions sample, DrawData(drawing, all, at_once));
+      focus.Consider(sample);
+    }
+    return focus.Applied(std::move(all), options_.data_focus);
+  }
+
   // Returns the KL that the updates came to.
   absl::StatusOr<double> Learn(const RolloutPlan& plan, const Reward& reward, int64_t updates,
                                UpdateReport& report, const std::stop_token& stop) {
     Stopwatch stopwatch;
-    Rng rng(plan.Seed(Purpose::kSampling, 0));
     const PolicyWeights before = Actor();
-    const Sampler sampler{.policy = before,
-                          .discount = options_.discount,
-                          .describe = std::bind_front(&CriticContext::Describe, &context_),
-                          .shown = memories_->statistics().Standardising(shown_)};
-    // Intrinsic rewards come at about the right size, and a task's at any.
-    const double scale = setup_.config.finetuning() ? 1 / memories_->statistics().PayScale() : 1;
-    const auto draw = [&](const ReplayTable& table, const StretchPool& pool, int64_t count,
-                          int decisions) {
-      Transitions drawn = sampler.Draw(table, pool, count, decisions, rng);
-      drawn.returns *= scale;
-      return drawn;
-    };
+    Drawing drawing{
+        .sampler = {.policy = before,
+                    .discount = options_.discount,
+                    .describe = std::bind_front(&CriticContext::Describe, &context_),
+                    .shown = memories_->statistics().Standardising(shown_)},
+        // Intrinsic rewards come at about the right size, and a task's at any.
+        .scale = setup_.config.finetuning() ? 1 / memories_->statistics().PayScale() : 1,
+        .rng = Rng(plan.Seed(Purpose::kSampling, 0))};
     const int64_t size = options_.batch_size;
     const bool of_own = memories_->own().steps() > 0;
     const int64_t of_data =
@@ -185,7 +219,7 @@ class Sac final : public Optimiser {
                                   .discount = options_.discount};
     StretchPool own;
     if (of_own) {
-      ROAM_ASSIGN_OR_RETURN(own, memories_->OwnPool(relabelling, updates * size, rng));
+      ROAM_ASSIGN_OR_RETURN(own, memories_->OwnPool(relabelling, updates * size, drawing.rng));
     }
     const int64_t at_once =
         std::max<int64_t>(1, kFloatsPerDraw / size / (before.architecture.InputWidth() + 8));
@@ -195,32 +229,14 @@ class Sac final : public Optimiser {
       if (stop.stop_requested()) return Interrupted();
       ROAM_ASSIGN_OR_RETURN(
           model_error,
-          model_->Fit(draw(memories_->own(), own, std::min(left, at_once) * size, 1), size));
+          model_->Fit(drawing.Draw(memories_->own(), own, std::min(left, at_once) * size, 1),
+                      size));
     }
     if (model_) report.Set("reward_model_error", model_error);
 
     StretchPool data;
-    const auto draw_data = [&](int64_t count) -> absl::StatusOr<Transitions> {
-      // Longer returns would be those of the explorer, which was after something else.
-      Transitions drawn = draw(*memories_->data(), data, count, 1);
-      const Interval& paid = memories_->statistics().paid();
-      if (model_) {
-        ROAM_RETURN_IF_ERROR(
-            model_->Label(drawn, {.low = scale * paid.low, .high = scale * paid.high}));
-      }
-      return drawn;
-    };
     if (of_data > 0) {
-      data = StretchPool::OfEpisodes(*memories_->data(), [](const auto&) { return 1; });
-      Focus focus(kFocusDecisions * before.architecture.hold);
-      // Each step in focus is then drawn about twice.
-      for (int64_t left = std::llround(options_.data_focus * updates * of_data / 2); left > 0;
-           left -= at_once * size) {
-        if (stop.stop_requested()) return Interrupted();
-        ROAM_ASSIGN_OR_RETURN(const Transitions sample, draw_data(at_once * size));
-        focus.Consider(sample);
-      }
-      data = focus.Applied(std::move(data), options_.data_focus);
+      ROAM_ASSIGN_OR_RETURN(data, DataPool(drawing, updates * of_data, at_once * size, stop));
     }
     report.phases["rewards"] = stopwatch.Lap();
 
@@ -230,12 +246,13 @@ class Sac final : public Optimiser {
       const int64_t count = std::min(left, at_once);
       std::vector<Transitions> sources;
       if (of_data < size) {
-        sources.push_back(draw(memories_->own(), own, count * (size - of_data), options_.n_step));
+        sources.push_back(
+            drawing.Draw(memories_->own(), own, count * (size - of_data), options_.n_step));
       }
       if (of_data > 0) {
-        ROAM_ASSIGN_OR_RETURN(sources.emplace_back(), draw_data(count * of_data));
+        ROAM_ASSIGN_OR_RETURN(sources.emplace_back(), DrawData(drawing, data, count * of_data));
       }
-      ROAM_RETURN_IF_ERROR(updater_->Learn(sources, count, PaceWith(left), rng));
+      ROAM_RETURN_IF_ERROR(updater_->Learn(sources, count, PaceWith(left), drawing.rng));
       probe.rows = sources[0].inputs.slice(0, 0, size);
     }
     ROAM_RETURN_IF_ERROR(updater_->CheckFinite());
