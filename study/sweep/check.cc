@@ -107,7 +107,11 @@ class Checker {
       Warn(job.folder.string(), " already has ", Counted(folder.EpochsDone().value_or(0), "epoch"),
            ", not ", job.epochs, ", and is reported as it is");
     }
-    const absl::Status same = folder.CheckSameSettings(config, *spec);
+    RunConfig as_run = config;
+    // The job itself takes its start's replay as data.
+    if (folder.fixed() != nullptr && !job.init.empty() && !document.Has("finetune.data"))
+      as_run.finetune.data = folder.fixed()->finetune.data;
+    const absl::Status same = folder.CheckSameSettings(as_run, *spec);
     return same.ok()
                ? same
                : BadInput(document.Locate(same).message(), ", or give the variant a new name");

@@ -238,3 +238,20 @@ def test_ctrl_c_and_a_kill_end_the_jobs_and_lose_nothing(tmp_path):
 def test_two_sweeps_cannot_share_a_folder(moved):
     with locked(moved / "out"):
         assert "in use by another sweep" in sweep(moved, code=2).stderr
+
+
+def test_tasks_that_learn_from_their_starts_replay_go_on(tmp_path):
+    tiny = {"hidden": [4], "batch_size": 8, "warmup_steps": 0, "updates_per_step": 0.1}
+    keys = {
+        "epochs": 1,
+        "algorithm.sac": tiny,
+        "finetune": {"steps": 100, "sac": tiny | {"data_updates": 0}},
+        "tasks": [{"name": "near", "features": ["x"], "above": 0.2}],
+    }
+    tuning = {"tasks": "near", "scratch": False}
+    write(tmp_path, {"config": "point-maze", "set": keys, "evaluate": False, "finetune": tuning})
+    for iterations in (1, 2):
+        sweep(tmp_path, "--iterations", iterations)
+    (run,) = tmp_path.glob("out/finetune/*/near/seed-0")
+    assert "/replay" in (run / "config.yaml").read_text()
+    assert len((run / "metrics.jsonl").read_text().splitlines()) == 2

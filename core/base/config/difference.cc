@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kLongestValue = 80;
 
 std::string Abridged(const Json& value) {
-  if (value.is_null()) return "not set";
+  if (value.is_null()) return "unset";
   const std::string text = value.dump(-1, ' ', true, Json::error_handler_t::replace);
   return text.size() > kLongestValue ? text.substr(0, kLongestValue) + "..." : text;
 }
