@@ -18,6 +18,7 @@
 #include "core/base/text.h"
 #include "core/rpc/messages.h"
 #include "core/rpc/security.h"
+#include "core/rpc/shortcut.h"
 #include "core/rpc/status.h"
 #include "roam/v1/environment.grpc.pb.h"
 
@@ -76,8 +77,9 @@ class RemoteEnv final : public BatchedEnv {
 
   ~RemoteEnv() override {
     if (ending_.ok()) {
+      shortcut_.reset();
       stream_->WritesDone(this);
-      Await(1, kGoodbyeSeconds);
+      ++pending_;
       Finish(kGoodbyeSeconds).IgnoreError();
     }
     Drain(queue_);
@@ -89,7 +91,8 @@ class RemoteEnv final : public BatchedEnv {
   absl::Status Open(const EnvRequest& wanted, const SpecCache::Entry* known) {
     AttachToken(options_.token, context_);
     stream_->StartCall(this);
-    if (!Await(1, options_.deadline_seconds)) return Finish(kStatusSeconds);
+    ++pending_;
+    if (!Await(options_.deadline_seconds)) return Finish(kStatusSeconds);
     v1::SimulateRequest request;
     if (known != nullptr) {
       request.mutable_open()->set_spec_id(known->id);
@@ -99,7 +102,10 @@ class RemoteEnv final : public BatchedEnv {
     request.mutable_open()->set_slots(wanted.slots);
     request.mutable_open()->set_task(wanted.task);
     request.mutable_open()->set_render(wanted.render);
+    std::optional<ShortcutOffer> offer;
+    if (options_.on_this_machine) request.mutable_open()->set_shortcut(offer.emplace().name());
     ROAM_RETURN_IF_ERROR(Exchange(request));
+    if (offer) shortcut_ = offer->Accept();
     if (known != nullptr && response_.spec_id() != known->id) return absl::NotFoundError("");
     ROAM_ASSIGN_OR_RETURN(spec_, known != nullptr ? known->spec : ReceiveSpec(wanted.settings));
     if (const absl::Status fits = CheckSlots(*spec_, wanted.slots); !fits.ok()) {
@@ -186,9 +192,9 @@ class RemoteEnv final : public BatchedEnv {
   absl::Status Exchange(const v1::SimulateRequest& request) {
     ROAM_RETURN_IF_ERROR(ending_);
     const Stopwatch stopwatch;
-    stream_->Write(request, this);
-    stream_->Read(&response_, this);
-    if (!Await(2, options_.deadline_seconds)) {
+    if (options_.stop.stop_requested() || request.ByteSizeLong() > Shortcut::kLargestMessageBytes)
+      shortcut_.reset();
+    if (!(shortcut_ ? AskByShortcut(*shortcut_, request) : AskOnStream(request))) {
       if (options_.on_error && !request.has_open()) options_.on_error();
       return Finish(kStatusSeconds);
     }
@@ -196,11 +202,49 @@ class RemoteEnv final : public BatchedEnv {
     return absl::OkStatus();
   }
 
-  // Waits for operations to complete, and cancels the stream if they are late. True if all worked.
-  bool Await(int operations, double seconds) {
+  // Between exchanges, only a read can be pending.
+  void EnsureReading() {
+    if (pending_ > 0) return;
+    stream_->Read(&response_, this);
+    ++pending_;
+  }
+
+  bool AskOnStream(const v1::SimulateRequest& request) {
+    EnsureReading();
+    stream_->Write(request, this);
+    ++pending_;
+    return Await(options_.deadline_seconds);
+  }
+
+  bool AskByShortcut(Shortcut& shortcut, const v1::SimulateRequest& request) {
+    if (!shortcut.Send(request)) return false;
+    for (WaitTimer waited; waited.Seconds() < options_.deadline_seconds;) {
+      const Shortcut::Arrival arrival = shortcut.Receive(response_);
+      if (arrival != Shortcut::Arrival::kNothingYet) return arrival == Shortcut::Arrival::kMessage;
+      if (StreamHasEnded()) return false;
+    }
+    late_ = true;
+    context_.TryCancel();
+    return false;
+  }
+
+  // Only the stream hears of a stop, or of pings that a frozen server has left unanswered.
+  bool StreamHasEnded() {
+    EnsureReading();
+    void* tag = nullptr;
+    bool ok = false;
+    if (queue_.AsyncNext(&tag, &ok, gpr_time_0(GPR_CLOCK_MONOTONIC)) ==
+        grpc::CompletionQueue::GOT_EVENT) {
+      --pending_;
+    }
+    return pending_ == 0;
+  }
+
+  // Waits for what is pending, and cancels the stream if that is late. True if it all worked.
+  bool Await(double seconds) {
     WaitTimer waited;
     bool all_ok = true;
-    for (int i = 0; i < operations; ++i) {
+    for (; pending_ > 0; --pending_) {
       const std::optional<bool> ok = AwaitOne(queue_, context_, waited, seconds);
       late_ = late_ || !ok.has_value();
       all_ok = all_ok && ok.value_or(false) && !late_;
@@ -210,9 +254,11 @@ class RemoteEnv final : public BatchedEnv {
 
   absl::Status Finish(double seconds) {
     const bool missed_deadline = late_;
+    shortcut_.reset();
     grpc::Status status;
     stream_->Finish(&status, this);
-    Await(1, seconds);
+    ++pending_;
+    Await(seconds);
     absl::Status error = UnlessShutDown(FromGrpc(status, context_), options_.stop);
     if (late_ && !missed_deadline) error = absl::InternalError("it sent an unreadable message");
     if (missed_deadline) error = NoAnswer(options_.deadline_seconds);
@@ -226,6 +272,8 @@ class RemoteEnv final : public BatchedEnv {
   grpc::ClientContext context_;
   std::stop_callback<std::function<void()>> cancel_on_stop_;
   std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::SimulateRequest, v1::SimulateResponse>> stream_;
+  std::optional<Shortcut> shortcut_;
+  int pending_ = 0;  // Operations on the stream.
   bool late_ = false;
   absl::Status ending_;
   v1::SimulateResponse response_;

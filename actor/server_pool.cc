@@ -38,6 +38,7 @@ class ServerPool::Server {
         channel_(Dial(ip_, security_, Pings::kOff)) {}
 
   const std::string& name() const { return name_; }
+  const Address& ip() const { return ip_; }
   const std::shared_ptr<SpecCache>& cache() const { return cache_; }
 
   std::shared_ptr<grpc::Channel> Channel() {
@@ -130,6 +131,7 @@ RemoteEnvs ServerPool::ClientOf(const std::shared_ptr<Server>& server) const {
   return RemoteEnvs({.channel = server->Channel(),
                      .name = server->name(),
                      .deadline_seconds = options_.deadline_seconds,
+                     .on_this_machine = server->ip().IsLoopback(),
                      .token = options_.security.token,
                      .stop = options_.stop,
                      .on_round_trip = options_.on_round_trip,

@@ -15,6 +15,7 @@
 #include "core/rpc/messages.h"
 #include "core/rpc/metrics.h"
 #include "core/rpc/security.h"
+#include "core/rpc/shortcut.h"
 #include "core/rpc/status.h"
 #include "roam/v1/environment.grpc.pb.h"
 
@@ -65,14 +66,16 @@ class SpecIds {
 
 class EnvService final : public v1::EnvironmentService::Service {
  public:
-  EnvService(EnvProvider& envs, Metrics& metrics, std::string token)
+  EnvService(EnvProvider& envs, Metrics& metrics, EnvServiceOptions options)
       : envs_(envs),
-        token_(std::move(token)),
+        options_(std::move(options)),
         diverged_(metrics.Counter("roam_envserver_diverged_steps_total",
                                   "Steps on which a simulation broke down.")),
         bad_tokens_(BadPeers(metrics, "token")),
         bad_requests_(BadPeers(metrics, "protocol")),
         streams_(metrics.Gauge("roam_envserver_streams", "Open simulation streams.")),
+        shortcuts_(metrics.Gauge("roam_envserver_shortcuts",
+                                 "Streams whose steps travel over a Unix socket.")),
         steps_(metrics.Counter("roam_envserver_steps_total", "Steps simulated, over all slots.")),
         resets_(metrics.Counter("roam_envserver_resets_total", "Episodes started.")),
         errors_(metrics.Counter("roam_envserver_errors_total", "Calls that ended in an error.")),
@@ -98,7 +101,9 @@ class EnvService final : public v1::EnvironmentService::Service {
       std::unique_ptr<BatchedEnv> env;
       for (v1::SimulateRequest request; stream->Read(&request);) {
         ROAM_ASSIGN_OR_RETURN(const v1::SimulateResponse response, Answer(request, env));
+        std::optional<Shortcut> shortcut = TakeShortcut(request.open(), *env);
         if (!stream->Write(response)) break;
+        if (shortcut) ROAM_RETURN_IF_ERROR(Serve(*shortcut, *context, env));
       }
       if (context->IsCancelled()) Log("lost the stream of ", context->peer());
       return absl::OkStatus();
@@ -108,7 +113,7 @@ class EnvService final : public v1::EnvironmentService::Service {
  private:
   template <typename Body>
   grpc::Status Reply(grpc::ServerContext& context, const Body& body) {
-    absl::Status status = DemandToken(token_, context);
+    absl::Status status = DemandToken(options_.token, context);
     if (status.ok()) status = Catching("the environment", body);
     if (status.ok()) return grpc::Status::OK;
     if (status != Forgotten()) errors_.Increment();
@@ -119,6 +124,29 @@ class EnvService final : public v1::EnvironmentService::Service {
       Warn("refused ", context.peer(), ": ", status.message());
     }
     return ToGrpc(status, context);
+  }
+
+  std::optional<Shortcut> TakeShortcut(const v1::SimulateRequest::Open& open,
+                                       const BatchedEnv& env) const {
+    if (!options_.takes_shortcuts || open.shortcut().empty() || open.render()) return std::nullopt;
+    v1::SimulateResponse usual;
+    *usual.mutable_states() = ToProto(env.states());
+    if (usual.ByteSizeLong() > Shortcut::kLargestMessageBytes) return std::nullopt;
+    return Shortcut::Take(open.shortcut());
+  }
+
+  // Until the client closes it, or the stream is cancelled.
+  absl::Status Serve(Shortcut& shortcut, const grpc::ServerContext& context,
+                     std::unique_ptr<BatchedEnv>& env) {
+    const GaugeHold open(shortcuts_);
+    for (v1::SimulateRequest request; !context.IsCancelled();) {
+      const Shortcut::Arrival arrival = shortcut.Receive(request);
+      if (arrival == Shortcut::Arrival::kNothingYet) continue;
+      if (arrival == Shortcut::Arrival::kClosed) break;
+      ROAM_ASSIGN_OR_RETURN(const v1::SimulateResponse response, Answer(request, env));
+      if (!shortcut.Send(response)) break;
+    }
+    return absl::OkStatus();
   }
 
   absl::StatusOr<v1::SimulateResponse> Answer(const v1::SimulateRequest& request,
@@ -179,12 +207,13 @@ class EnvService final : public v1::EnvironmentService::Service {
   }
 
   EnvProvider& envs_;
-  std::string token_;
+  EnvServiceOptions options_;
   SpecIds spec_ids_;
   prometheus::Counter& diverged_;
   prometheus::Counter& bad_tokens_;
   prometheus::Counter& bad_requests_;
   prometheus::Gauge& streams_;
+  prometheus::Gauge& shortcuts_;
   prometheus::Counter& steps_;
   prometheus::Counter& resets_;
   prometheus::Counter& errors_;
@@ -194,8 +223,8 @@ class EnvService final : public v1::EnvironmentService::Service {
 }  // namespace
 
 std::shared_ptr<grpc::Service> MakeEnvService(EnvProvider& envs, Metrics& metrics,
-                                              std::string token) {
-  return std::make_shared<EnvService>(envs, metrics, std::move(token));
+                                              EnvServiceOptions options) {
+  return std::make_shared<EnvService>(envs, metrics, std::move(options));
 }
 
 }  // namespace roam

@@ -13,9 +13,15 @@ namespace roam {
 
 class Metrics;
 
+struct EnvServiceOptions {
+  std::string token = {};
+  // Tests and benchmarks turn this off, to stand for a server on another machine.
+  bool takes_shortcuts = true;
+};
+
 // roam.v1.EnvironmentService over `envs`, with a thread per stream. `envs` and `metrics` must
 // outlive it.
 std::shared_ptr<grpc::Service> MakeEnvService(EnvProvider& envs, Metrics& metrics,
-                                              std::string token = "");
+                                              EnvServiceOptions options = {});
 
 }  // namespace roam

@@ -3,8 +3,10 @@
 #include "core/base/conformance/conformance.h"
 
 #include <cmath>
+#include <thread>
 
 #include "core/base/conformance/random_play.h"
+#include "core/base/system/wait.h"
 #include "tests/support/corridor.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/matchers.h"
@@ -16,6 +18,7 @@ struct EnvCase {
   std::string name;
   std::string yaml;
   bool remote;
+  bool shortcut = false;
 };
 
 class EnvConformance : public testing::TestWithParam<EnvCase> {
@@ -34,7 +37,7 @@ class EnvConformance : public testing::TestWithParam<EnvCase> {
   const std::string& settings_ = world_.config.env_settings;
   const EnvSpec& spec_ = world_.spec;
   TestEnvServer server_;
-  std::unique_ptr<EnvProvider> remote_ = server_.Connect();
+  std::unique_ptr<EnvProvider> remote_ = server_.Connect(60, GetParam().shortcut);
   EnvProvider& envs_ = GetParam().remote ? *remote_ : world_.envs;
 };
 
@@ -121,6 +124,7 @@ std::vector<EnvCase> Cases() {
     cases.push_back({.name = name + "Local", .yaml = yaml, .remote = false});
     cases.push_back({.name = name + "Remote", .yaml = yaml, .remote = true});
   }
+  cases.push_back({.name = "Shortcut", .yaml = "extends: slope", .remote = true, .shortcut = true});
   // These are slow, and the remote case runs all the code of the local one.
   for (const auto& [name, preset] :
        std::vector<std::pair<std::string, std::string>>{{"Ant", "ant"},
@@ -134,21 +138,38 @@ std::vector<EnvCase> Cases() {
 
 INSTANTIATE_TEST_SUITE_P(All, EnvConformance, testing::ValuesIn(Cases()), ByName());
 
-TEST(RemoteEnv, GivesUpOnAHungStep) {
+class RemoteEnvBothWays : public testing::TestWithParam<bool> {};
+INSTANTIATE_TEST_SUITE_P(Shortcut, RemoteEnvBothWays, testing::Bool());
+
+TEST_P(RemoteEnvBothWays, GivesUpOnAHungStep) {
   const TestEnvServer server;
   const auto env =
-      Must(server.Connect(/*deadline_seconds=*/1)
+      Must(server.Connect(/*deadline_seconds=*/1, GetParam())
                ->Open({.settings = R"({"type":"corridor","sleep_seconds":3})", .slots = 1}));
   Must(env->Reset({{SlotReset{}}}));
   EXPECT_TRUE(
       Fails(env->Step({{1.0F}}), absl::StatusCode::kDeadlineExceeded, "no answer within 1 s"));
 }
 
-TEST(RemoteEnv, NamesAServerThatWentAway) {
+TEST_P(RemoteEnvBothWays, StopsDuringAStep) {
+  const TestEnvServer server;
+  std::stop_source stop;
+  const auto env =
+      Must(server.Connect(60, GetParam(), stop.get_token())
+               ->Open({.settings = R"({"type":"corridor","sleep_seconds":2})", .slots = 1}));
+  Must(env->Reset({{SlotReset{}}}));
+  const std::jthread stopper([&] {
+    Pause(0.3, {});
+    stop.request_stop();
+  });
+  EXPECT_TRUE(absl::IsCancelled(env->Step({{1.0F}})));
+}
+
+TEST_P(RemoteEnvBothWays, NamesAServerThatWentAway) {
   auto server = std::make_unique<TestEnvServer>();
   const std::string address = server->address().ToString();
   const auto env =
-      Must(server->Connect()->Open({.settings = R"({"type":"corridor"})", .slots = 1}));
+      Must(server->Connect(60, GetParam())->Open({.settings = R"({"type":"corridor"})", .slots = 1}));
   server.reset();
   EXPECT_TRUE(
       Fails(env->Reset({{SlotReset{}}}), absl::StatusCode::kUnavailable, "env server " + address));

@@ -85,10 +85,13 @@ TestEnvServer::TestEnvServer(std::vector<EnvType> types)
       service_(MakeEnvService(envs_, metrics_)),
       server_(Must(RpcServer::Start({.host = "127.0.0.1", .port = 0}, *service_))) {}
 
-std::unique_ptr<EnvProvider> TestEnvServer::Connect(double deadline_seconds) const {
+std::unique_ptr<EnvProvider> TestEnvServer::Connect(double deadline_seconds, bool shortcut,
+                                                    const std::stop_token& stop) const {
   return std::make_unique<RemoteEnvs>(RemoteEnvs::Options{.channel = Dial(address()),
                                                           .name = address().ToString(),
-                                                          .deadline_seconds = deadline_seconds});
+                                                          .deadline_seconds = deadline_seconds,
+                                                          .on_this_machine = shortcut,
+                                                          .stop = stop});
 }
 
 }  // namespace roam

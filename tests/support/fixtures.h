@@ -81,7 +81,9 @@ class TestEnvServer {
 
   const Address& address() const { return server_->address(); }
   double Resets() { return metrics_.Counter("roam_envserver_resets_total", "").Value(); }
-  std::unique_ptr<EnvProvider> Connect(double deadline_seconds = 60) const;
+  double Shortcuts() { return metrics_.Gauge("roam_envserver_shortcuts", "").Value(); }
+  std::unique_ptr<EnvProvider> Connect(double deadline_seconds = 60, bool shortcut = false,
+                                       const std::stop_token& stop = {}) const;
 
  private:
   Metrics metrics_{"envserver"};

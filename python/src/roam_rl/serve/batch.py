@@ -20,7 +20,7 @@ class Batch:
         slots, task = request.slots, request.task
         if not 1 <= slots <= MAX_SLOTS:
             raise RequestError(f"expected 1 to {MAX_SLOTS} slots, got {slots}")
-        if slots > (most := _most_slots(domain)):
+        if slots > (most := most_slots(domain, MAX_MESSAGE_BYTES)):
             raise RequestError(
                 f"a step of {slots} slots would not fit in a message of {MAX_MESSAGE_BYTES >> 20} "
                 f"MiB; expected at most {most}, so lower rollout.shard_size"
@@ -146,8 +146,8 @@ class Batch:
         return EnvError(f"in CMP {self._domain.spec.cmps[self._cmps[index]].name!r}, {problem}")
 
 
-def _most_slots(domain: Domain) -> int:
+def most_slots(domain: Domain, message_bytes: int) -> int:
     observation = domain.spaces.observations.width
     state_bytes = (observation + len(domain.spec.features) + 1) * FLOAT.itemsize + 1
     action_bytes = domain.spaces.actions.width * FLOAT.itemsize
-    return (MAX_MESSAGE_BYTES - _FRAMING_BYTES) // max(state_bytes, action_bytes)
+    return (message_bytes - _FRAMING_BYTES) // max(state_bytes, action_bytes)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from roam_rl.arrays import Array
+from roam_rl.proto.environment_pb2 import ENDING_TERMINATED, ENDING_TRUNCATED
 from roam_rl.serve.errors import USER_ERRORS, EnvError, raised
 from roam_rl.serve.source import Env, FeatureFunction
 from roam_rl.spaces.values import as_numbers
@@ -49,6 +50,10 @@ def step(env: Env, action: object) -> tuple[Any, Any, bool, bool, Info]:
         f"step() returned {reprlib.repr(result)}; "
         "expected (observation, reward, terminated, truncated, info)"
     )
+
+
+def ending(terminated: bool, truncated: bool) -> int:
+    return ENDING_TERMINATED if terminated else ENDING_TRUNCATED if truncated else 0
 
 
 def features(function: FeatureFunction, env: Env, observation: object, info: Info) -> Info:

@@ -4,7 +4,10 @@ Environments are seldom written for threads. They share globals, own graphics co
 signal handlers, and under the interpreter's lock they would gain little from running side by side.
 """
 
+import functools
+import os
 import queue
+import selectors
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -27,41 +30,74 @@ class Call(NamedTuple):
 
 class MainThread:
     def __init__(self) -> None:
-        self.current: Call | None = None  # Any thread may read it.
+        self.current: Call | None = None  # A new object for each call. Any thread may read it.
         self._calls: queue.SimpleQueue[Call] = queue.SimpleQueue()
+        # Each call is announced by a byte, so that one wait serves calls and sockets.
+        self._heard, self._told = os.pipe()
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._heard, selectors.EVENT_READ)
         self._lock = threading.Lock()
         self._waiting: set[Future[Any]] | None = set()  # None once stopped.
 
     def call(self, function: Callable[[], T], is_wanted: Callable[[], bool]) -> T:
         """From any other thread: waits for the function's result or exception."""
         future: Future[T] = Future()
+        return self._wait(future, Call(function, future, is_wanted))
+
+    def repeat(self, fd: int, function: Callable[[], bool], is_wanted: Callable[[], bool]) -> None:
+        """The same, but it is called whenever `fd` can be read, until it returns False."""
+        call = Call(function, Future(), is_wanted)
+        watch = functools.partial(self._selector.register, fd, selectors.EVENT_READ, call)
+        self._wait(call.result, Call(watch, Future(), is_wanted))
+
+    def post(self, function: Callable[[], None]) -> None:
+        """From any thread: asks for a call, and does not wait."""
+        self._ask(Call(function, Future(), lambda: False))
+
+    def run(self) -> NoReturn:
+        """From the main thread: makes the calls, until a signal raises Stop."""
+        while True:
+            for key, _ in self._selector.select():
+                if key.data is not None:
+                    self._make(Call(*key.data), watched=key.fd)
+                elif os.read(self._heard, 1):
+                    self._make(self._calls.get())
+
+    def _ask(self, call: Call) -> None:
+        self._calls.put(call)
+        os.write(self._told, b".")
+
+    def _wait(self, future: Future[T], call: Call) -> T:
         with self._lock:
             if (waiting := self._waiting) is None:
                 raise StoppedError
             waiting.add(future)
-        self._calls.put(Call(function, future, is_wanted))
+        self._ask(call)
         try:
             return future.result()
         finally:
             with self._lock:
                 waiting.discard(future)
 
-    def post(self, function: Callable[[], None]) -> None:
-        """From any thread: asks for a call, and does not wait."""
-        self._calls.put(Call(function, Future(), lambda: False))
-
-    def run(self) -> NoReturn:
-        """From the main thread: makes the calls, until a signal raises Stop."""
-        while True:
-            self.current = call = self._calls.get()
-            try:
-                call.result.set_result(call.function())
-            except Stop:
-                raise
-            except BaseException as error:
-                call.result.set_exception(error)
-            finally:
-                self.current = None
+    def _make(self, call: Call, watched: int | None = None) -> None:
+        self.current = call
+        result, failure = None, None
+        try:
+            result = call.function()
+        except Stop:
+            raise
+        except BaseException as error:
+            failure = error
+        finally:
+            self.current = None
+        if watched is not None:
+            if result:
+                return
+            self._selector.unregister(watched)
+        if failure is None:
+            call.result.set_result(result)
+        else:
+            call.result.set_exception(failure)
 
     def stop(self) -> None:
         """From the main thread: fails the calls that wait, and all later ones."""

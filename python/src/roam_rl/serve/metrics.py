@@ -31,6 +31,11 @@ class Metrics:
         self.streams = Gauge(
             "roam_envserver_streams", "Open simulation streams.", registry=registry
         )
+        self.shortcuts = Gauge(
+            "roam_envserver_shortcuts",
+            "Streams whose steps travel over a Unix socket.",
+            registry=registry,
+        )
         self.steps = counter("steps", "Steps simulated, over all slots.")
         self.resets = counter("resets", "Episodes started.")
         self.errors = counter("errors", "Calls that ended in an error.")

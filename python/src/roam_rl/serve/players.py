@@ -1,12 +1,15 @@
 """What plays a stream's slots, and the sheet on which it writes their states."""
 
 from collections.abc import Sequence
+from math import fabs
 from typing import Protocol
 
 import numpy as np
+from numpy import ndarray
 
 from roam_rl.arrays import Floats
 from roam_rl.proto.environment_pb2 import SimulateRequest
+from roam_rl.serve import calls
 from roam_rl.serve.domain import Domain
 from roam_rl.serve.errors import EnvError
 from roam_rl.serve.slot import Slot
@@ -16,6 +19,7 @@ from roam_rl.spaces.values import as_numbers
 
 FLOAT = np.dtype("<f4")
 Resets = Sequence[SimulateRequest.Reset.Slot]
+_PLAIN = frozenset(map(np.dtype, (np.float32, np.float64)))
 _LARGEST = float(np.finfo(FLOAT).max)
 
 
@@ -66,13 +70,20 @@ class Singles:
                 raise SlotError(index, error) from None
 
     def step(self, actions: Floats) -> None:
-        sheet, envs, step = self._sheet, self.envs, self._domain.recorder.step
-        rows, endings = sheet.rows, sheet.endings
+        """This loop is most of the server's own time, so it calls as little as it can."""
+        sheet, envs, recorder = self._sheet, self.envs, self._domain.recorder
+        rows, plain_shape, rewards = sheet.rows, recorder.plain_shape, sheet.rewards.data
         for index, action in enumerate(self._domain.spaces.actions.decode(actions)):
             try:
-                reward, endings[index] = step(envs[index], action, rows[index])
+                seen, reward, terminated, truncated, info = calls.step(envs[index], action)
+                if type(seen) is ndarray and seen.shape == plain_shape and seen.dtype in _PLAIN:
+                    rows[index][...] = seen
+                else:
+                    recorder.write(envs[index], seen, info, rows[index], after="step()")
+                if terminated or truncated:
+                    sheet.endings[index] = calls.ending(terminated, truncated)
                 if sheet.rewarded:
-                    sheet.rewards[index] = checked_reward(reward)
+                    rewards[index] = checked_reward(reward)  # type: ignore[call-overload]
             except EnvError as error:
                 raise SlotError(index, error) from None
 
@@ -82,7 +93,7 @@ class Singles:
 
 
 def checked_reward(value: object) -> float:
-    if isinstance(value, float) and abs(value) <= _LARGEST:
+    if isinstance(value, float) and fabs(value) <= _LARGEST:
         return value
     array = as_numbers(value)
     if array is None or array.size != 1 or not abs(array.item()) <= _LARGEST:

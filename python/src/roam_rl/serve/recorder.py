@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from roam_rl.arrays import Array
-from roam_rl.proto import environment_pb2
 from roam_rl.serve import calls
 from roam_rl.serve.errors import EnvError
 from roam_rl.serve.quantities import Quantity
@@ -40,14 +39,14 @@ class Recorder:
         first = observations.leaves[0]
         # The shape of an observation that is a whole row as it stands, if any is.
         plain = not quantities and not first.path and first.choices is None
-        self._plain_shape = first.shape if plain and len(first.shape) == 1 else None
+        self.plain_shape = first.shape if plain and len(first.shape) == 1 else None
 
-    def is_plain(self, observations: object, rows: tuple[int, ...] = ()) -> bool:
+    def is_plain(self, observations: object, rows: tuple[int, ...]) -> bool:
         """Whether these can be copied into the table, with no look at anything else."""
         return (
             type(observations) is np.ndarray
-            and self._plain_shape is not None
-            and observations.shape == rows + self._plain_shape
+            and self.plain_shape is not None
+            and observations.shape == rows + self.plain_shape
             and observations.dtype.kind == "f"
         )
 
@@ -60,13 +59,8 @@ class Recorder:
     def step(self, env: Env, action: object, row: Array) -> tuple[Any, int]:
         """Returns the reward and the Ending."""
         observation, reward, terminated, truncated, info = calls.step(env, action)
-        if self.is_plain(observation):
-            row[...] = observation
-        else:
-            self.write(env, observation, info, row, after="step()")
-        if terminated:
-            return reward, environment_pb2.ENDING_TERMINATED
-        return reward, environment_pb2.ENDING_TRUNCATED if truncated else 0
+        self.write(env, observation, info, row, after="step()")
+        return reward, calls.ending(terminated, truncated)
 
     def write(self, env: Env, observation: Any, info: calls.Info, row: Array, after: str) -> None:
         try:

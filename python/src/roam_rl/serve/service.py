@@ -1,5 +1,6 @@
 """roam.v1.EnvironmentService. `proto/roam/v1/environment.proto` states the contract."""
 
+import contextlib
 import functools
 import secrets
 import threading
@@ -17,12 +18,13 @@ from roam_rl.proto.environment_pb2 import (
     SimulateResponse,
 )
 from roam_rl.serve import status
-from roam_rl.serve.batch import Batch
+from roam_rl.serve.batch import Batch, most_slots
 from roam_rl.serve.describe import describe
 from roam_rl.serve.domain import Domain
 from roam_rl.serve.errors import OrderError, RequestError, UnknownSpecError
 from roam_rl.serve.main_thread import MainThread, StoppedError
 from roam_rl.serve.metrics import Metrics
+from roam_rl.serve.shortcut import LARGEST_MESSAGE_BYTES, Shortcut
 from roam_rl.serve.stock import Stock
 
 M = TypeVar("M", bound=Message)
@@ -91,8 +93,19 @@ class EnvironmentService:
             with self._metrics.streams.track_inprogress():
                 for request in requests:
                     yield self._reply(context, functools.partial(stream.answer, request))
+                    if stream.shortcut is not None:
+                        self._serve(stream.shortcut, stream, context)
+                        stream.close_shortcut()
         finally:
             self._main_thread.post(stream.close)
+
+    def _serve(self, shortcut: Shortcut, stream: "_Stream", context: grpc.ServicerContext) -> None:
+        """Until the client closes it, or the stream is cancelled."""
+        if not context.add_callback(shortcut.hang_up):
+            return
+        relay = functools.partial(shortcut.relay, stream.answer)
+        with self._metrics.shortcuts.track_inprogress(), self._errors_ending(context):
+            self._main_thread.repeat(shortcut.fileno(), relay, context.is_active)
 
     def _count_while_open(self, context: grpc.ServicerContext) -> None:
         """Until the client has its status or has gone, even if the handler is stuck."""
@@ -107,8 +120,13 @@ class EnvironmentService:
             add(-1)
 
     def _reply(self, context: grpc.ServicerContext, answer: Callable[[], Message]) -> bytes:
-        try:
+        with self._errors_ending(context):
             return self._main_thread.call(answer, context.is_active).SerializeToString()
+
+    @contextlib.contextmanager
+    def _errors_ending(self, context: grpc.ServicerContext) -> Iterator[None]:
+        try:
+            yield
         except BaseException as error:
             if not isinstance(error, StoppedError | UnknownSpecError):
                 self._metrics.errors.inc()
@@ -123,6 +141,7 @@ class _Stream:
         self._stock = stock
         self._metrics = metrics
         self._batch: Batch | None = None
+        self.shortcut: Shortcut | None = None
 
     def answer(self, message: bytes) -> SimulateResponse:
         request = _parse(SimulateRequest, message)
@@ -147,13 +166,24 @@ class _Stream:
 
     def _open(self, request: SimulateRequest.Open) -> SimulateResponse:
         if request.spec_id:
-            self._batch = Batch(self._domains.named(request.spec_id), self._stock, request)
-            return SimulateResponse(spec_id=request.spec_id, accepts_pings=True)
-        spec_id, domain = self._domains.of(request.settings_json)
+            domain = self._domains.named(request.spec_id)
+            response = SimulateResponse(spec_id=request.spec_id, accepts_pings=True)
+        else:
+            spec_id, domain = self._domains.of(request.settings_json)
+            response = SimulateResponse(spec=domain.spec, spec_id=spec_id, accepts_pings=True)
         self._batch = Batch(domain, self._stock, request)
-        return SimulateResponse(spec=domain.spec, spec_id=spec_id, accepts_pings=True)
+        fits = request.slots <= most_slots(domain, LARGEST_MESSAGE_BYTES)
+        if request.shortcut and fits and not request.render:
+            self.shortcut = Shortcut.take(request.shortcut)
+        return response
+
+    def close_shortcut(self) -> None:
+        shortcut, self.shortcut = self.shortcut, None
+        if shortcut is not None:
+            shortcut.close()
 
     def close(self) -> None:
+        self.close_shortcut()
         if self._batch is not None:
             self._batch.close()
 

@@ -38,6 +38,7 @@ class ObservationLayout:
         if max(self.width, self.choices) > MAX_WIDTH:
             raise SpaceError(f"the observation space {space} has more than {MAX_WIDTH} choices")
         self._one_hot = counts > 0
+        self._all_plain = not self._one_hot.any()
         self._columns = np.cumsum(widths) - widths
 
         is_image = (
@@ -64,7 +65,7 @@ class ObservationLayout:
 
     def encode(self, entries: Array) -> Array:
         """From [n, entries] to [n, width]. The result may be the argument itself."""
-        if not self._one_hot.any():
+        if self._all_plain:
             return entries
         encoded = np.zeros((len(entries), self.width), entries.dtype)
         encoded[:, self._columns[~self._one_hot]] = entries[:, ~self._one_hot]
