@@ -64,14 +64,15 @@ absl::Status MeasureRobots(const Trainings& trainings, Findings& findings) {
   const int episodes = kEpisodesPerCore * cores;
   const std::string python = Variable("ROAM_ENVPOOL_PYTHON");
   const auto train = [&](int actors, Epochs& epochs, const std::vector<std::string>& flags = {}) {
-    return trainings.Train("ant",
-                           {"epochs=3", "logging.noise_episodes=0", "algorithm.max_steps=1",
-                            "logging.heatmap_episodes=1", absl::StrCat("actors=", actors),
-                            absl::StrCat("rollout.trajectories=", episodes)},
-                           epochs, flags);
+    return trainings.Train(
+        "ant",
+        {"epochs=3", "logging.noise_episodes=0", "algorithm.max_steps=1",
+         "logging={heatmap_every: 0, heatmap_episodes: 1}", absl::StrCat("actors=", actors),
+         absl::StrCat("rollout.trajectories=", episodes)},
+        epochs, flags);
   };
 
-  ROAM_ASSIGN_OR_RETURN(const auto near_server, SlowServer::Start());
+  ROAM_ASSIGN_OR_RETURN(const auto near_server, SlowServer::Start(0));
   ROAM_ASSIGN_OR_RETURN(const auto far_server, SlowServer::Start(2e-3));
 
   // They take turns, so that a slow spell hits them alike.

@@ -7,7 +7,7 @@
 namespace roam {
 namespace {
 
-// Stands for a slow simulator on another machine: it takes time, but no processor.
+// Stands for a slow simulator with hardware of its own: it takes time, but no processor.
 class Sleeper final : public Domain, public Simulation {
  public:
   explicit Sleeper(double seconds) : seconds_(seconds) {}
@@ -68,12 +68,12 @@ class DelayedEnv final : public BatchedEnv {
 
 }  // namespace
 
-SlowServer::SlowServer(double delay_seconds)
-    : delay_seconds_(delay_seconds),
+SlowServer::SlowServer(std::optional<double> delay_seconds)
+    : delay_seconds_(delay_seconds.value_or(0)),
       envs_(WithSleeper()),
-      service_(MakeEnvService(*this, metrics_)) {}
+      service_(MakeEnvService(*this, metrics_, {.takes_shortcuts = !delay_seconds})) {}
 
-absl::StatusOr<std::unique_ptr<SlowServer>> SlowServer::Start(double delay_seconds) {
+absl::StatusOr<std::unique_ptr<SlowServer>> SlowServer::Start(std::optional<double> delay_seconds) {
   auto slow = std::make_unique<SlowServer>(delay_seconds);
   ROAM_ASSIGN_OR_RETURN(slow->server_,
                         RpcServer::Start({.host = "127.0.0.1", .port = 0}, *slow->service_));

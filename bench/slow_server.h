@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/rpc/connection.h"
 #include "core/rpc/metrics.h"
@@ -12,9 +13,11 @@ namespace roam {
 // whose steps takes `env.seconds` but no processor.
 class SlowServer final : private EnvProvider {
  public:
-  // Every Step waits `delay_seconds` more, as on a longer round trip.
-  static absl::StatusOr<std::unique_ptr<SlowServer>> Start(double delay_seconds = 0);
-  explicit SlowServer(double delay_seconds);
+  // With `delay_seconds` it stands for another machine: every Step comes by gRPC, and waits that
+  // much more.
+  static absl::StatusOr<std::unique_ptr<SlowServer>> Start(
+      std::optional<double> delay_seconds = {});
+  explicit SlowServer(std::optional<double> delay_seconds);
 
   std::string address() const { return server_->address().ToString(); }
 

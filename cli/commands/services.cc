@@ -50,7 +50,8 @@ absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop) {
   if (!command.models.empty()) models = {.path = command.models, .confined = !command.any_path};
   ThreadPool pool(command.threads.value_or(UsableCores()));
   LocalEnvs envs(BuiltInEnvTypes(models), &pool);
-  const std::shared_ptr<grpc::Service> service = MakeEnvService(envs, metrics, {.token = security.token});
+  const std::shared_ptr<grpc::Service> service =
+      MakeEnvService(envs, metrics, {.token = security.token});
   ROAM_RETURN_IF_ERROR(ServeMetrics(command.network, security, metrics));
   ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
                         RpcServer::Start(address, *service, security, kDrainSeconds));

@@ -1,7 +1,10 @@
 #include "core/nn/pieces.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <utility>
 
+#include <ATen/EmptyTensor.h>
 #include <torch/csrc/autograd/autograd.h>
 
 namespace roam {
@@ -10,11 +13,25 @@ namespace {
 constexpr int64_t kActivationsPerGpuPiece = 1 << 25;
 constexpr int64_t kCpuSlice = 1 << 15;
 
+// On rows this short, index_select() spends most of its time on other things than copying.
+Tensor CopyRows(const Tensor& per_row, RowSpan rows) {
+  at::DimVector shape(per_row.sizes());
+  const int64_t count = std::exchange(shape[0], std::ssize(rows));
+  TORCH_CHECK_INDEX(std::ranges::max(rows) < count, "a row is out of range");
+  Tensor copy = at::detail::empty_cpu(shape, per_row.scalar_type());
+  const size_t bytes = per_row.nbytes() / count;
+  const auto* from = static_cast<const std::byte*>(per_row.const_data_ptr());
+  auto* to = static_cast<std::byte*>(copy.mutable_data_ptr());
+  for (const int64_t row : rows) to = std::copy_n(from + row * bytes, bytes, to);
+  return copy;
+}
+
 }  // namespace
 
 Tensor Piece::Of(const Tensor& per_row) const {
-  return index.defined() ? per_row.index_select(0, index)
-                         : per_row.narrow(0, rows.front(), std::ssize(rows));
+  if (!index.defined()) return per_row.narrow(0, rows.front(), std::ssize(rows));
+  const bool plain = per_row.is_cpu() && per_row.is_contiguous() && !per_row.requires_grad();
+  return plain ? CopyRows(per_row, rows) : per_row.index_select(0, index);
 }
 
 std::unique_ptr<ActionDistribution> Piece::Actions() const {

@@ -168,8 +168,8 @@ TEST_P(RemoteEnvBothWays, StopsDuringAStep) {
 TEST_P(RemoteEnvBothWays, NamesAServerThatWentAway) {
   auto server = std::make_unique<TestEnvServer>();
   const std::string address = server->address().ToString();
-  const auto env =
-      Must(server->Connect(60, GetParam())->Open({.settings = R"({"type":"corridor"})", .slots = 1}));
+  const auto env = Must(
+      server->Connect(60, GetParam())->Open({.settings = R"({"type":"corridor"})", .slots = 1}));
   server.reset();
   EXPECT_TRUE(
       Fails(env->Reset({{SlotReset{}}}), absl::StatusCode::kUnavailable, "env server " + address));

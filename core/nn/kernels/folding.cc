@@ -2,6 +2,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/base/vectorised.h"
 #include "core/nn/kernels/dense.h"
 
 namespace roam {
@@ -12,6 +13,19 @@ constexpr int64_t kRowsPerInput = 32;
 constexpr double kWidestWorthwhile = 0.75;
 // Inputs are measured from the corner, so an outlier there would cost all the others their digits.
 constexpr double kFarthestCorner = 32;
+
+ROAM_VECTORISED void MeasureColumns(std::span<const float> matrix, size_t width,
+                                    float* __restrict lows, float* __restrict highs,
+                                    double* __restrict magnitudes) {
+  for (size_t start = 0; start < matrix.size(); start += width) {
+    for (size_t i = 0; i < width; ++i) {
+      const float value = matrix[start + i];
+      lows[i] = std::min(lows[i], value);
+      highs[i] = std::max(highs[i], value);
+      magnitudes[i] += std::abs(value);
+    }
+  }
+}
 
 // Runs a narrower ReLU network that computes the same function on one batch of inputs.
 //
@@ -96,19 +110,15 @@ class FoldedMlpKernel final : public Kernel {
   }
 
   bool FindBox(Values inputs) {
-    const int64_t rows = std::ssize(inputs) / first_.inputs;
-    for (int64_t axis = 0; axis < first_.inputs; ++axis) {
-      float low = inputs[axis];
-      float high = low;
-      double magnitudes = 0;
-      for (int64_t i = axis; i < std::ssize(inputs); i += first_.inputs) {
-        low = std::min(low, inputs[i]);
-        high = std::max(high, inputs[i]);
-        magnitudes += std::abs(inputs[i]);
-      }
-      if (std::abs(low) > kFarthestCorner * magnitudes / static_cast<double>(rows)) return false;
-      corner_.push_back(low);
-      far_corner_.push_back(high);
+    const int64_t width = first_.inputs;
+    const int64_t rows = std::ssize(inputs) / width;
+    corner_.assign(inputs.begin(), inputs.begin() + width);
+    far_corner_ = corner_;
+    std::vector<double> magnitudes(width);
+    MeasureColumns(inputs, width, corner_.data(), far_corner_.data(), magnitudes.data());
+    for (int64_t axis = 0; axis < width; ++axis) {
+      if (std::abs(corner_[axis]) > kFarthestCorner * magnitudes[axis] / static_cast<double>(rows))
+        return false;
     }
     return true;
   }

@@ -74,14 +74,33 @@ class Selection {
 
   // Leaves the k nearest, with the k-th last.
   void KeepNearest() {
-    const size_t sure = size_ > kFewCandidates ? NarrowByHistogram() : 0;
-    std::nth_element(&candidates_[sure], &candidates_[k_ - 1], candidates_.data() + size_);
+    if (size_ > kFewCandidates || !SortByCounting()) {
+      const size_t sure = size_ > kFewCandidates ? NarrowByHistogram() : 0;
+      std::nth_element(&candidates_[sure], &candidates_[k_ - 1], candidates_.data() + size_);
+    }
     size_ = k_;
     bound_ = candidates_[k_ - 1].squared_distance;
   }
 
-  // Comparisons of random distances defeat branch prediction. So this first finds the bucket of the
-  // k-th without any, drops what lies beyond it, and returns how many lie before it.
+  // Comparisons of random distances defeat branch prediction. So this places each of a few by
+  // counting the nearer ones. It changes nothing, and is false, if any are equally far.
+  bool SortByCounting() {
+    size_t places = 0;
+    for (size_t i = 0; i < size_; ++i) {
+      const Candidate candidate = candidates_[i];
+      size_t place = 0;
+      for (size_t j = 0; j < size_; ++j)
+        place += static_cast<size_t>(candidates_[j].squared_distance < candidate.squared_distance);
+      spare_[place] = candidate;
+      places += place;
+    }
+    if (places != size_ * (size_ - 1) / 2) return false;
+    candidates_.swap(spare_);
+    return true;
+  }
+
+  // For the same reason, this first finds the bucket of the
+  // k-th without any comparison, drops what lies beyond it, and returns how many lie before it.
   size_t NarrowByHistogram() {
     const double scale = (kBuckets - 1) / bound_;
     if (scale == 0 || std::isinf(scale)) return 0;
