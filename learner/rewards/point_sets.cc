@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kPairsOnCpu = 1 << 17;
 constexpr int64_t kPairsOnGpu = 1 << 26;
 
-// `reduce` turns squared distances [some queries, references] into a row for each query.
+// `reduce` turns some queries, and their squared distances to the references, into a row for each.
 template <typename Reduce>
 absl::StatusOr<Tensor> ReduceDistances(const Tensor& queries, const Tensor& references,
                                        Compute compute, const Reduce& reduce) {
@@ -25,7 +25,8 @@ absl::StatusOr<Tensor> ReduceDistances(const Tensor& queries, const Tensor& refe
   ROAM_RETURN_IF_ERROR(compute.ForEach(std::ssize(chunks), [&](int64_t i) {
     const Tensor some = chunks[i] - centre;
     chunks[i] =
-        reduce(norms.addmm(some, centred.t(), 1, -2).add_(some.square().sum(1, /*keepdim=*/true)));
+        reduce(chunks[i],
+               norms.addmm(some, centred.t(), 1, -2).add_(some.square().sum(1, /*keepdim=*/true)));
     return absl::OkStatus();
   }));
   return at::cat(chunks);
@@ -35,17 +36,25 @@ absl::StatusOr<Tensor> ReduceDistances(const Tensor& queries, const Tensor& refe
 
 absl::StatusOr<Tensor> NearestDistances(const Tensor& queries, const Tensor& references, int64_t k,
                                         Compute compute) {
-  return ReduceDistances(queries, references, compute, [k](const Tensor& squared) {
-    return std::get<0>(squared.topk(k, 1, /*largest=*/false)).clamp_min(0).sqrt();
-  });
+  // The product only picks them. Its rounding would pay a state that is in the replay already as if
+  // it were new, and by more than the mean where most states repeat.
+  return ReduceDistances(
+      queries, references, compute, [&](const Tensor& some, const Tensor& squared) {
+        const Tensor nearest = std::get<1>(squared.topk(k, 1, /*largest=*/false));
+        const Tensor gaps =
+            references.index_select(0, nearest.flatten()).view({some.size(0), k, -1}) -
+            some.unsqueeze(1);
+        return std::get<0>(gaps.square().sum(2).sort(1)).sqrt();
+      });
 }
 
 absl::StatusOr<Tensor> KernelSums(const Tensor& queries, const Tensor& references, double bandwidth,
                                   Compute compute) {
   const double reach = bandwidth * bandwidth;
-  return ReduceDistances(queries, references, compute, [reach](const Tensor& squared) {
-    return squared.sub_(reach).clamp_max_(0).sum(1).div_(-reach);
-  });
+  return ReduceDistances(queries, references, compute,
+                         [reach](const Tensor& /*some*/, const Tensor& squared) {
+                           return squared.sub_(reach).clamp_max_(0).sum(1).div_(-reach);
+                         });
 }
 
 Tensor Sinkhorn(const Tensor& logits, int rounds) {

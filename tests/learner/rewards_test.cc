@@ -118,6 +118,14 @@ TEST(PointSets, GiveDistancesAndKernelSumsOnEveryDevice) {
   }
 }
 
+TEST(PointSets, FindARepeatedStateAtNoDistance) {
+  ThreadPool pool(2);
+  const Tensor states = UniformTensor({200, 16}, -3, 3);
+  const Tensor nearest = Must(NearestDistances(states, states.repeat({3, 1}), 4, {.pool = &pool}));
+  EXPECT_EQ(nearest.slice(1, 0, 3).max().item<float>(), 0);
+  EXPECT_GT(nearest.select(1, 3).min().item<float>(), 1);
+}
+
 TEST(PointSets, ProjectOnTheLongestAxis) {
   const Tensor axes = PrincipalAxes(TensorOf({-3, -4, 0, 0, 3, 4}, 2), 1);
   EXPECT_THAT(Numbers(TensorOf({6, 8, 4, -3}, 2).mm(axes).abs()),
