@@ -81,6 +81,15 @@ class Maml final : public MetaAgent {
                 }};
   }
 
+  void ReportReturns(double before, double after, UpdateReport& report) const override {
+    report.Set("return_before", before);
+    report.Set("return_after", after);
+    if (after != 0) return;
+    report.warnings["unrewarded"] =
+        "no adapted policy earned a reward, so MAML had nothing to learn from. If that goes on, "
+        "give it more episodes or nearer goals";
+  }
+
   std::vector<Task> tasks_;
   std::vector<double> weights_;
 };

@@ -117,15 +117,8 @@ absl::Status MetaAgent::Update(const RolloutPlan& plan, Trajectories steps, Upda
   report.steps += before.steps + after.steps;
   report.phases["rollout"] = before.seconds + after.seconds;
   report.phases["policy"] = stopwatch.Seconds() - report.phases["rollout"];
-  if (unconstrained_->Lasting()) {
-    report.Set("return_before", before.reward / static_cast<double>(before.episodes));
-    report.Set("return_after", after.reward / static_cast<double>(after.episodes));
-  }
-  if (unconstrained_->Lasting() && after.reward == 0) {
-    report.warnings["unrewarded"] =
-        "no adapted policy earned a reward, so MAML had nothing to learn from. If that goes on, "
-        "give it more episodes or nearer goals";
-  }
+  ReportReturns(before.reward / static_cast<double>(before.episodes),
+                after.reward / static_cast<double>(after.episodes), report);
   report.Set("kl", step.kl);
   report.Set("accepted_steps", int64_t{step.rejected <= options_.meta.max_backtracks ? 1 : 0});
   report.Set("rejected_steps", int64_t{step.rejected});

@@ -55,6 +55,8 @@ class MetaAgent : public Agent {
   };
 
   virtual DrawnTask DrawTask(Rng& rng) const = 0;
+  // Hears what the environment paid an episode on average, before and after adapting.
+  virtual void ReportReturns(double /*before*/, double /*after*/, UpdateReport& /*report*/) const {}
 
   absl::StatusOr<TaskSteps> Play(const DrawnTask& task, RolloutPlan plan,
                                  const PolicyWeights& policy, Tally& tally,
