@@ -74,10 +74,14 @@ class Server:
         request = environment_pb2.DescribeRequest(settings_json=json.dumps(settings))
         return self.stub.Describe(request, timeout=PATIENCE_SECONDS).spec
 
-    def open(self, slots=1, task="", render=False, **settings):
+    def open(self, slots=1, task="", render=False, shortcut="", **settings):
         stream = Stream(self.stub, slots)
         opening = Request.Open(
-            settings_json=json.dumps(settings), slots=slots, task=task, render=render
+            settings_json=json.dumps(settings),
+            slots=slots,
+            task=task,
+            render=render,
+            shortcut=shortcut,
         )
         stream.spec = stream.send(open=opening).spec
         return stream

@@ -1,0 +1,122 @@
+"""Both env servers take a client's offer of a Unix socket, on the protocol's terms."""
+
+import contextlib
+import os
+import secrets
+import socket
+import subprocess
+
+import grpc
+import numpy as np
+import pytest
+from env_client import PATIENCE_SECONDS, Request, Server, Stream, failure, wait_until
+
+from roam_rl.proto import environment_pb2, environment_pb2_grpc
+
+RESET = {"slots": [{"slot": 0, "seed": 7}]}
+STEP = {"actions": np.ones(2, "<f4").tobytes()}
+NOBODY = 65534
+
+
+@pytest.fixture
+def listener():
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+        listener.bind(f"\0roam-shortcut-{secrets.token_hex()}")
+        listener.setblocking(False)
+        yield listener
+
+
+def name_of(listener):
+    return listener.getsockname().decode().removeprefix("\0roam-shortcut-")
+
+
+@contextlib.contextmanager
+def by_shortcut(server, listener, **settings):
+    listener.listen()
+    stream = server.open(shortcut=name_of(listener), **settings)
+    with listener.accept()[0] as connection:
+        connection.settimeout(PATIENCE_SECONDS)
+        yield stream, connection
+
+
+def ask(connection, **request):
+    connection.send(Request(**request).SerializeToString())
+    return environment_pb2.SimulateResponse.FromString(connection.recv(1 << 16))
+
+
+def test_answers_as_on_the_stream_and_returns_to_it(toys, listener):
+    plain = toys.open()
+    with by_shortcut(toys, listener) as (stream, connection):
+        assert ask(connection, reset=RESET) == plain.send(reset=RESET)
+        assert ask(connection, step=STEP) == plain.send(step=STEP)
+    assert stream.send(step=STEP) == plain.send(step=STEP)
+    stream.close()
+
+
+def test_an_error_closes_it_and_ends_the_stream(toys, listener):
+    with by_shortcut(toys, listener) as (stream, connection):
+        connection.send(Request(step=STEP).SerializeToString())
+        assert connection.recv(1) == b""
+        assert "must be reset" in failure("FAILED_PRECONDITION", next, stream.call).details()
+
+
+def test_ends_with_its_stream(listener):
+    with (
+        Server("toy_envs:make", "--metrics", "0") as server,
+        by_shortcut(server, listener) as (stream, connection),
+    ):
+        ask(connection, reset=RESET)
+        assert server.metrics()["roam_envserver_shortcuts"] == 1
+        stream.call.cancel()
+        assert connection.recv(1) == b""
+        wait_until(lambda: server.metrics()["roam_envserver_streams"] == 0)
+        assert server.metrics()["roam_envserver_shortcuts"] == 0
+
+
+def test_a_client_that_reads_nothing_holds_up_no_other(toys, listener):
+    with by_shortcut(toys, listener) as (_, connection):
+        request = Request(reset=RESET).SerializeToString()
+
+        def flood():
+            while True:
+                connection.send(request)
+
+        with pytest.raises(ConnectionError):
+            flood()
+        assert toys.open().reset([1]).endings == [0]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"render": True}, {"kwargs": {"kind": "Sampler", "observation": "large-image"}}]
+)
+def test_is_declined_for_large_answers(toys, listener, settings):
+    listener.listen()
+    toys.open(shortcut=name_of(listener), **settings).reset([1])
+    with pytest.raises(BlockingIOError):
+        listener.accept()
+
+
+@pytest.fixture
+def built_in(build_dir):
+    command = [build_dir / "roam", "envserver", "--listen", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        address = server.stdout.readline().strip()
+        with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+            yield environment_pb2_grpc.EnvironmentServiceStub(channel)
+        server.kill()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can listen as another user")
+def test_neither_server_talks_to_another_user(toys, built_in, listener):
+    os.seteuid(NOBODY)
+    try:
+        listener.listen()
+    finally:
+        os.seteuid(0)
+    for stub, settings in ((toys.stub, "{}"), (built_in, '{"type": "gridworld"}')):
+        stream = Stream(stub)
+        stream.send(open={"settings_json": settings, "slots": 1, "shortcut": name_of(listener)})
+        with listener.accept()[0] as connection:
+            connection.settimeout(PATIENCE_SECONDS)
+            assert connection.recv(1) == b""
+        assert stream.send(reset=RESET).HasField("states")
