@@ -103,7 +103,8 @@ class RemoteEnv final : public BatchedEnv {
     request.mutable_open()->set_task(wanted.task);
     request.mutable_open()->set_render(wanted.render);
     std::optional<ShortcutOffer> offer;
-    if (options_.on_this_machine) request.mutable_open()->set_shortcut(offer.emplace().name());
+    if (options_.loopback_port != 0)
+      request.mutable_open()->set_shortcut(offer.emplace(options_.loopback_port).name());
     ROAM_RETURN_IF_ERROR(Exchange(request));
     if (offer) shortcut_ = offer->Accept();
     if (known != nullptr && response_.spec_id() != known->id) return absl::NotFoundError("");

@@ -52,7 +52,7 @@ class RemoteEnvs final : public EnvProvider {
     std::shared_ptr<grpc::Channel> channel;
     std::string name;  // For messages.
     double deadline_seconds = 0;
-    bool on_this_machine = false;  // Then each stream offers a Shortcut.
+    int loopback_port = 0;  // If the channel leads to one, each stream offers a Shortcut.
     std::string token = {};
     std::stop_token stop = {};
     std::function<void(double seconds)> on_round_trip = {};

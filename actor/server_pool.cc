@@ -131,7 +131,7 @@ RemoteEnvs ServerPool::ClientOf(const std::shared_ptr<Server>& server) const {
   return RemoteEnvs({.channel = server->Channel(),
                      .name = server->name(),
                      .deadline_seconds = options_.deadline_seconds,
-                     .on_this_machine = server->ip().IsLoopback(),
+                     .loopback_port = server->ip().IsLoopback() ? server->ip().port : 0,
                      .token = options_.security.token,
                      .stop = options_.stop,
                      .on_round_trip = options_.on_round_trip,

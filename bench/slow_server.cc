@@ -2,7 +2,6 @@
 
 #include "core/base/status.h"
 #include "core/base/system/wait.h"
-#include "envserver/service.h"
 
 namespace roam {
 namespace {
@@ -68,15 +67,13 @@ class DelayedEnv final : public BatchedEnv {
 
 }  // namespace
 
-SlowServer::SlowServer(std::optional<double> delay_seconds)
-    : delay_seconds_(delay_seconds.value_or(0)),
-      envs_(WithSleeper()),
-      service_(MakeEnvService(*this, metrics_, {.takes_shortcuts = !delay_seconds})) {}
+SlowServer::SlowServer(double delay_seconds)
+    : delay_seconds_(delay_seconds), envs_(WithSleeper()) {}
 
 absl::StatusOr<std::unique_ptr<SlowServer>> SlowServer::Start(std::optional<double> delay_seconds) {
-  auto slow = std::make_unique<SlowServer>(delay_seconds);
-  ROAM_ASSIGN_OR_RETURN(slow->server_,
-                        RpcServer::Start({.host = "127.0.0.1", .port = 0}, *slow->service_));
+  auto slow = std::make_unique<SlowServer>(delay_seconds.value_or(0));
+  ROAM_ASSIGN_OR_RETURN(
+      slow->server_, EnvServer::Start(*slow, slow->metrics_, {.takes_shortcuts = !delay_seconds}));
   return slow;
 }
 

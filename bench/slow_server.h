@@ -3,9 +3,9 @@
 #include <memory>
 #include <optional>
 
-#include "core/rpc/connection.h"
 #include "core/rpc/metrics.h"
 #include "envserver/local_envs.h"
+#include "envserver/service.h"
 
 namespace roam {
 
@@ -17,7 +17,7 @@ class SlowServer final : private EnvProvider {
   // much more.
   static absl::StatusOr<std::unique_ptr<SlowServer>> Start(
       std::optional<double> delay_seconds = {});
-  explicit SlowServer(std::optional<double> delay_seconds);
+  explicit SlowServer(double delay_seconds);
 
   std::string address() const { return server_->address().ToString(); }
 
@@ -30,8 +30,7 @@ class SlowServer final : private EnvProvider {
   double delay_seconds_;
   LocalEnvs envs_;
   Metrics metrics_{"envserver"};
-  std::shared_ptr<grpc::Service> service_;
-  std::unique_ptr<RpcServer> server_;
+  std::unique_ptr<EnvServer> server_;
 };
 
 }  // namespace roam

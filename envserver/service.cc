@@ -1,6 +1,7 @@
 #include "envserver/service.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <optional>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "core/base/status.h"
 #include "core/base/system/log.h"
 #include "core/base/system/stopwatch.h"
+#include "core/rpc/connection.h"
 #include "core/rpc/messages.h"
 #include "core/rpc/metrics.h"
 #include "core/rpc/security.h"
@@ -64,9 +66,9 @@ class SpecIds {
   std::deque<Entry> entries_ ABSL_GUARDED_BY(mutex_);
 };
 
-class EnvService final : public v1::EnvironmentService::Service {
+class EnvService final : public EnvServer, private v1::EnvironmentService::Service {
  public:
-  EnvService(EnvProvider& envs, Metrics& metrics, EnvServiceOptions options)
+  EnvService(EnvProvider& envs, Metrics& metrics, Options options)
       : envs_(envs),
         options_(std::move(options)),
         diverged_(metrics.Counter("roam_envserver_diverged_steps_total",
@@ -81,6 +83,21 @@ class EnvService final : public v1::EnvironmentService::Service {
         errors_(metrics.Counter("roam_envserver_errors_total", "Calls that ended in an error.")),
         step_seconds_(metrics.Seconds("roam_envserver_step_seconds", "Time to step one batch.")) {}
 
+  // Calls in progress still need this whole object.
+  ~EnvService() override { server_.reset(); }
+  EnvService(const EnvService&) = delete;
+  EnvService& operator=(const EnvService&) = delete;
+
+  absl::Status Listen() {
+    ROAM_ASSIGN_OR_RETURN(server_, RpcServer::Start(options_.listen, *this, options_.security,
+                                                    options_.grace_seconds));
+    port_ = address().port;
+    return absl::OkStatus();
+  }
+
+  const Address& address() const override { return server_->address(); }
+
+ private:
   grpc::Status Describe(grpc::ServerContext* context, const v1::DescribeRequest* request,
                         v1::DescribeResponse* response) override {
     return Reply(*context, [&]() -> absl::Status {
@@ -110,10 +127,9 @@ class EnvService final : public v1::EnvironmentService::Service {
     });
   }
 
- private:
   template <typename Body>
   grpc::Status Reply(grpc::ServerContext& context, const Body& body) {
-    absl::Status status = DemandToken(options_.token, context);
+    absl::Status status = DemandToken(options_.security.token, context);
     if (status.ok()) status = Catching("the environment", body);
     if (status.ok()) return grpc::Status::OK;
     if (status != Forgotten()) errors_.Increment();
@@ -132,7 +148,7 @@ class EnvService final : public v1::EnvironmentService::Service {
     v1::SimulateResponse usual;
     *usual.mutable_states() = ToProto(env.states());
     if (usual.ByteSizeLong() > Shortcut::kLargestMessageBytes) return std::nullopt;
-    return Shortcut::Take(open.shortcut());
+    return Shortcut::Take(port_, open.shortcut());
   }
 
   // Until the client closes it, or the stream is cancelled.
@@ -207,7 +223,8 @@ class EnvService final : public v1::EnvironmentService::Service {
   }
 
   EnvProvider& envs_;
-  EnvServiceOptions options_;
+  Options options_;
+  std::atomic<int> port_ = 0;
   SpecIds spec_ids_;
   prometheus::Counter& diverged_;
   prometheus::Counter& bad_tokens_;
@@ -218,13 +235,16 @@ class EnvService final : public v1::EnvironmentService::Service {
   prometheus::Counter& resets_;
   prometheus::Counter& errors_;
   prometheus::Histogram& step_seconds_;
+  std::unique_ptr<RpcServer> server_;
 };
 
 }  // namespace
 
-std::shared_ptr<grpc::Service> MakeEnvService(EnvProvider& envs, Metrics& metrics,
-                                              EnvServiceOptions options) {
-  return std::make_shared<EnvService>(envs, metrics, std::move(options));
+absl::StatusOr<std::unique_ptr<EnvServer>> EnvServer::Start(EnvProvider& envs, Metrics& metrics,
+                                                            const Options& options) {
+  auto service = std::make_unique<EnvService>(envs, metrics, options);
+  ROAM_RETURN_IF_ERROR(service->Listen());
+  return service;
 }
 
 }  // namespace roam

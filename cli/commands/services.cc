@@ -6,7 +6,6 @@
 #include "core/base/system/log.h"
 #include "core/base/system/machine.h"
 #include "core/base/system/wait.h"
-#include "core/rpc/connection.h"
 #include "core/rpc/metrics.h"
 #include "envserver/local_envs.h"
 #include "envserver/service.h"
@@ -50,11 +49,11 @@ absl::Status Run(const EnvServerCommand& command, const std::stop_token& stop) {
   if (!command.models.empty()) models = {.path = command.models, .confined = !command.any_path};
   ThreadPool pool(command.threads.value_or(UsableCores()));
   LocalEnvs envs(BuiltInEnvTypes(models), &pool);
-  const std::shared_ptr<grpc::Service> service =
-      MakeEnvService(envs, metrics, {.token = security.token});
   ROAM_RETURN_IF_ERROR(ServeMetrics(command.network, security, metrics));
-  ROAM_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
-                        RpcServer::Start(address, *service, security, kDrainSeconds));
+  ROAM_ASSIGN_OR_RETURN(
+      const std::unique_ptr<EnvServer> server,
+      EnvServer::Start(envs, metrics,
+                       {.listen = address, .security = security, .grace_seconds = kDrainSeconds}));
   Log("listening on ", server->address().ToString());
   std::cout << server->address().ToString() << '\n' << std::flush;
   AwaitStop(stop);

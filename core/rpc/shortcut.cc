@@ -10,6 +10,7 @@
 
 #include <google/protobuf/message_lite.h>
 
+#include "absl/strings/str_cat.h"
 #include "core/rpc/security.h"
 
 namespace roam {
@@ -20,8 +21,8 @@ Descriptor NewPacketSocket() {
 }
 
 // Calls bind() or connect(). The prefix keeps a client from aiming a server at other sockets.
-bool AtName(decltype(&connect) call, const Descriptor& socket, const std::string& name) {
-  const std::string path = '\0' + ("roam-shortcut-" + name);
+bool AtName(decltype(&connect) call, const Descriptor& socket, int port, const std::string& name) {
+  const std::string path = '\0' + absl::StrCat("roam-shortcut-", port, "-", name);
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   if (path.size() > sizeof address.sun_path) return false;
   path.copy(address.sun_path, path.size());
@@ -44,9 +45,9 @@ std::optional<Shortcut> Shortcut::IfOwn(Descriptor socket) {
   return Shortcut(std::move(socket));
 }
 
-std::optional<Shortcut> Shortcut::Take(const std::string& name) {
+std::optional<Shortcut> Shortcut::Take(int port, const std::string& name) {
   Descriptor socket = NewPacketSocket();
-  return AtName(connect, socket, name) ? IfOwn(std::move(socket)) : std::nullopt;
+  return AtName(connect, socket, port, name) ? IfOwn(std::move(socket)) : std::nullopt;
 }
 
 bool Shortcut::Send(const google::protobuf::MessageLite& message) {
@@ -62,8 +63,8 @@ Shortcut::Arrival Shortcut::Receive(google::protobuf::MessageLite& message) {
   return whole ? Arrival::kMessage : Arrival::kClosed;
 }
 
-ShortcutOffer::ShortcutOffer() : listener_(NewPacketSocket()), name_(RandomToken()) {
-  if (!AtName(bind, listener_, name_) || listen(listener_.number(), 1) != 0) name_.clear();
+ShortcutOffer::ShortcutOffer(int port) : listener_(NewPacketSocket()), name_(RandomToken()) {
+  if (!AtName(bind, listener_, port, name_) || listen(listener_.number(), 1) != 0) name_.clear();
 }
 
 std::optional<Shortcut> ShortcutOffer::Accept() {

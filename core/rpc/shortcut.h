@@ -21,8 +21,8 @@ class Shortcut {
   static constexpr int64_t kLargestMessageBytes = 64 << 10;
   enum class Arrival : uint8_t { kMessage, kNothingYet, kClosed };
 
-  // Nothing unless this user listens under that name.
-  static std::optional<Shortcut> Take(const std::string& name);
+  // Nothing unless this user listens under that name, for a server on `port`.
+  static std::optional<Shortcut> Take(int port, const std::string& name);
 
   // Never waits. False if the peer has gone, or reads nothing.
   bool Send(const google::protobuf::MessageLite& message);
@@ -43,7 +43,7 @@ class Shortcut {
 // The client's end, until the server has answered its Open.
 class ShortcutOffer {
  public:
-  ShortcutOffer();
+  explicit ShortcutOffer(int port);
 
   // Empty if this process cannot listen.
   const std::string& name() const { return name_; }

@@ -21,19 +21,20 @@ NOBODY = 65534
 @pytest.fixture
 def listener():
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
-        listener.bind(f"\0roam-shortcut-{secrets.token_hex()}")
         listener.setblocking(False)
         yield listener
 
 
-def name_of(listener):
-    return listener.getsockname().decode().removeprefix("\0roam-shortcut-")
+def offer(listener, address):
+    name = secrets.token_hex()
+    listener.bind(f"\0roam-shortcut-{address.split(':')[1]}-{name}")
+    listener.listen()
+    return name
 
 
 @contextlib.contextmanager
 def by_shortcut(server, listener, **settings):
-    listener.listen()
-    stream = server.open(shortcut=name_of(listener), **settings)
+    stream = server.open(shortcut=offer(listener, server.address), **settings)
     with listener.accept()[0] as connection:
         connection.settimeout(PATIENCE_SECONDS)
         yield stream, connection
@@ -90,33 +91,53 @@ def test_a_client_that_reads_nothing_holds_up_no_other(toys, listener):
     "settings", [{"render": True}, {"kwargs": {"kind": "Sampler", "observation": "large-image"}}]
 )
 def test_is_declined_for_large_answers(toys, listener, settings):
-    listener.listen()
-    toys.open(shortcut=name_of(listener), **settings).reset([1])
+    toys.open(shortcut=offer(listener, toys.address), **settings).reset([1])
     with pytest.raises(BlockingIOError):
         listener.accept()
 
 
-@pytest.fixture
-def built_in(build_dir):
+@pytest.fixture(params=["python", "built-in"])
+def either(request, toys, build_dir):
+    """A server's address, and a function that opens a stream with an offer."""
+
+    def opener(stub, settings):
+        def open_(name):
+            stream = Stream(stub)
+            stream.send(open={"settings_json": settings, "slots": 1, "shortcut": name})
+            return stream
+
+        return open_
+
+    if request.param == "python":
+        yield toys.address, opener(toys.stub, "{}")
+        return
     command = [build_dir / "roam", "envserver", "--listen", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         address = server.stdout.readline().strip()
         with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
-            yield environment_pb2_grpc.EnvironmentServiceStub(channel)
+            stub = environment_pb2_grpc.EnvironmentServiceStub(channel)
+            yield address, opener(stub, '{"type": "gridworld"}')
         server.kill()
 
 
+def test_an_offer_that_a_relay_passed_on_is_not_taken(either, listener):
+    _, open_ = either
+    stream = open_(offer(listener, "relay:1"))
+    assert stream.send(reset=RESET).HasField("states")
+    with pytest.raises(BlockingIOError):
+        listener.accept()
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can listen as another user")
-def test_neither_server_talks_to_another_user(toys, built_in, listener):
+def test_another_user_is_told_nothing(either, listener):
+    address, open_ = either
     os.seteuid(NOBODY)
     try:
-        listener.listen()
+        name = offer(listener, address)
     finally:
         os.seteuid(0)
-    for stub, settings in ((toys.stub, "{}"), (built_in, '{"type": "gridworld"}')):
-        stream = Stream(stub)
-        stream.send(open={"settings_json": settings, "slots": 1, "shortcut": name_of(listener)})
-        with listener.accept()[0] as connection:
-            connection.settimeout(PATIENCE_SECONDS)
-            assert connection.recv(1) == b""
-        assert stream.send(reset=RESET).HasField("states")
+    stream = open_(name)
+    with listener.accept()[0] as connection:
+        connection.settimeout(PATIENCE_SECONDS)
+        assert connection.recv(1) == b""
+    assert stream.send(reset=RESET).HasField("states")

@@ -7,7 +7,6 @@
 #include "core/base/system/files.h"
 #include "core/base/system/stopwatch.h"
 #include "core/base/system/wait.h"
-#include "envserver/service.h"
 #include "learner/agents/registry.h"
 #include "tests/support/corridor.h"
 #include "tests/support/matchers.h"
@@ -81,17 +80,16 @@ Trajectories World::Collect(const RolloutPlan& plan, const PolicyWeights& policy
 }
 
 TestEnvServer::TestEnvServer(std::vector<EnvType> types)
-    : envs_(std::move(types), &pool_),
-      service_(MakeEnvService(envs_, metrics_)),
-      server_(Must(RpcServer::Start({.host = "127.0.0.1", .port = 0}, *service_))) {}
+    : envs_(std::move(types), &pool_), server_(Must(EnvServer::Start(envs_, metrics_, {}))) {}
 
 std::unique_ptr<EnvProvider> TestEnvServer::Connect(double deadline_seconds, bool shortcut,
                                                     const std::stop_token& stop) const {
-  return std::make_unique<RemoteEnvs>(RemoteEnvs::Options{.channel = Dial(address()),
-                                                          .name = address().ToString(),
-                                                          .deadline_seconds = deadline_seconds,
-                                                          .on_this_machine = shortcut,
-                                                          .stop = stop});
+  return std::make_unique<RemoteEnvs>(
+      RemoteEnvs::Options{.channel = Dial(address()),
+                          .name = address().ToString(),
+                          .deadline_seconds = deadline_seconds,
+                          .loopback_port = shortcut ? address().port : 0,
+                          .stop = stop});
 }
 
 }  // namespace roam

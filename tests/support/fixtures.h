@@ -11,6 +11,7 @@
 #include "core/rpc/connection.h"
 #include "core/rpc/metrics.h"
 #include "envserver/local_envs.h"
+#include "envserver/service.h"
 
 namespace roam {
 
@@ -89,8 +90,7 @@ class TestEnvServer {
   Metrics metrics_{"envserver"};
   ThreadPool pool_{3};
   LocalEnvs envs_;
-  std::shared_ptr<grpc::Service> service_;
-  std::unique_ptr<RpcServer> server_;
+  std::unique_ptr<EnvServer> server_;
 };
 
 }  // namespace roam

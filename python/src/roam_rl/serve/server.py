@@ -59,6 +59,7 @@ def serve(
     if options.metrics:
         metrics.serve(options.metrics)
     address = _bind(server, options.listen, options.security.tls)
+    service.port = address.port
 
     def drain() -> None:
         health_service.enter_graceful_shutdown()

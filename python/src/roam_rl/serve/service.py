@@ -59,6 +59,7 @@ class EnvironmentService:
         self._main_thread = main_thread
         self._metrics = metrics
         self._domains = _Domains(stock)
+        self.port = 0  # On which it listens.
         self._open_calls = 0
         self._call_ended = threading.Condition()
 
@@ -88,7 +89,7 @@ class EnvironmentService:
         self, requests: Iterator[bytes], context: grpc.ServicerContext
     ) -> Iterator[bytes]:
         self._count_while_open(context)
-        stream = _Stream(self._domains, self._stock, self._metrics)
+        stream = _Stream(self._domains, self._stock, self._metrics, self.port)
         try:
             with self._metrics.streams.track_inprogress():
                 for request in requests:
@@ -136,7 +137,8 @@ class EnvironmentService:
 
 
 class _Stream:
-    def __init__(self, domains: _Domains, stock: Stock, metrics: Metrics) -> None:
+    def __init__(self, domains: _Domains, stock: Stock, metrics: Metrics, port: int) -> None:
+        self._port = port
         self._domains = domains
         self._stock = stock
         self._metrics = metrics
@@ -174,7 +176,7 @@ class _Stream:
         self._batch = Batch(domain, self._stock, request)
         fits = request.slots <= most_slots(domain, LARGEST_MESSAGE_BYTES)
         if request.shortcut and fits and not request.render:
-            self.shortcut = Shortcut.take(request.shortcut)
+            self.shortcut = Shortcut.take(self._port, request.shortcut)
         return response
 
     def close_shortcut(self) -> None:

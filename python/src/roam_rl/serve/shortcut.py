@@ -22,15 +22,15 @@ class Shortcut:
         self._connection = connection
 
     @classmethod
-    def take(cls, name: str) -> "Shortcut | None":
-        """None unless this user listens under that name."""
+    def take(cls, port: int, name: str) -> "Shortcut | None":
+        """None unless this user listens under that name, for a server on `port`."""
         if sys.platform != "linux":
             return None
         connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         connection.setblocking(False)
         with contextlib.suppress(OSError):
             # The prefix keeps a client from aiming this server at other sockets.
-            connection.connect(f"\0roam-shortcut-{name}")
+            connection.connect(f"\0roam-shortcut-{port}-{name}")
             peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
             # Any user of the machine can see the name, and would otherwise get past the token.
             if _CREDENTIALS.unpack(peer)[1] == os.geteuid():
