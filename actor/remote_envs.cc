@@ -193,11 +193,12 @@ class RemoteEnv final : public BatchedEnv {
   absl::Status Exchange(const v1::SimulateRequest& request) {
     ROAM_RETURN_IF_ERROR(ending_);
     const Stopwatch stopwatch;
-    if (options_.stop.stop_requested() || request.ByteSizeLong() > Shortcut::kLargestMessageBytes)
-      shortcut_.reset();
-    if (!(shortcut_ ? AskByShortcut(*shortcut_, request) : AskOnStream(request))) {
+    const bool sent = shortcut_ && !options_.stop.stop_requested() && shortcut_->Send(request);
+    if (!sent) shortcut_.reset();
+    if (!(shortcut_ ? HearByShortcut(*shortcut_) : AskOnStream(request))) {
       if (options_.on_error && !request.has_open()) options_.on_error();
-      return Finish(kStatusSeconds);
+      // A server may close the shortcut well before it gets round to its status.
+      return Finish(sent && !late_ ? options_.deadline_seconds : kStatusSeconds);
     }
     if (options_.on_round_trip) options_.on_round_trip(stopwatch.Seconds());
     return absl::OkStatus();
@@ -217,8 +218,7 @@ class RemoteEnv final : public BatchedEnv {
     return Await(options_.deadline_seconds);
   }
 
-  bool AskByShortcut(Shortcut& shortcut, const v1::SimulateRequest& request) {
-    if (!shortcut.Send(request)) return false;
+  bool HearByShortcut(Shortcut& shortcut) {
     for (WaitTimer waited; waited.Seconds() < options_.deadline_seconds;) {
       const Shortcut::Arrival arrival = shortcut.Receive(response_);
       if (arrival != Shortcut::Arrival::kNothingYet) return arrival == Shortcut::Arrival::kMessage;

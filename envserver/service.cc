@@ -160,7 +160,7 @@ class EnvService final : public EnvServer, private v1::EnvironmentService::Servi
       if (arrival == Shortcut::Arrival::kNothingYet) continue;
       if (arrival == Shortcut::Arrival::kClosed) break;
       ROAM_ASSIGN_OR_RETURN(const v1::SimulateResponse response, Answer(request, env));
-      if (!shortcut.Send(response)) break;
+      if (!shortcut.Send(response)) return absl::UnavailableError("it could not send an answer");
     }
     return absl::OkStatus();
   }

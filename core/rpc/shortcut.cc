@@ -16,8 +16,12 @@
 namespace roam {
 namespace {
 
+// Not open if half of the process's descriptors are in use, since files and connections need them
+// more.
 Descriptor NewPacketSocket() {
-  return Descriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  Descriptor made(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (made.number() > sysconf(_SC_OPEN_MAX) / 2) return Descriptor();
+  return made;
 }
 
 // Calls bind() or connect(). The prefix keeps a client from aiming a server at other sockets.
@@ -35,10 +39,12 @@ bool AtName(decltype(&connect) call, const Descriptor& socket, int port, const s
 // Any user of the machine can see the name, and would otherwise get past the token and TLS.
 std::optional<Shortcut> Shortcut::IfOwn(Descriptor socket) {
   constexpr timeval kLongestWait = {.tv_sec = 0, .tv_usec = 100'000};
+  constexpr int kRoom = kLargestMessageBytes;  // Linux doubles it.
   ucred peer{};
   socklen_t size = sizeof peer;
   if (getsockopt(socket.number(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
       peer.uid != geteuid() || fcntl(socket.number(), F_SETFL, 0) != 0 ||
+      setsockopt(socket.number(), SOL_SOCKET, SO_SNDBUF, &kRoom, sizeof kRoom) != 0 ||
       setsockopt(socket.number(), SOL_SOCKET, SO_RCVTIMEO, &kLongestWait, sizeof(timeval)) != 0) {
     return std::nullopt;
   }
@@ -51,7 +57,7 @@ std::optional<Shortcut> Shortcut::Take(int port, const std::string& name) {
 }
 
 bool Shortcut::Send(const google::protobuf::MessageLite& message) {
-  return message.SerializeToString(&sent_) &&
+  return message.SerializeToString(&sent_) && std::ssize(sent_) <= kLargestMessageBytes &&
          send(socket_.number(), sent_.data(), sent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
@@ -63,7 +69,7 @@ Shortcut::Arrival Shortcut::Receive(google::protobuf::MessageLite& message) {
   return whole ? Arrival::kMessage : Arrival::kClosed;
 }
 
-ShortcutOffer::ShortcutOffer(int port) : listener_(NewPacketSocket()), name_(RandomToken()) {
+ShortcutOffer::ShortcutOffer(int port) : name_(RandomToken()), listener_(NewPacketSocket()) {
   if (!AtName(bind, listener_, port, name_) || listen(listener_.number(), 1) != 0) name_.clear();
 }
 

@@ -24,7 +24,7 @@ class Shortcut {
   // Nothing unless this user listens under that name, for a server on `port`.
   static std::optional<Shortcut> Take(int port, const std::string& name);
 
-  // Never waits. False if the peer has gone, or reads nothing.
+  // Never waits. False if the message is too large, or the peer has gone or reads nothing.
   bool Send(const google::protobuf::MessageLite& message);
   // Waits a tenth of a second at most, so that the caller can look after its stream.
   Arrival Receive(google::protobuf::MessageLite& message);
@@ -51,8 +51,8 @@ class ShortcutOffer {
   std::optional<Shortcut> Accept();
 
  private:
-  Descriptor listener_;
   std::string name_;
+  Descriptor listener_;
 };
 
 }  // namespace roam

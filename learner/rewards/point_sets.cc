@@ -1,5 +1,6 @@
 #include "learner/rewards/point_sets.h"
 
+#include <algorithm>
 #include <vector>
 
 #include <ATen/ops/cat.h>
@@ -14,14 +15,15 @@ constexpr int64_t kPairsOnCpu = 1 << 17;
 constexpr int64_t kPairsOnGpu = 1 << 26;
 
 // `reduce` turns some queries, and their squared distances to the references, into a row for each.
+// It may make `width` numbers a query.
 template <typename Reduce>
 absl::StatusOr<Tensor> ReduceDistances(const Tensor& queries, const Tensor& references,
-                                       Compute compute, const Reduce& reduce) {
+                                       int64_t width, Compute compute, const Reduce& reduce) {
   const Tensor centre = references.mean(0);  // Far from the origin, near points would be lost.
   const Tensor centred = references - centre;
   const Tensor norms = centred.square().sum(1);
-  std::vector<Tensor> chunks =
-      queries.split(CeilDiv(compute.device.cuda() ? kPairsOnGpu : kPairsOnCpu, references.size(0)));
+  std::vector<Tensor> chunks = queries.split(CeilDiv(
+      compute.device.cuda() ? kPairsOnGpu : kPairsOnCpu, std::max(width, references.size(0))));
   ROAM_RETURN_IF_ERROR(compute.ForEach(std::ssize(chunks), [&](int64_t i) {
     const Tensor some = chunks[i] - centre;
     chunks[i] =
@@ -39,7 +41,8 @@ absl::StatusOr<Tensor> NearestDistances(const Tensor& queries, const Tensor& ref
   // The product only picks them. Its rounding would pay a state that is in the replay already as if
   // it were new, and by more than the mean where most states repeat.
   return ReduceDistances(
-      queries, references, compute, [&](const Tensor& some, const Tensor& squared) {
+      queries, references, k * queries.size(1), compute,
+      [&](const Tensor& some, const Tensor& squared) {
         const Tensor nearest = std::get<1>(squared.topk(k, 1, /*largest=*/false));
         const Tensor gaps =
             references.index_select(0, nearest.flatten()).view({some.size(0), k, -1}) -
@@ -51,7 +54,7 @@ absl::StatusOr<Tensor> NearestDistances(const Tensor& queries, const Tensor& ref
 absl::StatusOr<Tensor> KernelSums(const Tensor& queries, const Tensor& references, double bandwidth,
                                   Compute compute) {
   const double reach = bandwidth * bandwidth;
-  return ReduceDistances(queries, references, compute,
+  return ReduceDistances(queries, references, /*width=*/1, compute,
                          [reach](const Tensor& /*some*/, const Tensor& squared) {
                            return squared.sub_(reach).clamp_max_(0).sum(1).div_(-reach);
                          });

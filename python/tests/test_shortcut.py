@@ -2,9 +2,12 @@
 
 import contextlib
 import os
+import resource
 import secrets
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 import numpy as np
@@ -12,6 +15,8 @@ import pytest
 from env_client import PATIENCE_SECONDS, Request, Server, Stream, failure, wait_until
 
 from roam_rl.proto import environment_pb2, environment_pb2_grpc
+from roam_rl.serve.main_thread import MainThread, StoppedError
+from roam_rl.serve.signals import Stop
 
 RESET = {"slots": [{"slot": 0, "seed": 7}]}
 STEP = {"actions": np.ones(2, "<f4").tobytes()}
@@ -75,7 +80,7 @@ def test_ends_with_its_stream(listener):
 
 
 def test_a_client_that_reads_nothing_holds_up_no_other(toys, listener):
-    with by_shortcut(toys, listener) as (_, connection):
+    with by_shortcut(toys, listener) as (stream, connection):
         request = Request(reset=RESET).SerializeToString()
 
         def flood():
@@ -84,7 +89,44 @@ def test_a_client_that_reads_nothing_holds_up_no_other(toys, listener):
 
         with pytest.raises(ConnectionError):
             flood()
+        assert "could not send" in failure("UNAVAILABLE", next, stream.call).details()
         assert toys.open().reset([1]).endings == [0]
+
+
+def test_calls_that_wait_take_turns_with_a_busy_socket():
+    main_thread, turns = MainThread(), []
+    busy, other_end = socket.socketpair()
+    other_end.send(b"always readable")
+
+    def take_turn():
+        turns.append("socket")
+        if "call" in turns:
+            raise Stop
+        for _ in range(3 if len(turns) == 1 else 0):
+            main_thread.post(lambda: turns.append("call"))
+        return True
+
+    def watch():
+        with contextlib.suppress(StoppedError):
+            main_thread.repeat(busy.fileno(), take_turn, lambda: True)
+
+    with busy, other_end, ThreadPoolExecutor() as threads:
+        threads.submit(watch)
+        with pytest.raises(Stop):
+            main_thread.run()
+        main_thread.stop()
+    assert turns[-4:] == ["call", "call", "call", "socket"]
+
+
+def test_leaves_half_of_the_descriptors_to_others():
+    with Server("toy_envs:make") as server, contextlib.ExitStack() as sockets:
+        resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (60, 60))
+        streams = []
+        for _ in range(70):
+            listener = sockets.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
+            streams.append(server.open(shortcut=offer(listener, server.address)))
+        assert len(list(Path(f"/proc/{server.process.pid}/fd").iterdir())) <= 31
+        assert streams[-1].reset([1]).endings == [0]
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,10 @@ class SettingError(RequestError):
         self.key = key
 
 
+class UndeliveredError(Exception):
+    """An answer could not be sent, so the client must replay its requests on a new stream."""
+
+
 class UnknownSpecError(Exception):
     """The client is to open again, with its settings in full."""
 

@@ -4,18 +4,20 @@ Environments are seldom written for threads. They share globals, own graphics co
 signal handlers, and under the interpreter's lock they would gain little from running side by side.
 """
 
+import contextlib
 import functools
 import os
 import queue
 import selectors
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from roam_rl.serve.signals import Stop
 
 T = TypeVar("T")
+_MOST_CALLS_A_ROUND = 4096
 
 
 class StoppedError(Exception):
@@ -42,13 +44,17 @@ class MainThread:
     def call(self, function: Callable[[], T], is_wanted: Callable[[], bool]) -> T:
         """From any other thread: waits for the function's result or exception."""
         future: Future[T] = Future()
-        return self._wait(future, Call(function, future, is_wanted))
+        with self._awaited(future):
+            self._ask(Call(function, future, is_wanted))
+            return future.result()
 
     def repeat(self, fd: int, function: Callable[[], bool], is_wanted: Callable[[], bool]) -> None:
         """The same, but it is called whenever `fd` can be read, until it returns False."""
         call = Call(function, Future(), is_wanted)
         watch = functools.partial(self._selector.register, fd, selectors.EVENT_READ, call)
-        self._wait(call.result, Call(watch, Future(), is_wanted))
+        with self._awaited(call.result):
+            self.call(watch, is_wanted)
+            call.result.result()
 
     def post(self, function: Callable[[], None]) -> None:
         """From any thread: asks for a call, and does not wait."""
@@ -60,21 +66,23 @@ class MainThread:
             for key, _ in self._selector.select():
                 if key.data is not None:
                     self._make(Call(*key.data), watched=key.fd)
-                elif os.read(self._heard, 1):
+                    continue
+                # All that wait get a turn, as each socket does.
+                for _ in os.read(self._heard, _MOST_CALLS_A_ROUND):
                     self._make(self._calls.get())
 
     def _ask(self, call: Call) -> None:
         self._calls.put(call)
         os.write(self._told, b".")
 
-    def _wait(self, future: Future[T], call: Call) -> T:
+    @contextlib.contextmanager
+    def _awaited(self, future: Future[Any]) -> Iterator[None]:
         with self._lock:
             if (waiting := self._waiting) is None:
                 raise StoppedError
             waiting.add(future)
-        self._ask(call)
         try:
-            return future.result()
+            yield
         finally:
             with self._lock:
                 waiting.discard(future)

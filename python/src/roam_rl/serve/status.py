@@ -12,6 +12,7 @@ from roam_rl.serve.errors import (
     OrderError,
     RequestError,
     SettingError,
+    UndeliveredError,
     UnknownSpecError,
     raised,
 )
@@ -36,6 +37,8 @@ def abort(context: grpc.ServicerContext, error: BaseException) -> NoReturn:
     """Logs an error and ends the call with it."""
     if isinstance(error, StoppedError):
         context.abort(grpc.StatusCode.UNAVAILABLE, "the server is shutting down")
+    if isinstance(error, UndeliveredError):
+        context.abort(grpc.StatusCode.UNAVAILABLE, str(error))
     if isinstance(error, UnknownSpecError):
         context.abort(grpc.StatusCode.NOT_FOUND, str(error))
     code, message = grpc.StatusCode.INTERNAL, str(error)
