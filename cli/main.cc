@@ -1,4 +1,5 @@
 
+#include <cstdlib>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -58,4 +59,8 @@ int Main(const std::vector<std::string>& words) {
 }  // namespace roam
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory at start-up can throw.
-int main(int argc, char** argv) { return roam::Main({argv, argv + argc}); }
+int main(int argc, char** argv) {
+  const int code = roam::Main({argv, argv + argc});
+  // LibTorch's static destructors would take a fifth of a short command's time.
+  std::quick_exit(code);
+}
