@@ -60,8 +60,6 @@ python_tests() (
   ROAM_PROMTOOL=$(find_promtool) || say "found no promtool, which the alert rules' tests need"
   export ROAM_PROMTOOL
   cd "$root" || exit
-  # Many of the tests mostly wait, so there is a worker more than there are cores.
-  (($# > 0)) || set -- --numprocesses $(($(nproc) + 1)) --maxprocesses 8 --dist worksteal
   # roam remembers there what its user has trained with.
   XDG_STATE_HOME=$(mktemp -d) || exit
   export XDG_STATE_HOME

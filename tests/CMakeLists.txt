@@ -18,8 +18,11 @@ function(roam_test folder)
   roam_sources(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE roam_testing roam_cli)
   add_dependencies(${folder}_tests roam)
-  add_test(NAME ${folder} COMMAND ${folder}_tests)
-  set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
+  # A suite or an instantiation whose name starts with Slow is left to `./run test slow`.
+  add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_filter=-Slow*)
+  add_test(NAME ${folder}_slow COMMAND ${folder}_tests --gtest_filter=Slow*)
+  set_tests_properties(${folder} ${folder}_slow PROPERTIES TIMEOUT 900)
+  set_tests_properties(${folder}_slow PROPERTIES LABELS slow)
 endfunction()
 
 foreach(folder cli learner core envserver actor fuzz tabular)

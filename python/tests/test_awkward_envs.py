@@ -5,6 +5,8 @@ import pytest
 
 import roam_rl
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("low", "high"), [(-0.5, 40), (0, 0.002), (300, 900)])
 def test_the_actions_bounds_do_not_matter(own, low, high):

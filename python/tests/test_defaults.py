@@ -7,6 +7,8 @@ import pytest
 
 import roam_rl
 
+pytestmark = pytest.mark.slow
+
 
 def test_an_id_and_a_budget_are_enough_and_the_stored_config_repeats_the_run(roam, tmp_path):
     first, again = tmp_path / "first", tmp_path / "again"

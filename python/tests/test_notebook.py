@@ -5,7 +5,10 @@ import json
 
 import nbclient
 import nbformat
+import pytest
 from env_client import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_notebook_explores_better_than_noise_and_shows_it(user):

@@ -13,6 +13,8 @@ from small_runs import metrics, settings
 import roam_rl
 from roam_rl.minari import convert
 
+pytestmark = pytest.mark.slow
+
 PLACE = [
     "point-maze",
     *settings(

@@ -59,7 +59,7 @@ TEST_P(EveryPreset, TrainsToTheSameBytesEmbeddedAndResumedOnActors) {
   EXPECT_TRUE(TrainTiny(GetParam(), "remote", {"--actors", "2"}) == embedded);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, EveryPreset, testing::ValuesIn(PresetNames()), [](const auto& info) {
+INSTANTIATE_TEST_SUITE_P(Slow, EveryPreset, testing::ValuesIn(PresetNames()), [](const auto& info) {
   std::string name = info.param;
   std::erase(name, '-');
   return name;

@@ -10,6 +10,8 @@ import pytest
 from monitoring_files import DASHBOARDS, ROOT, RULES, TARGETS, expand, metric_names
 from monitoring_stack import Stack, free_addresses
 
+pytestmark = pytest.mark.slow
+
 # 1 + 60 * 60 CMPs, of which an epoch draws 100 times.
 CONFIG = """
 extends: slope

@@ -6,8 +6,11 @@ import re
 import signal
 import time
 
+import pytest
 from fault_cluster import set_trap, settings
 from fault_peers import FakeEnvServer
+
+pytestmark = pytest.mark.slow
 
 # Longer than the deadlines below, and than pings take to give a peer up.
 PAUSE_SECONDS = 15

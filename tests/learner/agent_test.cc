@@ -204,7 +204,7 @@ INSTANTIATE_TEST_SUITE_P(All, MepolUpdate, testing::ValuesIn(MepolCases()), ByNa
 INSTANTIATE_TEST_SUITE_P(Mepol, AgentConformance, testing::ValuesIn(MepolCases()), ByName());
 INSTANTIATE_TEST_SUITE_P(Rewards, AgentConformance, testing::ValuesIn(RewardCases()), ByName());
 
-TEST(AlphaMepol, LearnsToExploreTheAdverseSlopeWhichMepolNeglects) {
+TEST(SlowAlphaMepol, LearnsToExploreTheAdverseSlopeWhichMepolNeglects) {
   const auto train = [](const std::string& alpha) {
     auto learner = std::make_unique<Learner>(
         "extends: slope",

@@ -12,7 +12,7 @@ double Return(Learner& learner) {
 }
 
 // Walking to the middle and staying there earns 5.5 from one start and 6 from the other.
-TEST(Finetune, SolvesADenseRewardTask) {
+TEST(SlowFinetune, SolvesADenseRewardTask) {
   const char* finetune = "finetune={task: exit, steps: 600, discount: 0.8}";
   for (const auto& [choice, detail] : {std::pair("policy.memory=none", "seed=0"),
                                        {"policy.memory=gru", "policy.gru=4"},

@@ -162,7 +162,7 @@ TEST(Reservoir, OfRecentStatesKeepsAllPartsOfALargeBatchAlike) {
   for (int part = 0; part < 4; ++part) EXPECT_NEAR(std::ranges::count(kept, part), 500, 70);
 }
 
-TEST(AlphaPpo, ExploresBothSlopesAndBetterWithMemory) {
+TEST(SlowAlphaPpo, ExploresBothSlopesAndBetterWithMemory) {
   const auto worst = [](const std::string& memory) {
     Learner learner("extends: slope-fast",
                     {"policy.memory=" + memory, "algorithm.schedule_epochs=25"});
@@ -194,7 +194,7 @@ TEST_P(RelativeTest, SpreadsMountainCarOut) {
   EXPECT_GT(pooled(), before + 0.5);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, RelativeTest, testing::Values("maxent", "re3", "apt", "rnd"),
+INSTANTIATE_TEST_SUITE_P(Slow, RelativeTest, testing::Values("maxent", "re3", "apt", "rnd"),
                          [](const auto& info) { return info.param; });
 
 }  // namespace

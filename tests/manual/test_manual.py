@@ -24,6 +24,7 @@ SMALL = {
 }
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_at_small_size(tmp_path):
     roam = Path(os.environ["ROAM_BUILD_DIR"]) / "roam"
     for language, text in FENCE.findall((ROOT / "docs/tutorial.md").read_text()):

@@ -130,6 +130,7 @@ def test_any_name_gives_a_folder_of_its_own_within_the_sweep(tmp_path):
         assert len(name) < 120
 
 
+@pytest.mark.slow
 def test_the_shipped_sweeps_are_built_in_and_pass_their_checks(tmp_path):
     listed = [sweep["name"] for sweep in json.loads(roam("sweep", "--json").stdout)["sweeps"]]
     assert listed == sorted(path.stem for path in (ROOT / "sweeps").glob("*.yaml"))
