@@ -8,6 +8,8 @@ from small_runs import small_preset
 
 from roam_rl import load_policy
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_mixture_with_a_header_of_megabytes_is_read_everywhere(roam, tmp_path):
     config = small_preset(
@@ -30,8 +32,6 @@ def test_a_mixture_with_a_header_of_megabytes_is_read_everywhere(roam, tmp_path)
 # A child's peak starts at that of its parent, so the parent is a small process, not pytest.
 MEASURE = """
 import resource, subprocess, sys
-
-pytestmark = pytest.mark.slow
 code = subprocess.call(sys.argv[1:])
 print(code, 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
