@@ -67,7 +67,8 @@ def test_status_follows_the_run_and_a_late_actor_is_dismissed(cluster):
     waiting = cluster.status()
     assert (waiting["state"], waiting["actors"], waiting["epoch"]) == ("waiting", [], 0)
 
-    actor = cluster.actor(envserver)
+    # Shards finish in order only if there is one at a time.
+    actor = cluster.actor(envserver, flags=("--in-flight", 1))
     cluster.advance(3)
     envserver.freeze()
     await_lease(learner)
