@@ -6,7 +6,7 @@
 namespace roam {
 namespace {
 
-const CmpDraw kCar = {.cmp = 0, .parameters = {0.0015, 0.0025}};
+CmpDraw Car() { return {.cmp = 0, .parameters = {0.0015, 0.0025}}; }
 
 class Shortcuts : public testing::Test {
  protected:
@@ -17,7 +17,7 @@ class Shortcuts : public testing::Test {
 
   static SlotStates AfterResets(BatchedEnv& env, int count) {
     std::vector<SlotReset> resets(count);
-    for (int i = 0; i < count; ++i) resets[i] = {.slot = i, .draw = kCar, .seed = i + 1U};
+    for (int i = 0; i < count; ++i) resets[i] = {.slot = i, .draw = Car(), .seed = i + 1U};
     Must(env.Reset(resets));
     return env.states();
   }
@@ -47,7 +47,7 @@ TEST_F(Shortcuts, GivesWayToTheStreamForALargeRequest) {
   const SlotStates expected = AfterResets(*env, 1);
   EXPECT_EQ(server_.Shortcuts(), 1);
   Must(env->Step({{1.0F}}));
-  Must(env->Reset(std::vector<SlotReset>(10'000, {.slot = 0, .draw = kCar, .seed = 1})));
+  Must(env->Reset(std::vector<SlotReset>(10'000, {.slot = 0, .draw = Car(), .seed = 1})));
   EXPECT_EQ(server_.Shortcuts(), 0);
   EXPECT_EQ(env->states(), expected);
 }
